@@ -1,0 +1,1 @@
+"""Storage, layouts, programs and errors. Nothing here knows an operator."""

@@ -1,0 +1,1 @@
+"""Operator definitions, their kernels, and the lowering of one call to steps."""

@@ -1,0 +1,87 @@
+"""The calling convention that `mx.nd.X` and `mx.sym.X` share."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from addback.core.errors import MXNetError, blame
+from addback.ops.attributes import describe
+from addback.ops.operator import REQUIRED, Op
+from addback.ops.registry import REGISTRY
+
+T = TypeVar("T")
+
+
+def split_arguments(
+    cls: type[Op], kind: type[T], args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> tuple[Op, list[T | None], dict[str, Any]]:
+    """The operator, its inputs (None where left out) and the attributes that were given.
+
+    Inputs are the arguments of type `kind`. Positional attributes follow the positional inputs.
+    """
+    with blame(cls.name):
+        if cls.variadic and len(args) == 1 and isinstance(args[0], list | tuple):
+            args = args[0]
+        count = len(args) if cls.variadic else min(len(args), len(cls.inputs))
+        given = [value for value in args[:count] if value is not None]
+        if stray := [value for value in given if not isinstance(value, kind)]:
+            raise MXNetError(f"an input is a {type(stray[0]).__name__}, expected {kind.__name__}")
+        named = {name: value for name, value in kwargs.items() if isinstance(value, kind)}
+        attributes = {name: value for name, value in kwargs.items() if name not in named}
+        if len(args) - count > len(cls.fields()):
+            raise MXNetError(f"got {len(args)} positional arguments, which is too many")
+        for name, value in zip(cls.fields(), args[count:]):
+            if isinstance(value, kind):
+                raise MXNetError(f"takes at most {count} inputs ({', '.join(cls.inputs)})")
+            if name in attributes:
+                raise MXNetError(f"{name} is given twice")
+            attributes[name] = value
+        attributes = {name: value for name, value in attributes.items() if value is not None}
+        if cls.variadic:
+            attributes.setdefault(cls.variadic, len(given) + len(named))
+        op = cls.parse(attributes)
+        names = op.input_names()
+        # None holds a place, unless it stands for an input that these attributes leave out.
+        placed = [
+            value
+            for i, value in enumerate(args[:count])
+            if value is not None or (not cls.variadic and cls.inputs[i] in names)
+        ]
+        if len(placed) > len(names):
+            raise MXNetError(f"takes {len(names)} inputs ({', '.join(names)}), got {len(placed)}")
+        inputs: list[T | None] = placed + [None] * (len(names) - len(placed))
+        for name, value in named.items():
+            if name not in names or inputs[names.index(name)] is not None:
+                raise MXNetError(f"unexpected input {name!r}; its inputs are: {', '.join(names)}")
+            inputs[names.index(name)] = value
+    return op, inputs, attributes
+
+
+def document(function: Callable[..., Any], name: str, cls: type[Op], extras: Sequence[str]) -> None:
+    """Give a generated function its operator's name, signature and docstring."""
+    P = inspect.Parameter
+    fields = {n: field for n, field in cls.fields().items() if n != cls.variadic}
+    if cls.variadic:
+        parameters = [P("data", P.VAR_POSITIONAL)]
+    else:
+        parameters = [P(n, P.POSITIONAL_OR_KEYWORD, default=None) for n in cls.inputs]
+    kind = P.KEYWORD_ONLY if cls.variadic else P.POSITIONAL_OR_KEYWORD
+    lines = []
+    for attribute, field in fields.items():
+        required = field.default is REQUIRED
+        parameters.append(P(attribute, kind, default=None if required else field.default))
+        default = "required" if required else f"default {field.default!r}"
+        lines.append(f"{attribute} : {describe(field.annotation)}, {default}")
+    parameters += [P(extra, P.KEYWORD_ONLY, default=None) for extra in extras]
+    table = "\n\nAttributes\n----------\n" + "\n".join(lines) if lines else ""
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = inspect.cleandoc(cls.__doc__ or "") + table
+    function.__dict__["__signature__"] = inspect.Signature(parameters)
+
+
+def operator_names(prefix: str = "") -> list[str]:
+    """The names in one namespace: "" for `mx.nd`, "_contrib_" for `mx.nd.contrib`."""
+    names = (name.removeprefix(prefix) for name in REGISTRY if name.startswith(prefix))
+    return sorted(name for name in names if not name.startswith("_"))

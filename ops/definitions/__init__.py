@@ -1,0 +1,1 @@
+"""One definition for each operator, in families. Importing a family registers it."""

@@ -1,0 +1,1 @@
+"""From one operator call to steps: kernel choice, transforms and `commit`."""

@@ -1,0 +1,233 @@
+"""`Op`: everything that is known about an operator, in one definition."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
+from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform, get_type_hints
+
+from addback.core import settings
+from addback.core.errors import MXNetError
+from addback.core.types import FLOAT32, DType, Shape, check_shape
+from addback.ops.attributes import Parser, describe, is_unread, parser_for
+
+REQUIRED: Any = inspect.Parameter.empty
+UNKNOWN = -1  # a size that inference has not found yet
+
+
+class Field(NamedTuple):
+    annotation: Any
+    default: Any
+    parse: Parser
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True)
+class _Immutable:
+    """A frozen dataclass in all but cost: generating hundreds of those doubles the import time."""
+
+    def __init__(self, **values: Any) -> None:
+        self.__dict__.update(values)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(f"{type(self).__name__} is immutable")
+
+
+class Op(_Immutable):
+    """An operator with its attributes set. docs/adding-an-operator.md is the guide.
+
+    Annotated class variables of a subclass are its attributes, in the order in which MXNet takes
+    them as positional arguments. Its docstring becomes that of `mx.nd.X` and `mx.sym.X`.
+    """
+
+    name: ClassVar[str]
+    inputs: ClassVar[tuple[str, ...]] = ("data",)  # all that it can take, auxiliary states last
+    variadic: ClassVar[str | None] = None  # the attribute that counts the inputs, if any
+    auxiliary: ClassVar[tuple[str, ...]] = ()  # inputs that are states and not arguments
+    outputs: ClassVar[tuple[str, ...]] = ("output",)
+    hidden: ClassVar[tuple[str, ...]] = ()  # further outputs, for the gradient alone
+    scalars: ClassVar[tuple[str, ...]] = ()  # float attributes passed at run time, not cached
+    hints: ClassVar[tuple[str, ...]] = ()  # attributes accepted that cannot change the result
+
+    floats_only: ClassVar[bool] = False
+    own_dtype: ClassVar[tuple[str, ...]] = ()  # inputs, such as indices, of any dtype
+    same_shape: ClassVar[bool] = False  # all inputs and the output have one shape
+    is_view: ClassVar[bool] = False  # the output is input 0's elements in the same order
+    shape_only: ClassVar[tuple[str, ...]] = ()  # inputs whose elements are never read
+    is_random: ClassVar[bool] = False
+    uses_mode: ClassVar[bool] = False  # reads `self.training`
+
+    differentiable: ClassVar[bool] = True  # False: every gradient is zero
+    no_gradient: ClassVar[tuple[str, ...]] = ()  # inputs whose gradient is zero
+    # Methods that replace `backward`, and the inputs whose gradients each returns.
+    backward_parts: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+
+    training: ClassVar[bool] = False  # set on the instance by `in_mode`
+
+    # ---- What a definition overrides ----
+
+    def validate(self) -> None:
+        """Refuse attribute values that are invalid whatever the inputs."""
+
+    def input_names(self) -> tuple[str, ...]:
+        """The inputs taken with these attributes."""
+        if self.variadic:
+            return tuple(f"arg{i}" for i in range(getattr(self, self.variadic)))
+        return self.inputs
+
+    def output_names(self) -> tuple[str, ...]:
+        return self.outputs
+
+    def hidden_names(self) -> tuple[str, ...]:
+        return self.hidden
+
+    def updated_names(self) -> tuple[str, ...]:
+        """The inputs that it changes. `reference` returns their new values last."""
+        return ()
+
+    def parameter_shapes(self, *args: Any, **kwargs: Any) -> Mapping[str, Shape]:
+        """Given input 0's shape, the shapes that other inputs must have, by name."""
+        return {}
+
+    def infer_shape(self, *args: Any, **kwargs: Any) -> Shape | list[Shape]:
+        """Given every input's shape, the output's, or a list for outputs and hidden outputs."""
+        first: Shape = args[0]
+        return first
+
+    def shapes_from_output(self, output: Shape, *inputs: Shape | None) -> Mapping[str, Shape]:
+        """Input shapes that follow from output 0's. `inputs` may hold None and UNKNOWN sizes."""
+        return dict.fromkeys(self.input_names(), output) if self.same_shape else {}
+
+    def parameter_dtypes(self, main: DType) -> Mapping[str, DType]:
+        """The inputs whose dtype follows from the main one but differs from it."""
+        return {}
+
+    def infer_dtype(self, *args: Any, **kwargs: Any) -> DType | list[DType]:
+        """Given every input's dtype, that of all outputs, or a list with one for each."""
+        return self.main_dtype(args) or FLOAT32
+
+    def reference(self, *args: Any, **kwargs: Any) -> Any:
+        """The result in NumPy: an array, or a sequence of outputs, hidden outputs and updates.
+
+        It never writes to an input. float16 inputs arrive as float32, and each result is cast to
+        its inferred dtype and reshaped to its inferred shape.
+        """
+        raise NotImplementedError
+
+    # A differentiable operator also defines `gradient` or `backward`: see ops/gradient.py.
+
+    # ---- Attributes ----
+
+    @classmethod
+    def fields(cls) -> Mapping[str, Field]:
+        return _fields(cls)
+
+    @classmethod
+    def parse(cls, attributes: Mapping[str, Any]) -> Self:
+        """The operator with these attributes, given as Python values or as text."""
+        fields, values = cls.fields(), {}
+        for name, value in attributes.items():
+            if name in fields:
+                try:
+                    values[name] = fields[name].parse(value)
+                except (ValueError, TypeError, OverflowError):
+                    expected = describe(fields[name].annotation)
+                    raise MXNetError(f"{name} is {value!r}, expected {expected}") from None
+            elif name not in cls.hints and not is_unread(name):
+                known = ", ".join(fields) or "none"
+                raise MXNetError(f"unknown attribute {name!r}; its attributes are: {known}")
+        for name, field in fields.items():
+            if field.default is REQUIRED and name not in values:
+                raise MXNetError(f"attribute {name!r} is required")
+        op = cls(**values)
+        op.validate()
+        return op
+
+    def replace(self, **changes: Any) -> Self:
+        kept = {name: value for name, value in self.__dict__.items() if name != "key"}
+        return type(self)(**(kept | changes))
+
+    def in_mode(self, training: bool) -> Self:
+        if self.uses_mode and training != self.training:
+            return self.replace(training=training)
+        return self
+
+    def scalar_values(self) -> tuple[float, ...]:
+        return tuple(getattr(self, name) for name in self.scalars)
+
+    def with_scalars(self, values: Sequence[float]) -> Self:
+        return self.replace(**dict(zip(self.scalars, values))) if values else self
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for two operators if they lower alike. Text, because a str caches its hash."""
+        values = (getattr(self, name) for name in self.fields() if name not in self.scalars)
+        return f"{self.name}{tuple(values)!r}{self.training}"
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.fields())
+        return f"{self.name}({values})"
+
+    # ---- Inference, as callers see it ----
+
+    def result_names(self) -> tuple[str, ...]:
+        return self.output_names() + self.hidden_names()
+
+    def expected_shapes(self, shapes: Sequence[Shape | None]) -> Mapping[str, Shape]:
+        """What the known input shapes imply for the inputs, by name."""
+        if self.same_shape:
+            known = next((shape for shape in shapes if shape is not None), None)
+            return {} if known is None else dict.fromkeys(self.input_names(), known)
+        return self.parameter_shapes(shapes[0]) if shapes and shapes[0] is not None else {}
+
+    def result_shapes(self, shapes: Sequence[Shape]) -> list[Shape]:
+        """Check the input shapes, and return those of the outputs and hidden outputs."""
+        names, expected = self.input_names(), self.expected_shapes(shapes)
+        if len(shapes) != len(names):
+            raise MXNetError(f"takes {len(names)} inputs ({', '.join(names)}), got {len(shapes)}")
+        for name, shape in zip(names, shapes):
+            if expected.get(name, shape) != shape:
+                raise MXNetError(
+                    f"{name} has shape {shape}, expected {expected[name]} "
+                    f"because {names[0]} has shape {shapes[0]} in {self!r}"
+                )
+        found = self.infer_shape(*shapes)
+        results = found if isinstance(found, list) else [found] * len(self.result_names())
+        for shape in results:
+            check_shape(shape)
+        if settings.current.settings.np_shape or () in shapes:
+            return results
+        return [shape or (1,) for shape in results]
+
+    def main_dtype(self, dtypes: Sequence[DType | None]) -> DType | None:
+        """The dtype of the first known input that shares the operator's dtype."""
+        named = zip(self.input_names(), dtypes)
+        return next((d for name, d in named if d is not None and name not in self.own_dtype), None)
+
+    def expected_dtypes(self, dtypes: Sequence[DType | None]) -> Mapping[str, DType]:
+        """What the known input dtypes imply for the inputs, by name."""
+        main = self.main_dtype(dtypes)
+        if main is None:
+            return {}
+        shared = {name: main for name in self.input_names() if name not in self.own_dtype}
+        return {**shared, **self.parameter_dtypes(main)}
+
+    def result_dtypes(self, dtypes: Sequence[DType]) -> list[DType]:
+        """Check the input dtypes, and return those of the outputs and hidden outputs."""
+        expected, main = self.expected_dtypes(dtypes), self.main_dtype(dtypes)
+        for name, dtype in zip(self.input_names(), dtypes):
+            if expected.get(name, dtype) != dtype:
+                raise MXNetError(f"{name} has dtype {dtype}, expected {expected[name]}")
+        if self.floats_only and main is not None and main.kind != "f":
+            raise MXNetError(f"takes float16, float32 or float64, got {main}")
+        found = self.infer_dtype(*dtypes)
+        return found if isinstance(found, list) else [found] * len(self.result_names())
+
+
+@cache
+def _fields(cls: type[Op]) -> dict[str, Field]:
+    return {
+        name: Field(annotation, getattr(cls, name, REQUIRED), parser_for(annotation))
+        for name, annotation in get_type_hints(cls).items()
+        if getattr(annotation, "__origin__", None) is not ClassVar
+    }

@@ -1,0 +1,32 @@
+"""Operators by name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from addback.core.errors import MXNetError
+from addback.ops.operator import Op
+
+OpType = TypeVar("OpType", bound=type[Op])
+
+REGISTRY: dict[str, type[Op]] = {}  # aliases included
+
+
+def register(name: str, *aliases: str) -> Callable[[OpType], OpType]:
+    """Give an operator the name that graph files use, and further names."""
+
+    def add(cls: OpType) -> OpType:
+        cls.name = name
+        for spelling in (name, *aliases):
+            if REGISTRY.setdefault(spelling, cls) is not cls:
+                raise MXNetError(f"an operator named {spelling!r} exists already")
+        return cls
+
+    return add
+
+
+def find(name: str) -> type[Op]:
+    if name not in REGISTRY:
+        raise MXNetError(f"unknown operator {name!r}")
+    return REGISTRY[name]
