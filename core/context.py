@@ -1,0 +1,93 @@
+"""Places where arrays live. The only one is the CPU."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any, ClassVar, Self
+
+from addback.core.errors import MXNetError
+
+
+class Context:
+    """A device type and index. Inside `with ctx:` it is the thread's `current_context()`.
+
+    Every CPU context names the same memory, so arrays always report `cpu(0)`.
+    """
+
+    devtype2str: ClassVar[dict[int, str]] = {1: "cpu", 2: "gpu", 3: "cpu_pinned", 5: "cpu_shared"}
+    devstr2type: ClassVar[dict[str, int]] = {name: code for code, name in devtype2str.items()}
+
+    device_type: str
+    device_id: int
+
+    def __init__(self, device_type: str | Context, device_id: int = 0) -> None:
+        if isinstance(device_type, Context):
+            device_type, device_id = device_type.device_type, device_type.device_id
+        if device_type == "gpu":
+            raise MXNetError(
+                f"gpu({device_id}) is not available: addback has no GPU kernels; use mx.cpu()"
+            )
+        if device_type not in self.devstr2type:
+            raise MXNetError(f"unknown device type {device_type!r}; use mx.cpu()")
+        self.device_type, self.device_id = device_type, device_id
+
+    @property
+    def device_typeid(self) -> int:
+        return self.devstr2type[self.device_type]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Context) and str(self) == str(other)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def __repr__(self) -> str:
+        return f"{self.device_type}({self.device_id})"
+
+    def __enter__(self) -> Self:
+        _entered.contexts += (self,)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _entered.contexts = _entered.contexts[:-1]
+
+
+class _Entered(threading.local):
+    contexts: tuple[Context, ...] = (Context("cpu"),)
+
+
+_entered = _Entered()
+
+
+def cpu(device_id: int = 0) -> Context:
+    """The CPU. The index makes no difference to where work runs."""
+    return Context("cpu", device_id)
+
+
+def cpu_pinned(device_id: int = 0) -> Context:
+    """The CPU, under MXNet's name for memory that is staged for a GPU."""
+    return Context("cpu_pinned", device_id)
+
+
+def gpu(device_id: int = 0) -> Context:
+    """Raises MXNetError, because there are no GPU kernels."""
+    return Context("gpu", device_id)
+
+
+def num_gpus() -> int:
+    """The number of GPUs that addback can use: none."""
+    return 0
+
+
+def current_context() -> Context:
+    """The context of this thread's innermost `with ctx:`, or `cpu(0)`."""
+    return _entered.contexts[-1]
+
+
+def check_context(ctx: Any) -> None:
+    """Refuse a `ctx` argument that is neither None nor a context, as an object or as text."""
+    if isinstance(ctx, str):
+        device_type, _, index = ctx.removesuffix(")").partition("(")
+        Context(device_type, int(index) if index.isdecimal() else 0)
+    elif ctx is not None and not isinstance(ctx, Context):
+        raise MXNetError(f"ctx is {ctx!r}, expected a context such as mx.cpu()")
