@@ -56,3 +56,20 @@ def variable_names(nodes: Iterable[Node]) -> tuple[list[str], list[str]]:
                 if name in node.op.auxiliary and entry.node.op is None:
                     states.add(entry.node.name)
     return [n for n in variables if n not in states], [n for n in variables if n in states]
+
+
+def output_entries(node: Node) -> list[Entry]:
+    """The outputs of a node that users see."""
+    return [Entry(node, i) for i in range(len(node.op.output_names()) if node.op else 1)]
+
+
+def output_names(heads: Iterable[Entry]) -> list[str]:
+    """The name of each head: a variable's own, or `NODE_output` and the like."""
+    heads = list(heads)
+    suffixes = {node: node.op.output_names() for node in {n for n, _ in heads} if node.op}
+    return [f"{n.name}_{suffixes[n][i]}" if n.op else n.name for n, i in heads]
+
+
+def label(node: Node) -> str:
+    """A node as error messages name it: `Convolution 'conv1'`."""
+    return f"{node.op.name if node.op else 'variable'} {node.name!r}"
