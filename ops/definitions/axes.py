@@ -11,3 +11,11 @@ def normalize_axis(axis: int, shape: Shape) -> int:
     if not -len(shape) <= axis < len(shape):
         raise MXNetError(f"axis {axis} is out of range for shape {shape}")
     return axis % len(shape)
+
+
+def normalize_axes(axes: tuple[int, ...], shape: Shape) -> tuple[int, ...]:
+    """Distinct `axes` counted from the front, in their order."""
+    normal = tuple(normalize_axis(axis, shape) for axis in axes)
+    if len(set(normal)) < len(normal):
+        raise MXNetError(f"axes {axes} name an axis of shape {shape} twice")
+    return normal

@@ -1,0 +1,179 @@
+"""Operators that make an array from attributes alone."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from addback.core.errors import MXNetError
+from addback.core.types import FLOAT32, Array, DType, Shape
+from addback.ops.operator import Op
+from addback.ops.registry import register
+
+
+class Source(Op):
+    """No inputs. Subclasses declare `ctx` and `dtype` where MXNet's positional order has them."""
+
+    inputs = ()
+    differentiable = False
+
+    def validate(self) -> None:
+        ctx = vars(self).get("ctx", "")
+        if ctx.partition("(")[0] not in ("", "cpu", "cpu_pinned", "cpu_shared"):
+            raise MXNetError(f"ctx is {ctx!r}, but addback runs on the CPU only")
+
+    def infer_dtype(self) -> DType:
+        dtype: DType | None = vars(self).get("dtype")
+        return FLOAT32 if dtype is None else dtype
+
+
+class Filled(Source):
+    """An array with `fill_value` everywhere."""
+
+    shape: tuple[int, ...] = ()
+    ctx: str = ""
+    dtype: DType = FLOAT32
+
+    @property
+    def fill_value(self) -> float:
+        raise NotImplementedError
+
+    def infer_shape(self) -> Shape:
+        return self.shape
+
+    def reference(self) -> Any:
+        return np.full(self.shape, np.array(self.fill_value).astype(self.dtype))
+
+
+@register("_full")
+class Full(Filled):
+    """An array filled with `value`. `shape` is literal: it may have rank 0 or sizes of 0."""
+
+    scalars = ("value",)
+
+    value: float
+
+    @property
+    def fill_value(self) -> float:
+        return self.value
+
+    def result_shapes(self, shapes: Sequence[Shape]) -> list[Shape]:
+        super().result_shapes(shapes)
+        return [self.shape]
+
+
+@register("_zeros")
+class Zeros(Filled):
+    """An array of zeros."""
+
+    @property
+    def fill_value(self) -> float:
+        return 0.0
+
+
+@register("_ones")
+class Ones(Filled):
+    """An array of ones."""
+
+    @property
+    def fill_value(self) -> float:
+        return 1.0
+
+
+@register("_arange")
+class Arange(Source):
+    """start, start + step, ... short of `stop`, each `repeat` times. Without `stop`: 0 to start."""
+
+    start: float
+    stop: float | None = None
+    step: float = 1.0
+    repeat: int = 1
+    infer_range: bool = False
+    ctx: str = ""
+    dtype: DType = FLOAT32
+
+    def validate(self) -> None:
+        super().validate()
+        if self.infer_range and self.stop is None:
+            raise MXNetError("infer_range is not supported; give stop")
+        if self.repeat < 1:
+            raise MXNetError(f"repeat is {self.repeat}, expected at least 1")
+        first, stop = self.limits()
+        if self.step == 0 or not math.isfinite((stop - first) / self.step + self.step):
+            raise MXNetError(f"no finite range runs from {first} to {stop} with step {self.step}")
+
+    def limits(self) -> tuple[float, float]:
+        return (0.0, self.start) if self.stop is None else (self.start, self.stop)
+
+    def count(self) -> int:
+        first, stop = self.limits()
+        return max(math.ceil((stop - first) / self.step), 0)
+
+    def infer_shape(self) -> Shape:
+        return (self.count() * self.repeat,)
+
+    def reference(self) -> Any:
+        first, step = self.limits()[0], self.step
+        if self.dtype.kind != "f" and first % 1 == step % 1 == 0 and abs(first) + abs(step) < 2**63:
+            first, step = int(first), int(step)  # exact beyond 2**53 too
+        return np.repeat(first + step * np.arange(self.count()), self.repeat)
+
+
+@register("_linspace")
+class Linspace(Source):
+    """`num` evenly spaced values from `start` to `stop`, which `endpoint` includes."""
+
+    start: float
+    stop: float
+    num: int
+    endpoint: bool = True
+    ctx: str = ""
+    dtype: DType = FLOAT32
+
+    def infer_shape(self) -> Shape:
+        return (self.num,)
+
+    def reference(self) -> Any:
+        return np.linspace(self.start, self.stop, self.num, self.endpoint)
+
+
+@register("_eye")
+class Eye(Source):
+    """An N by M matrix (M = 0: N by N) with ones on diagonal `k`, counted upwards from the main."""
+
+    N: int
+    M: int = 0
+    k: int = 0
+    ctx: str = ""
+    dtype: DType = FLOAT32
+
+    def infer_shape(self) -> Shape:
+        return (self.N, self.M or self.N)
+
+    def reference(self) -> Any:
+        return np.eye(self.N, self.M or self.N, self.k, self.dtype)
+
+
+class _Like(Op):
+    same_shape = True
+    shape_only = ("data",)
+    differentiable = False
+
+
+@register("zeros_like")
+class ZerosLike(_Like):
+    """Zeros in the shape and dtype of x."""
+
+    def reference(self, data: Array) -> Any:
+        return np.zeros(data.shape, data.dtype)
+
+
+@register("ones_like")
+class OnesLike(_Like):
+    """Ones in the shape and dtype of x."""
+
+    def reference(self, data: Array) -> Any:
+        return np.ones(data.shape, data.dtype)

@@ -1,0 +1,55 @@
+"""Drawing from each distribution, with parameters that are numbers or arrays."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from addback.core.errors import MXNetError
+from addback.core.randomness import generator
+from addback.core.types import DType, Shape
+
+
+def _require(holds: Any, condition: str) -> None:
+    if not np.all(holds):
+        raise MXNetError(f"expected {condition}")
+
+
+def uniform(size: Shape, dtype: DType, low: Any, high: Any) -> Any:
+    _require(np.isfinite(high - low), "finite low and high")
+    drawn = np.asarray(low + (high - low) * generator().random(size), dtype)
+    low, high = np.asarray(low, dtype), np.asarray(high, dtype)
+    return np.where(drawn == high, np.nextafter(high, low), drawn)  # rounding can reach `high`
+
+
+def normal(size: Shape, dtype: DType, mean: Any, deviation: Any) -> Any:
+    _require(deviation >= 0, "a standard deviation >= 0")
+    return generator().normal(mean, np.abs(deviation), size)  # NumPy refuses -0.0
+
+
+def gamma(size: Shape, dtype: DType, alpha: Any, beta: Any) -> Any:
+    _require((alpha > 0) & (beta > 0), "alpha > 0 and beta > 0")
+    return generator().gamma(alpha, beta, size)
+
+
+def exponential(size: Shape, dtype: DType, lam: Any) -> Any:
+    _require(lam > 0, "lam > 0")
+    return generator().exponential(1 / lam, size)
+
+
+def poisson(size: Shape, dtype: DType, lam: Any) -> Any:
+    _require((lam >= 0) & (lam < 2.0**62), "a Poisson rate in [0, 2**62)")
+    return generator().poisson(lam, size)
+
+
+def negative_binomial(size: Shape, dtype: DType, k: Any, p: Any) -> Any:
+    _require((k > 0) & (p > 0) & (p <= 1), "k > 0 and 0 < p <= 1")
+    return poisson(size, dtype, generator().gamma(k, (1 - p) / p, size))
+
+
+def generalized_negative_binomial(size: Shape, dtype: DType, mu: Any, alpha: Any) -> Any:
+    _require((mu >= 0) & (alpha >= 0), "mu >= 0 and alpha >= 0")
+    spread = np.where(alpha == 0, 1.0, alpha)
+    factor = np.where(alpha == 0, 1.0, generator().gamma(1 / spread, spread, size))
+    return poisson(size, dtype, mu * factor)

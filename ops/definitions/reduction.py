@@ -1,0 +1,160 @@
+"""Reductions along axes, and broadcasting, which is their gradient."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+
+from addback.core import settings
+from addback.core.errors import MXNetError
+from addback.core.types import Array, Shape
+from addback.ops.definitions.arithmetic import divide
+from addback.ops.definitions.axes import normalize_axes
+from addback.ops.definitions.binary import reshaped, unbroadcast
+from addback.ops.gradient import Namespace
+from addback.ops.operator import Op
+from addback.ops.registry import register
+
+
+class _Reducing(Op):
+    needs_elements: ClassVar[bool] = False  # there is no result for an empty axis
+
+    def axes(self, data: Shape) -> tuple[int, ...]:
+        """The axes that are reduced."""
+        raise NotImplementedError
+
+    def kept_shape(self, data: Shape) -> Shape:
+        axes = self.axes(data)
+        return tuple(1 if axis in axes else size for axis, size in enumerate(data))
+
+    def count(self, data: Shape) -> int:
+        return math.prod(data[axis] for axis in self.axes(data))
+
+    def reduced_shape(self, data: Shape, keepdims: bool) -> Shape:
+        if self.needs_elements and self.count(data) == 0:
+            raise MXNetError(f"cannot reduce an empty axis of shape {data}")
+        if keepdims:
+            return self.kept_shape(data)
+        return tuple(size for axis, size in enumerate(data) if axis not in self.axes(data))
+
+
+class _Reduction(_Reducing):
+    axis: tuple[int, ...] | None = None
+    keepdims: bool = False
+    exclude: bool = False
+
+    def axes(self, data: Shape) -> tuple[int, ...]:
+        if not self.axis:
+            return tuple(range(len(data)))
+        named = normalize_axes(self.axis, data)
+        return tuple(axis for axis in range(len(data)) if (axis in named) != self.exclude)
+
+    def infer_shape(self, data: Shape) -> Shape:
+        return self.reduced_shape(data, self.keepdims)
+
+
+class _Summing(_Reduction):
+    def total(self, data: Array) -> Any:
+        # A float32 accumulator stops growing at 2**24 times the size of its terms.
+        wide = np.float64 if data.dtype.kind == "f" else np.int64
+        return data.sum(self.axes(data.shape), dtype=wide)
+
+    def spread(self, F: Namespace[Any], grad: Any, shape: Shape) -> Any:
+        if 0 in shape:  # which broadcast_to would read as a code
+            return None
+        kept = reshaped(F, grad, self.kept_shape(shape))
+        return kept if kept.shape == shape else F.broadcast_to(kept, shape=shape)
+
+
+@register("sum", "sum_axis")
+class Sum(_Summing):
+    """The sum along `axis` (default: all axes), or with `exclude` along all other axes."""
+
+    def reference(self, data: Array) -> Any:
+        return self.total(data)
+
+    def gradient(self, F: Namespace[Any], grad: Any, shapes: tuple[Shape, ...]) -> Any:
+        return self.spread(F, grad, shapes[0])
+
+
+@register("mean")
+class Mean(_Summing):
+    """The mean along `axis` (default: all axes), or with `exclude` along all other axes."""
+
+    def reference(self, data: Array) -> Any:
+        return divide(self.total(data), np.int64(self.count(data.shape)))
+
+    def gradient(self, F: Namespace[Any], grad: Any, shapes: tuple[Shape, ...]) -> Any:
+        return self.spread(F, F._div_scalar(grad, scalar=self.count(shapes[0])), shapes[0])
+
+
+class _Extreme(_Reduction):
+    needs_elements = True
+
+    def backward(self, grad: Array, data: Array, output: Array) -> Any:
+        kept = self.kept_shape(data.shape)
+        return np.where(data == output.reshape(kept), grad.reshape(kept), 0)
+
+
+@register("max", "max_axis")
+class Max(_Extreme):
+    """The largest element along `axis` (default: all axes), or with `exclude` along the others.
+
+    NaN is passed on. Each of several equal maxima gets the whole gradient.
+    """
+
+    def reference(self, data: Array) -> Any:
+        return data.max(self.axes(data.shape))
+
+
+@register("min", "min_axis")
+class Min(_Extreme):
+    """The smallest element along `axis` (default: all axes), or with `exclude` along the others.
+
+    NaN is passed on. Each of several equal minima gets the whole gradient.
+    """
+
+    def reference(self, data: Array) -> Any:
+        return data.min(self.axes(data.shape))
+
+
+@register("argmax")
+class Argmax(_Reducing):
+    """The index of the first maximum along `axis` (default: of the flat array), in x's dtype."""
+
+    needs_elements = True
+    differentiable = False
+
+    axis: int | None = None
+    keepdims: bool = False
+
+    def axes(self, data: Shape) -> tuple[int, ...]:
+        return tuple(range(len(data))) if self.axis is None else normalize_axes((self.axis,), data)
+
+    def infer_shape(self, data: Shape) -> Shape:
+        return self.reduced_shape(data, self.keepdims)
+
+    def reference(self, data: Array) -> Any:
+        return data.argmax(self.axis)
+
+
+@register("broadcast_to")
+class BroadcastTo(Op):
+    """Repeats axes of size 1 to reach `shape`, in which 0 (np_shape: -1) keeps the input's size."""
+
+    shape: tuple[int, ...] = ()
+
+    def infer_shape(self, data: Shape) -> Shape:
+        keep = (-1,) if settings.current.settings.np_shape else (0, -1)
+        shape = tuple(size if wanted in keep else wanted for size, wanted in zip(data, self.shape))
+        if len(data) != len(self.shape) or any(a not in (1, b) for a, b in zip(data, shape)):
+            raise MXNetError(f"cannot broadcast shape {data} to {self.shape}")
+        return shape
+
+    def reference(self, data: Array) -> Any:
+        return np.broadcast_to(data, self.infer_shape(data.shape))
+
+    def gradient(self, F: Namespace[Any], grad: Any, shapes: tuple[Shape, ...]) -> Any:
+        return unbroadcast(F, grad, shapes[0])
