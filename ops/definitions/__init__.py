@@ -1,12 +1,19 @@
 """One definition for each operator, in families. Importing a family registers it."""
 
 from addback.ops.definitions import (
+    activation,
     arithmetic,
     choice,
     comparison,
+    convolution,
     creation,
+    dense,
+    dropout,
     indexing,
+    losses,
     nonlinear_arithmetic,
+    normalization,
+    pooling,
     rearrange,
     reduction,
     sampling,
@@ -17,12 +24,19 @@ from addback.ops.definitions import (
 )
 
 __all__ = [
+    "activation",
     "arithmetic",
     "choice",
     "comparison",
+    "convolution",
     "creation",
+    "dense",
+    "dropout",
     "indexing",
+    "losses",
     "nonlinear_arithmetic",
+    "normalization",
+    "pooling",
     "rearrange",
     "reduction",
     "sampling",

@@ -137,7 +137,10 @@ class Argmax(_Reducing):
         return self.reduced_shape(data, self.keepdims)
 
     def reference(self, data: Array) -> Any:
-        return data.argmax(self.axis)
+        found = data.argmax(self.axis)
+        if (found.astype(data.dtype) != found).any():
+            raise MXNetError(f"dtype {data.dtype} cannot hold the index of a maximum")
+        return found
 
 
 @register("broadcast_to")
