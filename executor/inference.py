@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from addback.core import settings
 from addback.core.errors import MXNetError, blame
@@ -48,6 +50,20 @@ def infer_dtypes(
                 dtypes.put(entry, FLOAT32)
                 dtypes.settle()
     return dtypes.found()
+
+
+def given_shapes(shapes: Mapping[str, Any]) -> dict[str, Shape]:
+    """Shapes as users give them, without those that say nothing."""
+    parsed = {}
+    for name, shape in shapes.items():
+        try:
+            parsed[name] = tuple(map(operator.index, shape))
+        except TypeError:
+            raise MXNetError(
+                f"the shape of {name!r} is {shape!r}, expected a tuple of int"
+            ) from None
+    np_shape = settings.current.settings.np_shape
+    return {name: shape for name, shape in parsed.items() if shape or np_shape}
 
 
 def is_known(shape: Shape | None) -> bool:

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 class Propagation(Generic[T]):
-    """Visits each node once in order, and again only if it is unfinished and a neighbour changed."""
+    """Visits each node in order, and an unfinished one again whenever a neighbour changes."""
 
     def __init__(self, nodes: Sequence[Node], given: Iterable[str]) -> None:
         self.variables: dict[str, Entry] = {}  # the entry that stands for all of one name

@@ -1,0 +1,61 @@
+"""`mx.sym`: describe a computation as a graph. Every operator is a function here."""
+
+import builtins as _builtins
+import math as _math
+from typing import Any as _Any
+
+from addback.executor import symbol_functions as _functions
+from addback.executor.symbol import Symbol
+from addback.executor.symbol_creation import (
+    Group,
+    arange,
+    eye,
+    full,
+    linspace,
+    load,
+    load_json,
+    ones,
+    var,
+    zeros,
+)
+from addback.ops import calling as _calling
+from addback.ops import python_operators as _operators
+from addback.symbol import contrib, random
+
+Variable = var
+# `max` and `min` in this module are the operators, once those have been used.
+maximum = _functions.binary_function("maximum", _operators.FUNCTIONS["maximum"], _builtins.max)
+minimum = _functions.binary_function("minimum", _operators.FUNCTIONS["minimum"], _builtins.min)
+hypot = _functions.binary_function("hypot", _operators.FUNCTIONS["hypot"], _math.hypot)
+pow = power = _functions.binary_function("power", _operators.ARITHMETIC["pow"], _builtins.pow)
+
+__all__ = [
+    "Group",
+    "Symbol",
+    "Variable",
+    "arange",
+    "contrib",
+    "eye",
+    "full",
+    "hypot",
+    "linspace",
+    "load",
+    "load_json",
+    "maximum",
+    "minimum",
+    "ones",
+    "pow",
+    "power",
+    "random",
+    "var",
+    "zeros",
+]
+__all__ += [name for name in _calling.operator_names() if name not in __all__]
+
+
+def __getattr__(name: str) -> _Any:
+    return _functions.operator_function(globals(), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *_calling.operator_names()})
