@@ -20,3 +20,7 @@ def blame(culprit: str) -> Iterator[None]:
     except MXNetError as error:
         error.args = (f"{culprit}: {error}",)
         raise
+
+
+class OutOfMemory(MXNetError, MemoryError):
+    """An allocation failed."""

@@ -1,0 +1,1 @@
+"""Symbols, the passes that turn one into programs, and the executor that runs those."""

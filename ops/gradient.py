@@ -81,6 +81,10 @@ class Backward(Op):
     def name(self) -> str:  # type: ignore[override]
         return f"{self.forward.name}.{self.method}"
 
+    @property
+    def scalars(self) -> tuple[str, ...]:  # type: ignore[override]
+        return self.forward.scalars
+
     @cached_property
     def key(self) -> str:
         return f"{self.forward.key}.{self.method}{self.needed, self.shapes, self.dtypes}"
@@ -89,7 +93,9 @@ class Backward(Op):
         return f"{self.forward!r}.{self.method}"
 
     def input_names(self) -> tuple[str, ...]:
-        return tuple(name for name, count in self.reads for _ in range(1 if count is None else count))
+        return tuple(
+            name for name, count in self.reads for _ in range(1 if count is None else count)
+        )
 
     def output_names(self) -> tuple[str, ...]:
         names = self.forward.input_names()
@@ -121,7 +127,9 @@ class Backward(Op):
 def gradient_targets(op: Op) -> list[int]:
     """The inputs through which a gradient can flow."""
     excluded = op.no_gradient + op.auxiliary + op.shape_only
-    return [i for i, name in enumerate(op.input_names()) if op.differentiable and name not in excluded]
+    return [
+        i for i, name in enumerate(op.input_names()) if op.differentiable and name not in excluded
+    ]
 
 
 def input_gradients(

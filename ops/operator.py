@@ -144,7 +144,7 @@ class Op(_Immutable):
         return op
 
     def replace(self, **changes: Any) -> Self:
-        kept = {name: value for name, value in self.__dict__.items() if name != "key"}
+        kept = {name: v for name, v in self.__dict__.items() if name not in ("key", "updates")}
         return type(self)(**(kept | changes))
 
     def in_mode(self, training: bool) -> Self:
@@ -163,6 +163,15 @@ class Op(_Immutable):
         """Equal for two operators if they lower alike. Text, because a str caches its hash."""
         values = (getattr(self, name) for name in self.fields() if name not in self.scalars)
         return f"{self.name}{tuple(values)!r}{self.training}"
+
+    @cached_property
+    def updates(self) -> tuple[int, ...]:
+        """The positions of the inputs that it changes."""
+        return tuple(map(self.input_names().index, self.updated_names()))
+
+    def culprit(self, node: str = "") -> str:
+        """How errors name a use of this operator."""
+        return f"{self.name} {node!r}" if node else self.name
 
     def __repr__(self) -> str:
         values = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.fields())

@@ -28,7 +28,7 @@ class Convolution(Op):
 
     inputs = ("data", "weight", "bias")
     floats_only = True
-    backward_parts = {"backward_data": ("data",), "backward_weights": ("weight", "bias")}  # noqa: RUF012
+    backward_parts = {"backward_data": ("data",), "backward_weights": ("weight", "bias")}
 
     kernel: tuple[int, ...]
     stride: tuple[int, ...] = ()
@@ -66,6 +66,11 @@ class Convolution(Op):
 
     def infer_shape(self, data: Shape, *parameters: Shape) -> Shape:
         return (data[0], self.num_filter, *self.window.output_sizes(data))
+
+    def flops(self, data: Shape) -> int:
+        """The arithmetic of the direct algorithm, which profiles measure every kernel by."""
+        per_output = data[1] // self.num_group * math.prod(self.kernel)
+        return 2 * math.prod(self.infer_shape(data)) * per_output
 
     def reference(self, data: Array, weight: Array, bias: Array | None = None) -> Any:
         output = np.zeros(self.infer_shape(data.shape), data.dtype)

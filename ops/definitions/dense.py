@@ -23,7 +23,7 @@ class FullyConnected(Op):
 
     inputs = ("data", "weight", "bias")
     floats_only = True
-    backward_parts = {"backward_data": ("data",), "backward_weights": ("weight", "bias")}  # noqa: RUF012
+    backward_parts = {"backward_data": ("data",), "backward_weights": ("weight", "bias")}
 
     num_hidden: int
     no_bias: bool = False

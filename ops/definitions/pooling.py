@@ -75,6 +75,13 @@ class Pooling(Op):
             return (*data[:2], -(-data[2] // window.stride[0]))
         return data[:2] + window.output_sizes(data, round_up=self.pooling_convention == "full")
 
+    def every_window_holds_data(self, data: Shape) -> bool:
+        window = self.window(data)
+        axes = zip(
+            data[2:], self.infer_shape(data)[2:], window.kernel, window.stride, window.before
+        )
+        return all(pad < k and (n - 1) * step - pad < size for size, n, k, step, pad in axes)
+
     def reference(self, data: Array) -> Any:
         if self.pool_type == "max":
             largest = self._reduce(np.maximum, data, -np.inf)

@@ -15,7 +15,9 @@ from addback.ops.operator import Op
 from addback.ops.registry import register
 
 
-class _View(Op):
+class View(Op):
+    """The output holds the elements of input 0 in the same order."""
+
     is_view = True
 
     def reference(self, data: Array) -> Any:
@@ -26,14 +28,14 @@ class _View(Op):
 
 
 @register("_copy", "identity")
-class Copy(_View):
+class Copy(View):
     """y = x."""
 
     same_shape = True
 
 
 @register("BlockGrad", "stop_gradient")
-class BlockGrad(_View):
+class BlockGrad(View):
     """y = x, but no gradient flows back to x."""
 
     same_shape = True
@@ -78,7 +80,7 @@ def _decode(codes: Shape, data: Shape) -> list[int]:
 
 
 @register("Reshape", "reshape")
-class Reshape(_View):
+class Reshape(View):
     """The same elements in another shape. Besides sizes, `shape` may hold these codes:
 
     0 keeps the input's size at this place; -1 stands for whatever size is left; -2 keeps all
@@ -112,7 +114,7 @@ class Reshape(_View):
 
 
 @register("_reshape_exact")
-class ReshapeExact(_View):
+class ReshapeExact(View):
     """The same elements in `shape`, taken literally: it may have rank 0 or sizes of 0."""
 
     shape: tuple[int, ...]
@@ -129,7 +131,7 @@ class ReshapeExact(_View):
 
 
 @register("Flatten", "flatten")
-class Flatten(_View):
+class Flatten(View):
     """Shape (d0, d1, ..., dn) becomes (d0, d1 * ... * dn)."""
 
     def infer_shape(self, data: Shape) -> Shape:
@@ -137,7 +139,7 @@ class Flatten(_View):
 
 
 @register("expand_dims")
-class ExpandDims(_View):
+class ExpandDims(View):
     """Inserts an axis of size 1, which is `axis` of the result."""
 
     axis: int
@@ -150,7 +152,7 @@ class ExpandDims(_View):
 
 
 @register("squeeze")
-class Squeeze(_View):
+class Squeeze(View):
     """Removes the axes in `axis`, which must have size 1, or all axes of size 1."""
 
     axis: tuple[int, ...] | None = None

@@ -1,0 +1,86 @@
+"""Placing buffers in one block of memory, so that those never alive together share bytes."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, insort
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from addback.core.steps import Buffer, Step
+
+ALIGNMENT = 64
+
+
+class Arena(NamedTuple):
+    offsets: dict[Buffer, int]
+    nbytes: int
+
+
+def plan_arena(*phases: Sequence[Step]) -> Arena:
+    """Place the buffers of programs that run one after another.
+
+    What one phase leaves for the next stays to the end, so the last phase may run again.
+    """
+    steps = [(number, step) for number, phase in enumerate(phases) for step in phase]
+    born_in: dict[Buffer, int] = {}
+    last_use: dict[Buffer, int] = {}
+    for time, (phase, step) in enumerate(steps):
+        for buffer in step.buffers():
+            if not buffer.is_slot:
+                last_use[buffer] = (
+                    time if born_in.setdefault(buffer, phase) == phase else len(steps)
+                )
+    space, offsets = _FreeSpace(), {}
+    for time, (_, step) in enumerate(steps):
+        buffers = [buffer for buffer in dict.fromkeys(step.buffers()) if not buffer.is_slot]
+        for buffer in buffers:
+            if buffer not in offsets:
+                offsets[buffer] = space.take(_rounded(buffer))
+        for buffer in buffers:
+            if last_use[buffer] == time:
+                space.give_back(offsets[buffer], _rounded(buffer))
+    return Arena(offsets, space.top)
+
+
+def _rounded(buffer: Buffer) -> int:
+    return -(-buffer.nbytes // ALIGNMENT) * ALIGNMENT
+
+
+class _FreeSpace:
+    """The holes below `top`. A request takes the smallest that fits."""
+
+    def __init__(self) -> None:
+        self.top = 0
+        self.by_size: list[tuple[int, int]] = []
+        self.end_of: dict[int, int] = {}
+        self.start_of: dict[int, int] = {}
+
+    def take(self, size: int) -> int:
+        position = bisect_left(self.by_size, (size, 0))
+        if position < len(self.by_size):
+            start = self.by_size[position][1]
+            end = self._remove(start)
+            self.give_back(start + size, end - start - size)
+            return start
+        start = self.start_of.get(self.top, self.top)
+        if start < self.top:
+            self._remove(start)
+        self.top = start + size
+        return start
+
+    def give_back(self, start: int, size: int) -> None:
+        if not size:
+            return
+        end = start + size
+        if end in self.end_of:
+            end = self._remove(end)
+        if start in self.start_of:
+            start = self.start_of[start]
+            self._remove(start)
+        self.end_of[start], self.start_of[end] = end, start
+        insort(self.by_size, (end - start, start))
+
+    def _remove(self, start: int) -> int:
+        end = self.end_of.pop(start)
+        del self.start_of[end], self.by_size[bisect_left(self.by_size, (end - start, start))]
+        return end

@@ -1,0 +1,108 @@
+// out = f(inputs), or out += f(inputs), over flat float32 memory. All of them can run in place.
+#include <cmath>
+#include <utility>
+
+#include "kernel.h"
+
+namespace addback::ISA {
+namespace {
+
+// `Function` takes a vector from each input, and then the scalars.
+template <int Inputs, int Scalars, class Function>
+class Map : public Routine {
+ public:
+  Map(const Settings& settings, Function function)
+      : size_(settings.integer("size")), adds_(settings.flag("adds")), function_(function) {}
+
+  void run(const Frame& frame) const override {
+    parallel_for(ceil_div(size_, kLanes), size_, [&](Index begin, Index end) {
+      apply(frame, begin * kLanes, std::min(end * kLanes, size_), std::make_index_sequence<Inputs>(),
+            std::make_index_sequence<Scalars>());
+    });
+  }
+
+ private:
+  template <std::size_t... I, std::size_t... S>
+  void apply(const Frame& frame, Index begin, Index end, std::index_sequence<I...>,
+             std::index_sequence<S...>) const {
+    [[maybe_unused]] const float* const inputs[] = {frame.at(I)..., nullptr};
+    [[maybe_unused]] const Vec scalars[] = {splat(frame.scalars[S])..., Vec{}};
+    float* const out = frame.at(Inputs);
+    const bool adds = adds_;
+    const Function function = function_;
+    for_vectors(begin, end, [&](Index i, auto lanes) {
+      const Vec result = function(load(inputs[I] + i, lanes)..., scalars[S]...);
+      store(out + i, adds ? load(out + i, lanes) + result : result, lanes);
+    });
+  }
+
+  Index size_;
+  bool adds_;
+  Function function_;
+};
+
+template <int Inputs, int Scalars = 0, class Function>
+RoutinePtr map(const Settings& settings, Function function) {
+  return std::make_shared<Map<Inputs, Scalars, Function>>(settings, function);
+}
+
+Vec expm1(Vec x) {
+  for (int i = 0; i < kLanes; ++i) x[i] = std::expm1(x[i]);
+  return x;
+}
+
+// Bytes of any dtype: copied from an input, or set to zero.
+class Bytes : public Routine {
+ public:
+  Bytes(const Settings& settings, bool copies) : nbytes_(settings.integer("nbytes")), copies_(copies) {}
+
+  void run(const Frame& frame) const override {
+    parallel_for(nbytes_, nbytes_ / 16, [&](Index begin, Index end) {
+      if (copies_)
+        std::memmove(frame.at<char>(1) + begin, frame.at<char>(0) + begin, end - begin);
+      else
+        std::memset(frame.at<char>(0) + begin, 0, end - begin);
+    });
+  }
+
+ private:
+  Index nbytes_;
+  bool copies_;
+};
+
+}  // namespace
+
+RoutinePtr elementwise(const std::string& name, const Settings& s) {
+  auto constant = [&](const char* setting) { return splat(s.number(setting)); };
+  if (name == "copy_bytes" || name == "zero_bytes") return std::make_shared<Bytes>(s, name == "copy_bytes");
+  if (name == "fill") return map<0>(s, [value = constant("value")] { return value; });
+  if (name == "fill_scalar") return map<0, 1>(s, [](Vec k) { return k; });
+  if (name == "copy") return map<1>(s, [](Vec x) { return x; });
+  if (name == "negative") return map<1>(s, [](Vec x) { return -x; });
+  if (name == "add") return map<2>(s, [](Vec x, Vec y) { return x + y; });
+  if (name == "sub") return map<2>(s, [](Vec x, Vec y) { return x - y; });
+  if (name == "mul") return map<2>(s, [](Vec x, Vec y) { return x * y; });
+  if (name == "div") return map<2>(s, [](Vec x, Vec y) { return x / y; });
+  if (name == "add_scalar") return map<1, 1>(s, [](Vec x, Vec k) { return x + k; });
+  if (name == "sub_scalar") return map<1, 1>(s, [](Vec x, Vec k) { return x - k; });
+  if (name == "rsub_scalar") return map<1, 1>(s, [](Vec x, Vec k) { return k - x; });
+  if (name == "mul_scalar") return map<1, 1>(s, [](Vec x, Vec k) { return x * k; });
+  if (name == "div_scalar") return map<1, 1>(s, [](Vec x, Vec k) { return x / k; });
+  if (name == "rdiv_scalar") return map<1, 1>(s, [](Vec x, Vec k) { return k / x; });
+  if (name == "blend")
+    return map<2>(s, [kept = constant("kept"), taken = splat(1 - s.number("kept"))](Vec old, Vec now) {
+      return old * kept + now * taken;
+    });
+  if (name == "clip")
+    return map<1>(s, [low = constant("low"), high = constant("high")](Vec x) { return clamp(x, low, high); });
+  if (name == "clip_backward")
+    return map<2>(s, [low = constant("low"), high = constant("high")](Vec grad, Vec x) {
+      return (x >= low) & (x <= high) ? grad : Vec{};
+    });
+  // Where y is not positive it is 0, or a NaN to pass on.
+  if (name == "relu_backward") return map<2>(s, [](Vec grad, Vec y) { return y > 0 ? grad : y; });
+  if (name == "softrelu_backward") return map<2>(s, [](Vec grad, Vec y) { return grad * -expm1(-y); });
+  return nullptr;
+}
+
+}  // namespace addback::ISA

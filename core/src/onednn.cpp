@@ -1,0 +1,223 @@
+// A thin binding of oneDNN, in float32. What to ask of it is decided in Python.
+#include "onednn.h"
+
+#include <pybind11/stl.h>
+
+#include <dnnl.hpp>
+#include <dnnl_debug.h>
+
+#include "routine.h"
+
+namespace addback {
+namespace {
+
+namespace py = pybind11;
+using Desc = dnnl::memory::desc;
+using Dims = dnnl::memory::dims;
+using Attr = dnnl::primitive_attr;
+using Design = dnnl::primitive_desc_base;
+using dnnl::algorithm;
+using dnnl::prop_kind;
+
+constexpr auto kFloat = dnnl::memory::data_type::f32;
+
+const dnnl::engine& engine() {
+  static const auto* cpu = new dnnl::engine(dnnl::engine::kind::cpu, 0);  // outlives every primitive
+  return *cpu;
+}
+
+dnnl::memory::format_tag format_tag(const std::string& name) {
+  static const auto tags = [] {
+    std::map<std::string, int> found;
+    for (int tag = 0; tag < dnnl_format_tag_last; ++tag)
+      found[dnnl_fmt_tag2str(static_cast<dnnl_format_tag_t>(tag))] = tag;
+    return found;
+  }();
+  const auto found = tags.find(name);
+  if (found == tags.end()) throw py::value_error("oneDNN has no format tag " + name);
+  return static_cast<dnnl::memory::format_tag>(found->second);
+}
+
+class Primitive : public Routine {
+ public:
+  Primitive(const Design& design, const std::vector<int>& arguments)
+      : primitive_(design.get()), scratch_(design.scratchpad_desc()) {
+    for (int id : arguments) arguments_.emplace_back(id, design.query_md(dnnl::query::exec_arg_md, id));
+    scratch_bytes = scratch_.get_size();
+  }
+
+  void run(const Frame& frame) const override {
+    thread_local dnnl::stream stream(engine());
+    // Handles are made for each run, because several threads may be in here at once.
+    std::unordered_map<int, dnnl::memory> handles;
+    for (std::size_t i = 0; i < arguments_.size(); ++i)
+      handles.emplace(arguments_[i].first, dnnl::memory(arguments_[i].second, engine(), frame.args[i]));
+    if (scratch_bytes) handles.emplace(DNNL_ARG_SCRATCHPAD, dnnl::memory(scratch_, engine(), frame.scratch));
+    primitive_.execute(stream, handles);
+    stream.wait();
+  }
+
+ private:
+  dnnl::primitive primitive_;
+  Desc scratch_;
+  std::vector<std::pair<int, Desc>> arguments_;
+};
+
+Attr attributes(const dnnl::post_ops& post_ops = {}) {
+  Attr attr;
+  attr.set_scratchpad_mode(dnnl::scratchpad_mode::user);  // the library's own is not thread-safe
+  attr.set_fpmath_mode(dnnl::fpmath_mode::strict);        // the environment could ask for bfloat16
+  attr.set_post_ops(post_ops);
+  return attr;
+}
+
+template <class Kind, class... Args>
+Design design(const Attr& attr, const Args&... args) {
+  return typename Kind::primitive_desc(engine(), args..., attr);
+}
+
+template <class Kind>
+typename Kind::primitive_desc hint(const Design& forward) {
+  return typename Kind::primitive_desc(forward.get());
+}
+
+prop_kind forward_kind(bool training) {
+  return training ? prop_kind::forward_training : prop_kind::forward_inference;
+}
+
+using D = const Desc&;
+using Post = const dnnl::post_ops&;
+using Window = std::tuple<Dims, Dims, Dims, Dims>;  // strides, gaps, padding before and after
+
+template <class Forward, class Data, class Weights>
+void bind_convolution(py::module_& m, const std::string& name, algorithm direct) {
+  m.def(name.c_str(), [=](bool training, D src, D weights, D bias, D dst, const Window& window, Post post) {
+    const auto& [strides, gaps, before, after] = window;
+    return design<Forward>(attributes(post), forward_kind(training), direct, src, weights, bias, dst,
+                           strides, gaps, before, after);
+  });
+  m.def((name + "_backward_data").c_str(), [=](const Design& forward, D src, D weights, D dst, const Window& window) {
+    const auto& [strides, gaps, before, after] = window;
+    return design<Data>(attributes(), direct, src, weights, dst, strides, gaps, before, after, hint<Forward>(forward));
+  });
+  m.def((name + "_backward_weights").c_str(),
+        [=](const Design& forward, D src, D weights, D bias, D dst, const Window& window) {
+          const auto& [strides, gaps, before, after] = window;
+          return design<Weights>(attributes(), direct, src, weights, bias, dst, strides, gaps, before,
+                                 after, hint<Forward>(forward));
+        });
+}
+
+void bind_designs(py::module_& m) {
+  using namespace dnnl;
+  bind_convolution<convolution_forward, convolution_backward_data, convolution_backward_weights>(
+      m, "convolution", algorithm::convolution_direct);
+  m.def("reorder", [](D src, D dst, Post post) -> Design {
+    return reorder::primitive_desc(engine(), src, engine(), dst, attributes(post));
+  });
+  m.def("matmul", [](D src, D weights, D bias, D dst, Post post) {
+    return design<matmul>(attributes(post), src, weights, bias, dst);
+  });
+  m.def("binary", [](algorithm kind, D lhs, D rhs, D dst, Post post) {
+    return design<binary>(attributes(post), kind, lhs, rhs, dst);
+  });
+  m.def("sum", [](const std::vector<Desc>& sources, D dst) {
+    return design<sum>(attributes(), dst, std::vector<float>(sources.size(), 1.f), sources);
+  });
+  m.def("concat", [](const std::vector<Desc>& sources, D dst, int axis) {
+    return design<concat>(attributes(), dst, axis, sources);
+  });
+  m.def("eltwise", [](algorithm kind, D data, float alpha, float beta) {
+    return design<eltwise_forward>(attributes(), prop_kind::forward_training, kind, data, data, alpha, beta);
+  });
+  m.def("eltwise_backward", [](const Design& forward, D data) {
+    return design<eltwise_backward>(attributes(), hint<eltwise_forward>(forward).get_algorithm(), data, data, data,
+                                    forward.get_alpha(), forward.get_beta(), hint<eltwise_forward>(forward));
+  });
+  m.def("softmax", [](algorithm kind, D data, int axis) {
+    return design<softmax_forward>(attributes(), prop_kind::forward_training, kind, data, data, axis);
+  });
+  m.def("softmax_backward", [](const Design& forward, algorithm kind, D data, int axis) {
+    return design<softmax_backward>(attributes(), kind, data, data, data, axis, hint<softmax_forward>(forward));
+  });
+  m.def("pooling", [](algorithm kind, D src, D dst, const Dims& kernel, const Window& window) {
+    const auto& [strides, gaps, before, after] = window;
+    return design<pooling_forward>(attributes(), prop_kind::forward_training, kind, src, dst, strides,
+                                   kernel, gaps, before, after);
+  });
+  m.def("pooling_backward", [](const Design& forward, algorithm kind, D src, D dst, const Dims& kernel, const Window& window) {
+    const auto& [strides, gaps, before, after] = window;
+    return design<pooling_backward>(attributes(), kind, src, dst, strides, kernel, gaps, before, after,
+                                    hint<pooling_forward>(forward));
+  });
+  m.def("lrn", [](bool training, D data, Index size, float alpha, float beta, float k) {
+    return design<lrn_forward>(attributes(), forward_kind(training), algorithm::lrn_across_channels,
+                               data, data, size, alpha, beta, k);
+  });
+  m.def("lrn_backward", [](const Design& forward, D data, Index size, float alpha, float beta, float k) {
+    return design<lrn_backward>(attributes(), algorithm::lrn_across_channels, data, data, data, size,
+                                alpha, beta, k, hint<lrn_forward>(forward));
+  });
+  auto norm_flags = [](bool given_statistics) {
+    const auto affine = normalization_flags::use_scale | normalization_flags::use_shift;
+    return given_statistics ? affine | normalization_flags::use_global_stats : affine;
+  };
+  m.def("batch_norm", [=](D data, float eps, bool given_statistics) {
+    return design<batch_normalization_forward>(attributes(), prop_kind::forward_training, data, data,
+                                               eps, norm_flags(given_statistics));
+  });
+  m.def("batch_norm_backward", [=](const Design& forward, D data, float eps, bool given_statistics) {
+    return design<batch_normalization_backward>(attributes(), prop_kind::backward, data, data, data, eps,
+                                                norm_flags(given_statistics),
+                                                hint<batch_normalization_forward>(forward));
+  });
+}
+
+void bind_constants(py::module_& m) {
+#define ALGORITHM(name) .value(#name, algorithm::name)
+  py::enum_<algorithm>(m, "Algorithm", py::module_local())
+      ALGORITHM(binary_add) ALGORITHM(binary_sub) ALGORITHM(binary_mul) ALGORITHM(binary_div)
+      ALGORITHM(eltwise_logistic_use_dst_for_bwd) ALGORITHM(eltwise_tanh_use_dst_for_bwd)
+      ALGORITHM(eltwise_soft_relu) ALGORITHM(softmax_accurate) ALGORITHM(softmax_log)
+      ALGORITHM(pooling_avg_include_padding) ALGORITHM(pooling_avg_exclude_padding);
+#define ARGUMENT(name) m.attr(#name) = DNNL_ARG_##name;
+  ARGUMENT(SRC) ARGUMENT(SRC_1) ARGUMENT(MULTIPLE_SRC) ARGUMENT(DST) ARGUMENT(WEIGHTS) ARGUMENT(BIAS)
+  ARGUMENT(SCALE) ARGUMENT(SHIFT) ARGUMENT(MEAN) ARGUMENT(VARIANCE) ARGUMENT(WORKSPACE)
+  ARGUMENT(DIFF_SRC) ARGUMENT(DIFF_DST) ARGUMENT(DIFF_WEIGHTS) ARGUMENT(DIFF_BIAS)
+  ARGUMENT(DIFF_SCALE) ARGUMENT(DIFF_SHIFT)
+}
+
+}  // namespace
+
+void bind_onednn(py::module_& parent) {
+  const dnnl_version_t* version = dnnl_version();
+  if (version->major != DNNL_VERSION_MAJOR || version->minor < DNNL_VERSION_MINOR)
+    throw py::import_error("the oneDNN in this process is older than the one addback was built with");
+  py::module_ m = parent.def_submodule("dnnl");
+  m.attr("version") = py::make_tuple(version->major, version->minor, version->patch);
+  py::register_local_exception<dnnl::error>(m, "Error");
+
+  py::class_<Desc>(m, "Desc", py::module_local())
+      .def(py::init<>())
+      .def(py::init([](const Dims& dims, const std::string& tag) { return Desc(dims, kFloat, format_tag(tag)); }))
+      .def(py::init([](const Dims& dims, const Dims& strides) { return Desc(dims, kFloat, strides); }))
+      .def("__eq__", [](D a, D b) { return a == b; }, py::is_operator())
+      .def_property_readonly("dims", [](D desc) { return desc.get_dims(); })
+      .def_property_readonly("nbytes", [](D desc) { return desc.get_size(); })
+      .def_property_readonly("blocking", [](D desc) {
+        return py::make_tuple(desc.get_strides(), desc.get_inner_blks(), desc.get_inner_idxs());
+      });
+  py::class_<dnnl::post_ops>(m, "PostOps", py::module_local())
+      .def(py::init<>())
+      .def("sum", [](dnnl::post_ops& post) { post.append_sum(); });
+  py::class_<Design>(m, "Design", py::module_local())
+      .def("desc", [](const Design& design, int id) { return design.query_md(dnnl::query::exec_arg_md, id); })
+      .def_property_readonly("implementation", [](const Design& design) { return std::string(design.impl_info_str()); })
+      .def("routine", [](const Design& design, const std::vector<int>& arguments) -> RoutinePtr {
+        return std::make_shared<Primitive>(design, arguments);
+      });
+  bind_constants(m);
+  bind_designs(m);
+}
+
+}  // namespace addback

@@ -1,0 +1,168 @@
+#include "program.h"
+
+#include <pybind11/stl.h>
+
+#include <chrono>
+#include <mutex>
+
+#include "threads.h"
+
+namespace addback {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+constexpr auto kSignalInterval = std::chrono::milliseconds(50);
+
+void call_python(const Step& step, const std::vector<const Region*>& slots,
+                 const std::vector<double>& scalars) {
+  py::gil_scoped_acquire gil;
+  py::tuple arguments(step.args.size() + 1);
+  arguments[0] = py::cast(scalars);
+  for (std::size_t i = 0; i < step.args.size(); ++i) {
+    const auto& [dtype, shape, writable] = step.views[i];
+    arguments[i + 1] = numpy_view(*slots[step.args[i].slot], step.args[i].offset, dtype, shape, writable);
+  }
+  step.callback(*arguments);
+}
+
+void call_native(const Step& step, const std::vector<const Region*>& slots,
+                 const std::vector<double>& scalars) {
+  thread_local std::vector<void*> pointers;
+  pointers.clear();
+  for (const Place& place : step.args) pointers.push_back(slots[place.slot]->data + place.offset);
+  char* scratch = slots[step.scratch.slot]->data + step.scratch.offset;
+  step.routine->run({pointers.data(), scratch, scalars.data()});
+}
+
+std::vector<Region> regions_of(const py::sequence& arrays) {
+  std::vector<Region> regions;
+  for (py::handle array : arrays) regions.push_back(as_array(array.ptr())->region);
+  return regions;
+}
+
+std::vector<const Region*> pointers_to(const std::vector<Region>& regions) {
+  std::vector<const Region*> slots;
+  for (const Region& region : regions) slots.push_back(&region);
+  return slots;
+}
+
+// A step that runs a program again if one of its sources has changed: packed weights and the like.
+class Refresh : public Routine {
+ public:
+  Refresh(std::shared_ptr<Program> program, const py::sequence& sources, py::handle result)
+      : program_(std::move(program)), regions_(regions_of(sources)), sources_(regions_.size()) {
+    regions_.push_back(as_array(result.ptr())->region);
+  }
+
+  void run(const Frame&) const override {
+    if (stamp() == seen_) return;
+    std::lock_guard<std::mutex> lock(mutex_);
+    // Read before the rebuild, so that a write during it causes another.
+    const std::uint64_t now = stamp();
+    if (now == seen_) return;
+    const Region arena = allocate(program_->slot_bytes.back());
+    auto slots = pointers_to(regions_);
+    slots.push_back(&arena);
+    program_->replay(slots, {});
+    seen_ = now == kOnLoan ? kNever : now;
+  }
+
+ private:
+  static constexpr std::uint64_t kNever = -1, kOnLoan = -2;
+
+  // Versions only rise, so their sum changes whenever one does.
+  std::uint64_t stamp() const {
+    std::uint64_t sum = 0;
+    for (std::size_t i = 0; i < sources_; ++i) {
+      if (regions_[i].storage->loans) return kOnLoan;
+      sum += regions_[i].storage->version;
+    }
+    return sum;
+  }
+
+  std::shared_ptr<Program> program_;
+  std::vector<Region> regions_;
+  std::size_t sources_;
+  mutable std::atomic<std::uint64_t> seen_{kNever};
+  mutable std::mutex mutex_;
+};
+
+using PlaceArgs = std::pair<std::size_t, std::size_t>;
+using ViewArgs = std::tuple<py::dtype, std::vector<py::ssize_t>, bool>;
+using StepArgs = std::tuple<py::object, std::vector<PlaceArgs>, PlaceArgs, std::vector<double>,
+                            std::vector<ViewArgs>>;
+
+Program make_program(const std::vector<StepArgs>& steps, std::vector<std::size_t> slot_bytes,
+                     std::vector<std::size_t> written, int threads, bool is_brief) {
+  Program program{{}, std::move(slot_bytes), std::move(written), threads, is_brief};
+  for (const auto& [action, places, scratch, scalars, views] : steps) {
+    Step step{nullptr, {}, {}, {}, {scratch.first, scratch.second}, scalars};
+    if (py::isinstance<Routine>(action))
+      step.routine = action.cast<RoutinePtr>();
+    else
+      step.callback = action;
+    for (const auto& [slot, offset] : places) step.args.push_back({slot, offset});
+    for (const auto& [dtype, shape, writable] : views) step.views.push_back({dtype, shape, writable});
+    program.steps.push_back(std::move(step));
+  }
+  return program;
+}
+
+}  // namespace
+
+void Program::run(const std::vector<const Region*>& slots, Replay options) const {
+  if (slots.size() != slot_bytes.size()) throw py::value_error("wrong number of arrays for a program");
+  for (std::size_t i = 0; i < slots.size(); ++i)
+    if (slots[i]->nbytes < slot_bytes[i]) throw py::value_error("an array is too small for its slot");
+  if (is_brief) return replay(slots, options);
+  py::gil_scoped_release released;
+  replay(slots, options);
+}
+
+void Program::replay(const std::vector<const Region*>& slots, Replay options) const {
+  // Afterwards, and also after a failure: whoever read in between must see a new version.
+  struct RaiseVersions {
+    const Program& program;
+    const std::vector<const Region*>& slots;
+    ~RaiseVersions() {
+      for (std::size_t slot : program.written) ++slots[slot]->storage->version;
+    }
+  } raise_versions{*this, slots};
+  const ThreadCount thread_count(threads);
+  const bool watch = options.seconds || options.interruptible;
+  auto previous = watch ? Clock::now() : Clock::time_point(), checked = previous;
+  for (const Step& step : steps) {
+    const auto& scalars = options.scalars ? *options.scalars : step.scalars;
+    step.routine ? call_native(step, slots, scalars) : call_python(step, slots, scalars);
+    if (!watch) continue;
+    const auto now = Clock::now();
+    if (options.seconds) options.seconds->push_back(std::chrono::duration<double>(now - previous).count());
+    previous = now;
+    if (options.interruptible && now - checked > kSignalInterval) {
+      checked = now;
+      py::gil_scoped_acquire gil;
+      if (PyErr_CheckSignals()) throw py::error_already_set();
+    }
+  }
+}
+
+void bind_program(py::module_& module) {
+  py::class_<Routine, RoutinePtr>(module, "Routine")
+      .def_readonly("scratch_bytes", &Routine::scratch_bytes);
+  py::class_<Program, std::shared_ptr<Program>>(module, "Program")
+      .def(py::init(&make_program))
+      .def("run", [](const Program& program, const py::sequence& arrays, bool interruptible) {
+        program.run(pointers_to(regions_of(arrays)), {nullptr, nullptr, interruptible});
+      })
+      .def("time", [](const Program& program, const py::sequence& arrays) {
+        std::vector<double> seconds;
+        program.run(pointers_to(regions_of(arrays)), {nullptr, &seconds, false});
+        return seconds;
+      });
+  module.def("refresh", [](std::shared_ptr<Program> program, const py::sequence& sources,
+                           py::handle result) -> RoutinePtr {
+    return std::make_shared<Refresh>(std::move(program), sources, result);
+  });
+}
+
+}  // namespace addback

@@ -1,0 +1,53 @@
+// A program is a flat list of steps over numbered slots of memory; replaying decides nothing.
+#pragma once
+
+#include <vector>
+
+#include "array.h"
+#include "routine.h"
+
+namespace addback {
+
+struct Place {
+  std::size_t slot;
+  std::size_t offset;
+};
+
+// How a Python step sees one of its arguments.
+struct ViewSpec {
+  py::dtype dtype;
+  std::vector<py::ssize_t> shape;
+  bool writable;
+};
+
+struct Step {
+  RoutinePtr routine;   // or
+  py::object callback;  // called as callback(scalars, *views)
+  std::vector<ViewSpec> views;
+  std::vector<Place> args;
+  Place scratch;
+  std::vector<double> scalars;
+};
+
+struct Replay {
+  const std::vector<double>* scalars = nullptr;  // in place of every step's own
+  std::vector<double>* seconds = nullptr;        // receives each step's time
+  bool interruptible = false;
+};
+
+struct Program {
+  std::vector<Step> steps;
+  std::vector<std::size_t> slot_bytes;  // what each slot must hold; the arena's is last
+  std::vector<std::size_t> written;     // the slots whose version a run raises
+  int threads;
+  bool is_brief;  // letting go of the GIL would cost more than the work
+
+  // With the GIL held.
+  void run(const std::vector<const Region*>& slots, Replay options) const;
+  // With or without it.
+  void replay(const std::vector<const Region*>& slots, Replay options) const;
+};
+
+void bind_program(py::module_& module);
+
+}  // namespace addback

@@ -1,0 +1,98 @@
+"""The autograd tape: plain records of the calls that were made while recording."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from addback.core import _native
+from addback.core.errors import MXNetError
+from addback.core.requests import OpReq
+from addback.ops.operator import Op
+
+
+class _State(threading.local):
+    recording = False
+    training = False
+
+
+state = _State()
+
+
+@contextmanager
+def modes(recording: bool | None = None, training: bool | None = None) -> Iterator[None]:
+    """Set this thread's modes inside the block. None leaves one as it is."""
+    before = state.recording, state.training
+    state.recording = before[0] if recording is None else recording
+    state.training = before[1] if training is None else training
+    try:
+        yield
+    finally:
+        state.recording, state.training = before
+
+
+class Leaf:
+    """An array whose gradient was asked for."""
+
+    def __init__(self, grad: Any, req: OpReq) -> None:
+        self.grad, self.req = grad, req
+
+
+class Taped(_native.Array):
+    _origin: Leaf | Produced | None = None
+
+
+class Saved(NamedTuple):
+    """An operand as a call saw it. `array` shares its memory but not its place on the tape."""
+
+    array: Any
+    version: int
+    origin: Leaf | Produced | None = None
+
+
+class Record:
+    """One call. Backward empties it, unless it retains the graph."""
+
+    def __init__(self, op: Op, inputs: Sequence[Saved], results: Sequence[Saved]) -> None:
+        self.op, self.inputs, self.results = op, inputs, results
+
+
+class Produced(NamedTuple):
+    record: Record
+    output: int
+
+
+def origin_of(array: Taped) -> Leaf | Produced | None:
+    origin = array._origin
+    return None if isinstance(origin, Produced) and not origin.record.results else origin
+
+
+def alias(array: Taped) -> Any:
+    return _native.view(type(array), array, array._spec, 0)
+
+
+def save(arrays: Sequence[Taped]) -> list[Saved]:
+    return [Saved(alias(x), _native.version(x), origin_of(x)) for x in arrays]
+
+
+def append(op: Op, inputs: Sequence[Saved], results: Sequence[Taped]) -> None:
+    """Put a call on the tape, if a gradient could flow through it."""
+    if any(x.origin is not None for x in inputs):
+        call = Record(op, inputs, [Saved(alias(y), _native.version(y)) for y in results])
+        for index, result in enumerate(results):
+            result._origin = Produced(call, index)
+
+
+def record(op: Op, inputs: Sequence[Taped], outputs: Sequence[Taped]) -> None:
+    """Record a view, which is made without running `op`."""
+    append(op, save(inputs), outputs)
+
+
+def check_writable(array: Taped) -> None:
+    if state.recording and origin_of(array) is not None:
+        raise MXNetError(
+            "an array that autograd is tracking cannot be written in place (+=, x[:] =, out=) "
+            "while recording; write x = x + y, or use autograd.pause()"
+        )

@@ -1,0 +1,68 @@
+"""Choosing the kernel for a call."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from addback.core._native import dnnl
+from addback.core.errors import MXNetError
+from addback.core.spec import Spec
+from addback.core.types import FLOAT16, FLOAT32
+from addback.ops.lowering.fallback import reference_kernel
+from addback.ops.lowering.kernel import (
+    Call,
+    Factory,
+    Kernel,
+    KernelKey,
+    Unsupported,
+    registered,
+    require,
+    subject,
+)
+from addback.ops.lowering.transfer import ONEDNN_MAX_SIZE
+
+LIBRARIES = ("native", "onednn", "numpy")  # the default priority, fastest first
+
+
+class Choice(NamedTuple):
+    library: str
+    kernel: Kernel
+    reason: str | None = None  # why it is the NumPy reference
+
+
+def check_library(name: object) -> None:
+    if name not in LIBRARIES:
+        raise MXNetError(f"{name!r} is not a kernel library; use {', '.join(map(repr, LIBRARIES))}")
+
+
+def choose(call: Call, preferred: Sequence[str], place: str = "cpu") -> Choice:
+    """The first kernel that accepts the call, trying the `preferred` libraries first."""
+    op, method = subject(call.op)
+    entries = [entry for entry in registered(type(op), method) if entry[0].place == place]
+    order = list(dict.fromkeys([*preferred, *LIBRARIES]))
+    refusals = []
+    for library in order[: order.index("numpy")]:
+        for key, factory in entries:
+            if key.library == library:
+                try:
+                    return Choice(library, _build(key, factory, call))
+                except (Unsupported, dnnl.Error) as refusal:
+                    refusals.append(f"{library}: {refusal}")
+    otherwise = "preferred" if "numpy" in preferred else "no other kernel"
+    return Choice("numpy", reference_kernel(call), "; ".join(dict.fromkeys(refusals)) or otherwise)
+
+
+def _build(key: KernelKey, factory: Factory, call: Call) -> Kernel:
+    if key.dtype == FLOAT32:
+        # Casting float16 both ways is faster than any float16 arithmetic, and more exact.
+        call = call._replace(inputs=_widened(call.inputs), outputs=_widened(call.outputs))
+    for spec in (*call.inputs, *call.outputs):
+        require(key.dtype is None or spec.dtype == key.dtype, f"no kernel for {spec.dtype}")
+        require(spec.size, "an array is empty")
+        require(key.library != "onednn" or spec.size <= ONEDNN_MAX_SIZE, "an array is too large")
+    return factory(subject(call.op)[0], call)
+
+
+def _widened(specs: Sequence[Spec]) -> list[Spec]:
+    return [Spec(spec.shape) if spec.dtype == FLOAT16 else spec for spec in specs]

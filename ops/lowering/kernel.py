@@ -1,0 +1,98 @@
+"""What a kernel declares about itself, and the table in which kernels are found."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple, TypeVar
+
+from addback.core import _native
+from addback.core.spec import Spec
+from addback.core.steps import Tensor
+from addback.core.types import FLOAT32, DType
+from addback.ops.gradient import Backward
+from addback.ops.lowering.builder import Builder
+from addback.ops.operator import Op
+
+
+class Call(NamedTuple):
+    """What a kernel is asked to compute."""
+
+    op: Op
+    inputs: Sequence[Spec]  # in the layouts that they have now
+    outputs: Sequence[Spec]  # results, then updates, in the default layout
+    wanted: Sequence[bool]
+    threads: int
+
+
+# Emits the steps. It gets the tensors that the kernel takes and gives, without those declared as
+# None, and for each of the latter whether to add to it.
+Emit = Callable[[Builder, Sequence[Tensor], Sequence[Tensor], Sequence[bool]], None]
+
+
+class Kernel(NamedTuple):
+    """One way to compute a call. `commit` decides which of its abilities to use."""
+
+    takes: Sequence[Spec | None]  # None: that input is not read
+    gives: Sequence[Spec | None]  # None: that output, which nobody wants, is not computed
+    emit: Emit
+    in_place: Mapping[int, Collection[int]] = MappingProxyType({})  # output: inputs it may replace
+    accumulates: Collection[int] = ()  # the outputs that it can add to
+    detail: str = ""
+    flops: int = 0
+
+
+def one_step(routine: Callable[[bool], _native.Routine]) -> Emit:
+    """The `emit` of a single routine, which is told whether to add to output 0."""
+    return lambda builder, inputs, outputs, adds: builder.run(routine(adds[0]), inputs, outputs)
+
+
+class Unsupported(Exception):
+    """A kernel declines a call. The text becomes the reason for a fallback."""
+
+
+def require(condition: object, otherwise: str) -> None:
+    if not condition:
+        raise Unsupported(otherwise)
+
+
+class KernelKey(NamedTuple):
+    """The fourth part of a key, the layout, is what the kernel declares for the call at hand."""
+
+    place: str
+    library: str
+    dtype: DType | None  # None: any
+
+
+Factory = Callable[[Any, Call], Kernel]  # gets the operator; for a backward kernel, the forward one
+F = TypeVar("F", bound=Factory)
+
+_KERNELS: dict[tuple[type, str | None], list[tuple[KernelKey, Factory]]] = {}
+
+
+def kernel(
+    library: str,
+    *operators: type[Op],
+    method: str | None = None,
+    dtype: DType | None = FLOAT32,
+    place: str = "cpu",
+) -> Callable[[F], F]:
+    """Register a kernel for operators and their subclasses, or for one of their backward methods."""
+
+    def add(factory: F) -> F:
+        for cls in operators:
+            _KERNELS.setdefault((cls, method), []).append(
+                (KernelKey(place, library, dtype), factory)
+            )
+        return factory
+
+    return add
+
+
+def subject(op: Op) -> tuple[Op, str | None]:
+    """The operator and the method under which the kernels of `op` are registered."""
+    return (op.forward, op.method) if isinstance(op, Backward) else (op, None)
+
+
+def registered(cls: type[Op], method: str | None) -> list[tuple[KernelKey, Factory]]:
+    return [entry for base in cls.__mro__ for entry in _KERNELS.get((base, method), ())]

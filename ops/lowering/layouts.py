@@ -1,0 +1,44 @@
+"""The layouts that kernels ask for."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from addback.core import tags
+from addback.core.spec import Spec
+from addback.core.tags import DEFAULT
+
+_SPATIAL = {3: "w", 4: "hw", 5: "dhw"}
+
+
+def plain(spec: Spec) -> Spec:
+    return spec.laid_out(DEFAULT)
+
+
+def channels_last(spec: Spec) -> Spec:
+    """The one layout in which activations pass from layer to layer, forward and backward."""
+    return spec.laid_out(tags.channels_last(len(spec.shape)))
+
+
+def own_layout(spec: Spec) -> Spec:
+    """`spec` if it is default, channels-last or channel-blocked, and else channels-last."""
+    spatial = _SPATIAL.get(len(spec.shape))
+    if spatial and spec.layout in (DEFAULT, f"nC{spatial}8c", f"nC{spatial}16c"):
+        return spec
+    return channels_last(spec)
+
+
+def shared_layout(specs: Sequence[Spec]) -> str:
+    """A layout without padding for operands that meet elementwise: one of theirs if possible."""
+    tagged = [spec for spec in specs if spec.tag not in (None, DEFAULT)]
+    for spec in tagged:
+        if spec.tag and spec.is_dense:
+            return spec.tag
+    return tags.channels_last(len(specs[0].shape)) if tagged else DEFAULT
+
+
+def unblocked(spec: Spec) -> Spec:
+    """A layout that strides can describe."""
+    if spec.tag is None:
+        return plain(spec)
+    return channels_last(spec) if tags.is_blocked(spec.shape, spec.tag) else spec

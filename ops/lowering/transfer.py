@@ -1,0 +1,132 @@
+"""Copying or adding one tensor into another, between any layouts and dtypes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from addback.core import _native, tags
+from addback.core._native import dnnl
+from addback.core.requests import OpReq
+from addback.core.spec import Excerpt, Opaque, Spec
+from addback.core.steps import Action, Kind, Tensor
+from addback.core.tags import DEFAULT
+from addback.core.types import FLOAT32, Array
+from addback.ops.lowering.builder import Builder, Label
+
+ONEDNN_MAX_SIZE = 2**31 - 1  # it narrows sizes to int in places
+
+
+def transformed(builder: Builder, source: Tensor, spec: Spec) -> Tensor:
+    """`source` in another layout or dtype: converted once for each value and target."""
+    if source.spec.same_bytes(spec):
+        return source.seen_as(spec)
+    kind: Kind = "reorder" if source.spec.dtype == spec.dtype else "cast"
+
+    def recipe(builder: Builder, sources: Sequence[Tensor], result: Tensor) -> None:
+        transfer(builder, sources[0], result, kind)
+
+    make = builder.derive if isinstance(spec.layout, Opaque) else builder.once
+    return make("transformed", [source], spec, recipe)
+
+
+def transfer(
+    builder: Builder, source: Tensor, target: Tensor, kind: Kind, adds: bool = False
+) -> None:
+    """Emit target = source, or target += source. They have one shape and do not overlap."""
+    have, want = source.spec, target.spec
+
+    def emit(library: str, action: Action, reads: Sequence[Tensor], into: Tensor = target) -> None:
+        reqs = (OpReq.kAddTo if adds else OpReq.kWriteTo,)
+        label = Label(builder.label.node, builder.label.op, kind, library, reqs)
+        builder.run(action, reads, [into], **label._asdict())
+
+    def plain_copy(of: Tensor, spec: Spec) -> Tensor:
+        copy = builder.temporary(spec.laid_out(DEFAULT))
+        transfer(builder, of, copy, "reorder" if of.spec.dtype == spec.dtype else "cast")
+        return copy
+
+    if not have.size:
+        return
+    if have.dtype != want.dtype:
+        if not have.is_plain:
+            transfer(builder, plain_copy(source, have), target, kind, adds)
+        elif not want.is_plain:
+            transfer(builder, plain_copy(source, want), target, kind, adds)
+        else:
+            emit("numpy", partial(_assign, adds), [source])
+    elif have.same_bytes(want) and not isinstance(want.layout, Excerpt):
+        flat = Spec((want.nbytes // want.dtype.itemsize,), want.dtype)
+        if not adds:
+            emit("native", _native.kernel("copy_bytes", nbytes=want.nbytes), [source])
+        elif want.dtype == FLOAT32:
+            emit("native", _native.kernel("copy", size=flat.size, adds=True), [source])
+        else:
+            emit("numpy", partial(_assign, adds), [source.seen_as(flat)], target.seen_as(flat))
+    elif _suits_onednn(have, want):
+        descs = _descs(have, want)
+        emit("onednn", reorder_routine(descs[0], descs[1], adds), [source])
+    elif not have.is_plain and (adds or not want.is_plain):
+        transfer(builder, plain_copy(source, have), target, kind, adds)
+    elif not have.is_plain:
+        emit("native", _gather_routine("gather", have), [source])
+    elif adds:
+        total = plain_copy(target, want)
+        transfer(builder, source, total, kind, adds=True)
+        transfer(builder, total, target, "copy_back")
+    else:
+        if want.tag is not None and not want.is_dense:
+            emit("native", _native.kernel("zero_bytes", nbytes=want.nbytes), [])
+        emit("native", _gather_routine("scatter", want), [source])
+
+
+def post_ops(adds: bool) -> object:
+    """oneDNN's way to accumulate. Never for a backward primitive: some accept it and overwrite."""
+    post = dnnl.PostOps()
+    if adds:
+        post.sum()
+    return post
+
+
+def reorder_routine(source: object, target: object, adds: bool) -> _native.Routine:
+    routine: _native.Routine
+    routine = dnnl.reorder(source, target, post_ops(adds)).routine([dnnl.SRC, dnnl.DST])
+    return routine
+
+
+def _suits_onednn(*specs: Spec) -> bool:
+    if any(isinstance(spec.layout, Opaque) for spec in specs):
+        return any(spec.is_plain for spec in specs)
+    return all(s.dtype == FLOAT32 and s.tag and s.nbytes // 4 <= ONEDNN_MAX_SIZE for s in specs)
+
+
+def _descs(*specs: Spec) -> list[object]:
+    """Packed weights of a grouped convolution have one more axis than their plain partner."""
+    packed = [spec.describe() for spec in specs if isinstance(spec.layout, Opaque)]
+    return [
+        tags.describe(tuple(packed[0].dims), DEFAULT) if packed and s.is_plain else s.describe()
+        for s in specs
+    ]
+
+
+def _gather_routine(name: str, spec: Spec) -> _native.Routine:
+    base, start = spec.layout if isinstance(spec.layout, Excerpt) else (spec, 0)
+    assert base.tag is not None
+    offsets, itemsize = tags.offsets(base.shape, base.tag), spec.dtype.itemsize
+    return _native.kernel(
+        name, shape=base.shape, offsets=offsets, start=start, size=spec.size, itemsize=itemsize
+    )
+
+
+def assign(target: Array, value: Array, adds: bool) -> None:
+    if adds:
+        np.add(target, value.astype(target.dtype, copy=False), out=target)
+    else:
+        np.copyto(target, value, casting="unsafe")
+
+
+def _assign(adds: bool, scalars: Sequence[float], source: Array, target: Array) -> None:
+    with np.errstate(all="ignore"):
+        assign(target, source, adds)

@@ -1,0 +1,55 @@
+"""Activations other than ReLU, whose oneDNN kernel swallows NaN, and sums."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from addback.core._native import dnnl
+from addback.core.spec import Spec
+from addback.ops.definitions.activation import Nonlinearity
+from addback.ops.definitions.arithmetic import AddN, ElemwiseAdd
+from addback.ops.lowering.kernel import Call, Kernel, kernel, require
+from addback.ops.lowering.layouts import shared_layout
+from addback.ops.onednn.primitive import primitive
+from addback.ops.operator import Op
+
+_ALGORITHMS = {
+    "sigmoid": dnnl.Algorithm.eltwise_logistic_use_dst_for_bwd,
+    "tanh": dnnl.Algorithm.eltwise_tanh_use_dst_for_bwd,
+    "softrelu": dnnl.Algorithm.eltwise_soft_relu,
+}
+
+
+def _shared(call: Call) -> tuple[Spec, Any]:
+    """The operands' common spec, and a flat descriptor, which has no limit on the rank."""
+    spec = call.outputs[0].laid_out(shared_layout(call.inputs))
+    return spec, dnnl.Desc((spec.size,), "a")
+
+
+def _eltwise(op: Nonlinearity, desc: Any) -> Any:
+    require(op.function in _ALGORITHMS, f"no kernel for {op.function}")
+    return dnnl.eltwise(_ALGORITHMS[op.function], desc, 1, 0)
+
+
+@kernel("onednn", Nonlinearity)
+def activation(op: Nonlinearity, call: Call) -> Kernel:
+    spec, desc = _shared(call)
+    return primitive(_eltwise(op, desc), {dnnl.SRC: spec}, {dnnl.DST: spec}, in_place={0: {0}})
+
+
+@kernel("onednn", Nonlinearity, method="backward")
+def activation_backward(op: Nonlinearity, call: Call) -> Kernel:
+    require(op.function != "softrelu", "its softrelu gradient needs the input")
+    spec, desc = _shared(call)
+    design = dnnl.eltwise_backward(_eltwise(op, desc), desc)
+    takes = {dnnl.DIFF_DST: spec, dnnl.DST: spec}
+    return primitive(design, takes, {dnnl.DIFF_SRC: spec}, in_place={0: {0}})
+
+
+@kernel("onednn", ElemwiseAdd, AddN)
+def add(op: Op, call: Call) -> Kernel:
+    spec, desc = _shared(call)
+    takes = {dnnl.MULTIPLE_SRC + i: spec for i in range(len(call.inputs))}
+    # Not even in place on source 0: the same array may be a later source too, which is read
+    # after source 0 was written.
+    return primitive(dnnl.sum([desc] * len(takes), desc), takes, {dnnl.DST: spec})

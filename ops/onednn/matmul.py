@@ -1,0 +1,79 @@
+"""FullyConnected and dot. Gradients are forward matmuls too, since only those can accumulate."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from addback.core import _native
+from addback.core._native import dnnl
+from addback.core.spec import Spec
+from addback.core.steps import Tensor
+from addback.ops.definitions.dense import Dot, FullyConnected
+from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.kernel import Call, Kernel, kernel
+from addback.ops.lowering.layouts import plain
+from addback.ops.lowering.transfer import post_ops
+from addback.ops.onednn.primitive import accumulating, no_desc
+
+
+def product(m: int, k: int, n: int, flips: tuple[bool, bool], bias: bool, post: Any) -> Any:
+    """The design of (m, k) times (k, n), where a flipped factor is stored transposed."""
+    lhs, rhs = (dnnl.Desc(dims, "ba" if f else "ab") for dims, f in zip([(m, k), (k, n)], flips))
+    row = dnnl.Desc((1, n), "ab") if bias else no_desc()
+    return dnnl.matmul(lhs, rhs, row, dnnl.Desc((m, n), "ab"), post)
+
+
+def _product_kernel(call: Call, m: int, k: int, n: int, flips: tuple[bool, bool]) -> Kernel:
+    return accumulating(
+        lambda post: product(m, k, n, flips, len(call.inputs) == 3, post),
+        dict(zip((dnnl.SRC, dnnl.WEIGHTS, dnnl.BIAS), map(plain, call.inputs))),
+        {dnnl.DST: call.outputs[0]},
+        flops=2 * m * k * n,
+    )
+
+
+@kernel("onednn", Dot)
+def dot(op: Dot, call: Call) -> Kernel:
+    m, k, n = op.matrices(call.inputs[0].shape, call.inputs[1].shape)
+    return _product_kernel(call, m, k, n, (op.transpose_a, op.transpose_b))
+
+
+@kernel("onednn", FullyConnected)
+def forward(op: FullyConnected, call: Call) -> Kernel:
+    hidden, features = call.inputs[1].shape
+    return _product_kernel(call, call.inputs[0].size // features, features, hidden, (False, True))
+
+
+@kernel("onednn", FullyConnected, method="backward_data")
+def backward_data(op: FullyConnected, call: Call) -> Kernel:
+    hidden, features = call.inputs[1].shape
+    return _product_kernel(call, call.inputs[0].size // hidden, hidden, features, (False, False))
+
+
+@kernel("onednn", FullyConnected, method="backward_weights")
+def backward_weights(op: FullyConnected, call: Call) -> Kernel:
+    hidden, features = call.outputs[0].shape
+    rows = call.inputs[0].size // hidden
+
+    def emit(
+        builder: Builder, inputs: Sequence[Tensor], outputs: Sequence[Tensor], adds: Sequence[bool]
+    ) -> None:
+        grad, data = inputs
+        factors = [(data, features)] if call.wanted[0] else []
+        if any(call.wanted[1:]):  # the bias's gradient is that of a weight whose input is all ones
+            ones = builder.temporary(Spec((rows,)))
+            builder.helper(
+                _native.kernel("fill", size=rows, value=1, adds=False), [], [ones], "ones"
+            )
+            factors.append((ones, 1))
+        for (factor, width), output, add in zip(factors, outputs, adds):
+            design = product(hidden, rows, width, (True, False), False, post_ops(add))
+            routine = design.routine([dnnl.SRC, dnnl.WEIGHTS, dnnl.DST])
+            flops = 2 * hidden * rows * width
+            builder.run(
+                routine, [grad, factor], [output], detail=design.implementation, flops=flops
+            )
+
+    gives = [spec if wanted else None for spec, wanted in zip(call.outputs, call.wanted)]
+    return Kernel([plain(spec) for spec in call.inputs], gives, emit, accumulates={0, 1})

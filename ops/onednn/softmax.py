@@ -1,0 +1,45 @@
+"""softmax and log_softmax."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from addback.core._native import dnnl
+from addback.core.spec import Spec
+from addback.ops.definitions.softmax import LogSoftmax, Softmax
+from addback.ops.lowering.kernel import Call, Kernel, kernel, require
+from addback.ops.lowering.layouts import channels_last
+from addback.ops.onednn.primitive import primitive
+
+
+def _problem(op: Softmax | LogSoftmax, call: Call) -> tuple[Spec, tuple[Any, Any, int]]:
+    """The operands' spec, and the algorithm, descriptor and axis."""
+    require(op.divisor == 1, "it has no temperature")
+    spec = call.outputs[0]
+    axis = op.axis % len(spec.shape)
+    size, inner = spec.shape[axis], math.prod(spec.shape[axis + 1 :])
+    if axis == 1 and any(x.same_bytes(channels_last(spec)) for x in call.inputs):
+        spec, inner = channels_last(spec), 1 if len(spec.shape) <= 5 else inner
+    rows = (spec.size // size // inner, size)
+    desc = dnnl.Desc(rows, "ab") if inner == 1 else dnnl.Desc((*rows, inner), "abc")
+    is_log = isinstance(op, LogSoftmax)
+    return spec, (
+        dnnl.Algorithm.softmax_log if is_log else dnnl.Algorithm.softmax_accurate,
+        desc,
+        1,
+    )
+
+
+@kernel("onednn", Softmax, LogSoftmax)
+def forward(op: Softmax | LogSoftmax, call: Call) -> Kernel:
+    spec, problem = _problem(op, call)
+    return primitive(dnnl.softmax(*problem), {dnnl.SRC: spec}, {dnnl.DST: spec}, in_place={0: {0}})
+
+
+@kernel("onednn", Softmax, LogSoftmax, method="backward")
+def backward(op: Softmax | LogSoftmax, call: Call) -> Kernel:
+    spec, problem = _problem(op, call)
+    design = dnnl.softmax_backward(dnnl.softmax(*problem), *problem)
+    takes = {dnnl.DIFF_DST: spec, dnnl.DST: spec}
+    return primitive(design, takes, {dnnl.DIFF_SRC: spec}, in_place={0: {0}})
