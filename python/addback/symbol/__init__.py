@@ -1,7 +1,6 @@
 """`mx.sym`: describe a computation as a graph. Every operator is a function here."""
 
 import builtins as _builtins
-import math as _math
 from typing import Any as _Any
 
 from addback.executor import symbol_functions as _functions
@@ -26,7 +25,6 @@ Variable = var
 # `max` and `min` in this module are the operators, once those have been used.
 maximum = _functions.binary_function("maximum", _operators.FUNCTIONS["maximum"], _builtins.max)
 minimum = _functions.binary_function("minimum", _operators.FUNCTIONS["minimum"], _builtins.min)
-hypot = _functions.binary_function("hypot", _operators.FUNCTIONS["hypot"], _math.hypot)
 pow = power = _functions.binary_function("power", _operators.ARITHMETIC["pow"], _builtins.pow)
 
 __all__ = [
@@ -37,7 +35,6 @@ __all__ = [
     "contrib",
     "eye",
     "full",
-    "hypot",
     "linspace",
     "load",
     "load_json",

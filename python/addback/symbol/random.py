@@ -59,6 +59,8 @@ def poisson(lam: Any = 1, shape: Any = None, dtype: Any = None, **kwargs: Any) -
 
 def exponential(scale: Any = 1, shape: Any = None, dtype: Any = None, **kwargs: Any) -> Symbol:
     """Exponential, with mean `scale`."""
+    if not isinstance(scale, Symbol) and not scale > 0:
+        raise BadValue(f"exponential: scale is {scale}, expected a positive number")
     return _draw("exponential", (1.0 / scale,), shape=shape, dtype=dtype, **kwargs)
 
 
