@@ -22,7 +22,7 @@ class Context:
 
     def __init__(self, device_type: str | Context, device_id: int = 0) -> None:
         if isinstance(device_type, Context):
-            device_type, device_id = device_type.device_type, device_type.device_id
+            device_id, device_type = device_type.device_id, device_type.device_type
         if device_type == "gpu":
             raise MXNetError(
                 f"gpu({device_id}) is not available: addback has no GPU kernels; use mx.cpu()"

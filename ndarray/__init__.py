@@ -1,0 +1,94 @@
+"""`mx.nd`: arrays, and every operator as a function that runs at once."""
+
+import addback.ops.catalog  # noqa: F401 (registers the operators that the modules below look up)
+from addback.ndarray import contrib, random
+from addback.ndarray.array import NDArray
+from addback.ndarray.binary import (
+    add,
+    divide,
+    equal,
+    greater,
+    greater_equal,
+    lesser,
+    lesser_equal,
+    logical_and,
+    logical_or,
+    logical_xor,
+    maximum,
+    minimum,
+    modulo,
+    multiply,
+    not_equal,
+    power,
+    subtract,
+    true_divide,
+)
+from addback.ndarray.creation import (
+    arange,
+    array,
+    concatenate,
+    empty,
+    eye,
+    from_dlpack,
+    from_numpy,
+    full,
+    linspace,
+    moveaxis,
+    ones,
+    zeros,
+)
+from addback.ndarray.functions import namespace
+from addback.ndarray.params import load, load_frombuffer, save
+
+# The operators are left out, so that `import *` does not replace `sum`, `max` or `slice`.
+__all__ = [
+    "NDArray",
+    "add",
+    "arange",
+    "array",
+    "concatenate",
+    "contrib",
+    "divide",
+    "empty",
+    "equal",
+    "eye",
+    "from_dlpack",
+    "from_numpy",
+    "full",
+    "greater",
+    "greater_equal",
+    "lesser",
+    "lesser_equal",
+    "linspace",
+    "load",
+    "load_frombuffer",
+    "logical_and",
+    "logical_or",
+    "logical_xor",
+    "maximum",
+    "minimum",
+    "modulo",
+    "moveaxis",
+    "multiply",
+    "not_equal",
+    "ones",
+    "power",
+    "random",
+    "save",
+    "subtract",
+    "to_dlpack_for_read",
+    "to_dlpack_for_write",
+    "true_divide",
+    "waitall",
+    "zeros",
+]
+
+to_dlpack_for_read = NDArray.to_dlpack_for_read
+to_dlpack_for_write = NDArray.to_dlpack_for_write
+
+
+def waitall() -> None:
+    """Returns at once, because calls are synchronous."""
+
+
+__getattr__, __dir__ = namespace(globals())

@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis.extra.numpy import basic_indices
+from numpy.testing import assert_array_equal
+
+import addback as mx
+
+VALUES = np.arange(120, dtype="float32").reshape(2, 3, 4, 5)
+LAYOUTS = ["default", "nhwc", "nChw8c"]
+KEYS = [
+    1, -1, np.int64(1), np.s_[:], np.s_[...], (), np.s_[1, 2, 3, 4], np.s_[1, 1:], np.s_[:, 1],
+    np.s_[..., None, ::-2], np.s_[:, 5:], [1, 0], range(2), np.s_[0, :, [1, -1]],
+    np.s_[[0, 1], ..., [[1], [2]]], np.s_[:, :, [0, 1], ..., [1, 2]], VALUES % 7 == 0,
+    np.s_[:, [True, False, True]], np.s_[..., VALUES[0, 0] > 12], VALUES < 0,
+]  # fmt: skip
+
+
+def selected(key):
+    return np.atleast_1d(VALUES[key])
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("key", KEYS)
+def test_reading_and_assigning_match_numpy(key, layout):
+    x, want = mx.nd.array(VALUES).to_layout(layout), VALUES.copy()
+    assert_array_equal(x[key].asnumpy(), selected(key), strict=True)
+    for value in (7, -VALUES[key], mx.nd.array(2 * VALUES[key], dtype="int32"), mx.nd.array([9])):
+        x[key] = value
+        want[key] = np.asarray(value).item() if np.size(value) == 1 else np.asarray(value)
+        assert_array_equal(x.asnumpy(), want)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=200)
+@given(basic_indices(VALUES.shape, allow_newaxis=True))
+def test_exactly_the_contiguous_selections_are_views(key):
+    x, want = mx.nd.array(VALUES), VALUES.copy()
+    part = x[key]
+    assert_array_equal(part.asnumpy(), selected(key), strict=True)
+    part[:] = -1
+    if (np.diff(selected(key).ravel()) == 1).all():
+        want[key] = -1
+    assert_array_equal(x.asnumpy(), want)
+
+
+@pytest.mark.parametrize("key", KEYS)
+def test_gradients_flow_through_reading_and_assigning(key):
+    x = mx.nd.array(VALUES)
+    x.attach_grad()
+    with mx.autograd.record():
+        y = mx.nd.zeros(x.shape)
+        y[key] = x[key]
+    y.backward(mx.nd.array(VALUES + 1))
+    assert_array_equal(y.asnumpy(), VALUES * np.isin(VALUES, VALUES[key]))
+    assert_array_equal(x.grad.asnumpy(), (VALUES + 1) * np.isin(VALUES, VALUES[key]))
+
+
+def test_an_ndarray_index_may_hold_floats_or_booleans():
+    x = mx.nd.array([5, 6, 7])
+    assert x[mx.nd.array([2, -3])].asnumpy().tolist() == [7, 5]
+    assert x[(x > 5).astype("bool")].asnumpy().tolist() == [6, 7]
+
+
+def test_an_integer_gives_a_scalar_under_np_shape():
+    with mx.np_shape():
+        assert mx.nd.ones(3)[1].shape == ()
+
+
+@pytest.mark.parametrize("target", [np.s_[1:], np.s_[:0:-1], [4, 3, 2, 1]])
+def test_assignment_reads_the_old_values(target):
+    x, want = mx.nd.arange(5), np.arange(5)
+    x[target] = x[:4]
+    want[target] = np.arange(4)
+    assert_array_equal(x.asnumpy(), want)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [2, -3, (0,) * 5, [0, 2], [np.nan], [True], 1.0, "a", (..., ...), np.s_[::0], np.s_[0.5:],
+     ([0, 1], [0, 1, 2]), [[0], [0, 1]], 2**70],
+)  # fmt: skip
+def test_a_bad_index_is_refused_before_any_write(key):
+    x = mx.nd.array(VALUES)
+    with pytest.raises(IndexError):
+        x[key]
+    with pytest.raises(mx.MXNetError):
+        x[key] = 0
+    assert_array_equal(x.asnumpy(), VALUES)
+
+
+@pytest.mark.parametrize("key", [np.s_[:], 1, [0, 1]])
+def test_a_bad_value_is_refused_before_any_write(key):
+    x = mx.nd.array(VALUES)
+    for value in (np.ones(4), mx.nd.ones(4), "1", None, 1j):
+        with pytest.raises(mx.MXNetError):
+            x[key] = value
+    assert_array_equal(x.asnumpy(), VALUES)
+
+
+def test_large_integers_are_assigned_exactly():
+    x = mx.nd.full(2, 2**60 + 1, dtype="int64")
+    x[1] = 2**60 + 3
+    assert x.asnumpy().tolist() == [2**60 + 1, 2**60 + 3]
+
+
+def test_iteration_gives_views_of_rows():
+    x = mx.nd.zeros((3, 2))
+    for i, row in enumerate(x):
+        row += i
+    assert (len(x), x.asnumpy().tolist()) == (3, [[0, 0], [1, 1], [2, 2]])
