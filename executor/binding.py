@@ -63,7 +63,8 @@ def simple_bind(
     for name, stype in stypes.items():
         with blame(f"stype_dict[{name!r}]"):
             check_dense(stype)
-    found_shapes = infer_shapes(nodes, given_shapes(shapes))
+    known = {*arguments, *states}
+    found_shapes = infer_shapes(nodes, given_shapes({n: shapes[n] for n in shapes if n in known}))
     found_dtypes = infer_dtypes(nodes, dtypes)
     variables = (Entry(node) for node in nodes if node.op is None)
     forms = {entry.node.name: (found_shapes[entry], found_dtypes[entry]) for entry in variables}
@@ -144,6 +145,9 @@ def _by_name(values: Any, names: Sequence[str], what: str) -> dict[str, Any]:
 
 
 def _arrays(values: Any, names: Sequence[str], what: str, required: bool) -> dict[str, NDArray]:
+    # A part of a network is often bound to the parameters of the whole.
+    if required and isinstance(values, Mapping):
+        values = {name: values[name] for name in names if name in values}
     arrays = _by_name({} if values is None else values, names, what)
     if required and (missing := [name for name in names if name not in arrays]):
         raise MXNetError(f"no array is given for {listing(missing)}")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from types import NoneType
+from typing import Any, TypeVar, get_args
 
 from addback.core.errors import MXNetError, blame
 from addback.ops.attributes import describe
@@ -38,7 +39,7 @@ def split_arguments(
             if name in attributes:
                 raise MXNetError(f"{name} is given twice")
             attributes[name] = value
-        attributes = {name: value for name, value in attributes.items() if value is not None}
+        attributes = {n: v for n, v in attributes.items() if v is not None or _means_none(cls, n)}
         if cls.variadic:
             attributes.setdefault(cls.variadic, len(given) + len(named))
         op = cls.parse(attributes)
@@ -57,6 +58,12 @@ def split_arguments(
                 raise MXNetError(f"unexpected input {name!r}; its inputs are: {', '.join(names)}")
             inputs[names.index(name)] = value
     return op, inputs, attributes
+
+
+def _means_none(cls: type[Op], name: str) -> bool:
+    """Whether None is a value of its own for this attribute, and not a way to leave it out."""
+    field = cls.fields().get(name)
+    return bool(field and field.default is not None and NoneType in get_args(field.annotation))
 
 
 def document(function: Callable[..., Any], name: str, cls: type[Op], extras: Sequence[str]) -> None:

@@ -2,7 +2,7 @@
 
 An operator defines one of:
 
-- `gradient(self, F, ...)`, which builds the gradients from other operators (`F.elemwise_mul(a, b)`);
+- `gradient(self, F, ...)`, which builds gradients from other operators (`F.elemwise_mul(a, b)`);
 - `backward(self, ...)`, which computes them in NumPy and becomes an operator of its own, so that
   faster kernels can be registered for it. `backward_parts` splits it into several methods.
 
@@ -21,9 +21,8 @@ None stands for zeros. Rules return values: none of them sees a write request.
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from addback.core.errors import MXNetError
@@ -119,7 +118,7 @@ class Backward(Op):
             name: next(rest) if count is None else [next(rest) for _ in range(count)]
             for name, count in self.reads
         }
-        names = _parameters(type(self.forward), self.method)
+        names = _parameters(self.forward, self.method)
         results = getattr(self.forward, self.method)(**{name: known.get(name) for name in names})
         return _as_list(results)[: len(self.targets)]
 
@@ -148,7 +147,7 @@ def input_gradients(
     def arrays_for(method: str) -> dict[str, Any]:
         known: dict[str, Any] = dict(zip(op.result_names(), results)) | dict(zip(names, inputs))
         known["inputs"] = list(inputs)
-        wanted = _parameters(type(op), method)
+        wanted = _parameters(op, method)
         count = len(op.output_names()) if "grads" in wanted else int("grad" in wanted)
         known["grads"] = [F.zeros(y) if g is None else g for g, y in zip(grads[:count], results)]
         known["grad"] = known["grads"][0] if count else None
@@ -161,7 +160,7 @@ def input_gradients(
         arrays = arrays_for(method)
         if method == "gradient":
             known = {"F": F, "shapes": shapes, "dtypes": dtypes, "needed": wanted} | arrays
-            arguments = {name: known.get(name) for name in _parameters(type(op), method)}
+            arguments = {name: known.get(name) for name in _parameters(op, method)}
             values = _as_list(getattr(op, method)(**arguments))
         else:
             reads = tuple((n, len(v) if isinstance(v, list) else None) for n, v in arrays.items())
@@ -193,9 +192,9 @@ def _rules(op: Op, targets: list[int]) -> list[tuple[str, list[int]]]:
     raise MXNetError(f"{op.name} has no gradient")
 
 
-@cache
-def _parameters(cls: type[Op], method: str) -> tuple[str, ...]:
-    return tuple(inspect.signature(getattr(cls, method)).parameters)[1:]
+def _parameters(op: Op, method: str) -> tuple[str, ...]:
+    code = getattr(op, method).__code__
+    return tuple(code.co_varnames[1 : code.co_argcount])
 
 
 def _as_list(values: Any) -> list[Any]:

@@ -13,6 +13,7 @@ from addback.core.types import FLOAT32, DType, Shape, check_shape
 from addback.ops.attributes import Parser, describe, is_unread, parser_for
 
 REQUIRED: Any = inspect.Parameter.empty
+MAX_OPERANDS = 100_000
 UNKNOWN = -1  # a size that inference has not found yet
 
 
@@ -50,6 +51,7 @@ class Op(_Immutable):
     hints: ClassVar[tuple[str, ...]] = ()  # attributes accepted that cannot change the result
 
     floats_only: ClassVar[bool] = False
+    keeps_float16: ClassVar[bool] = False  # its reference gets float16 inputs as they are
     own_dtype: ClassVar[tuple[str, ...]] = ()  # inputs, such as indices, of any dtype
     same_shape: ClassVar[bool] = False  # all inputs and the output have one shape
     is_view: ClassVar[bool] = False  # the output is input 0's elements in the same order
@@ -120,7 +122,8 @@ class Op(_Immutable):
 
     @classmethod
     def fields(cls) -> Mapping[str, Field]:
-        return _fields(cls)
+        plain: type = cls
+        return _fields(plain)
 
     @classmethod
     def parse(cls, attributes: Mapping[str, Any]) -> Self:
@@ -139,6 +142,9 @@ class Op(_Immutable):
         for name, field in fields.items():
             if field.default is REQUIRED and name not in values:
                 raise MXNetError(f"attribute {name!r} is required")
+        for name in (cls.variadic or "", "num_outputs"):
+            if name in values and values[name] > MAX_OPERANDS:
+                raise MXNetError(f"{name} is {values[name]}, over the limit of {MAX_OPERANDS}")
         op = cls(**values)
         op.validate()
         return op
@@ -234,7 +240,7 @@ class Op(_Immutable):
 
 
 @cache
-def _fields(cls: type[Op]) -> dict[str, Field]:
+def _fields(cls: type) -> dict[str, Field]:
     return {
         name: Field(annotation, getattr(cls, name, REQUIRED), parser_for(annotation))
         for name, annotation in get_type_hints(cls).items()

@@ -22,6 +22,7 @@ class _Broadcast(Broadcast):
 
 class _WithScalar(WithScalar):
     differentiable = False
+    keeps_float16 = True  # so that the scalar is rounded as the elements were
 
     def operands(self, data: Array) -> tuple[Any, Any]:
         if data.dtype.kind != "f" and not (self.scalar % 1 == 0 and abs(self.scalar) < 2**63):

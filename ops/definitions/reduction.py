@@ -126,6 +126,7 @@ class Argmax(_Reducing):
 
     needs_elements = True
     differentiable = False
+    keeps_float16 = True
 
     axis: int | None = None
     keepdims: bool = False

@@ -18,6 +18,7 @@ from addback.ops.lowering.transfer import assign
 
 def reference_kernel(call: Call) -> Kernel:
     op = call.op
+    widened = np.asarray if op.keeps_float16 else _widened
     is_read = [name not in op.shape_only for name in op.input_names()]
 
     def emit(
@@ -28,7 +29,7 @@ def reference_kernel(call: Call) -> Kernel:
         def step(scalars: Sequence[float], *views: Array) -> None:
             given, targets = iter(views), views[sum(is_read) :]
             arguments = [
-                _widened(next(given)) if read else np.broadcast_to(spec.dtype.type(0), spec.shape)
+                widened(next(given)) if read else np.broadcast_to(spec.dtype.type(0), spec.shape)
                 for spec, read in zip(call.inputs, is_read)
             ]
             with blame(culprit), np.errstate(all="ignore"):
@@ -56,7 +57,7 @@ def _widened(array: Array) -> Array:
 
 
 def _store(results: Sequence[Any], targets: Sequence[Array], adds: Sequence[bool]) -> None:
-    values = []
+    values: list[Array] = []
     for result, target in zip(results, targets, strict=True):
         value = np.zeros_like(target) if result is None else np.reshape(result, target.shape)
         # A result may be a view of an input, which an earlier output is about to replace.

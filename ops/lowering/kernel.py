@@ -77,7 +77,7 @@ def kernel(
     dtype: DType | None = FLOAT32,
     place: str = "cpu",
 ) -> Callable[[F], F]:
-    """Register a kernel for operators and their subclasses, or for one of their backward methods."""
+    """Register a kernel for operators and their subclasses, or for a backward method of theirs."""
 
     def add(factory: F) -> F:
         for cls in operators:

@@ -91,8 +91,8 @@ def post_ops(adds: bool) -> object:
 
 
 def reorder_routine(source: object, target: object, adds: bool) -> _native.Routine:
-    routine: _native.Routine
-    routine = dnnl.reorder(source, target, post_ops(adds)).routine([dnnl.SRC, dnnl.DST])
+    design = dnnl.reorder(source, target, post_ops(adds))
+    routine: _native.Routine = design.routine([dnnl.SRC, dnnl.DST])
     return routine
 
 

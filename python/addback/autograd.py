@@ -86,7 +86,7 @@ def backward(
 ) -> None:
     """Write or add the gradient of every array with `attach_grad` that `heads` came from.
 
-    Each call is differentiated in the mode that it was recorded in. A head gradient of None is ones.
+    A call is differentiated in the mode that it was recorded in. A head gradient of None is ones.
     """
     backprop.backward(*_paired(heads, head_grads), retain_graph, train_mode)
 
@@ -99,7 +99,7 @@ def grad(
     create_graph: bool = False,
     train_mode: bool = True,
 ) -> list[NDArray]:
-    """The gradients of `variables`, as a list of new arrays. `create_graph` records them in turn."""
+    """The gradients of `variables`, as a list of new arrays, which `create_graph` records."""
     retain = create_graph if retain_graph is None else retain_graph
     return backprop.gradients(
         *_paired(heads, head_grads), _listed(variables), retain, train_mode, create_graph
@@ -107,7 +107,7 @@ def grad(
 
 
 def _listed(arrays: _Arrays) -> list[NDArray]:
-    listed = list(arrays) if isinstance(arrays, list | tuple) else [arrays]
+    listed: list[Any] = list(arrays) if isinstance(arrays, list | tuple) else [arrays]
     if not listed or not all(isinstance(array, NDArray) for array in listed):
         raise MXNetError("expected an NDArray, or a list of at least one")
     return listed
