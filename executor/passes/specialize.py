@@ -27,7 +27,7 @@ def specialize(heads: Sequence[Entry], variables: Mapping[str, Spec]) -> Graph:
             continue
         entries = [Entry(node, index) for index in range(len(op.result_names()))]
         values.update((entry, Value(shapes[entry], dtypes[entry])) for entry in entries)
-        if not node.inputs and 0 in getattr(op, "shape", ()):  # sizes that inference filled in
+        if not node.inputs and 0 in (getattr(op, "shape", None) or ()):  # inferred sizes
             op = op.replace(shape=shapes[entries[0]])
         library = node.attrs.get("__library__")
         if library is not None:
