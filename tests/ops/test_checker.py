@@ -1,0 +1,67 @@
+"""The checker must notice faults that are planted in the engine."""
+
+import pytest
+from numpy.lib.stride_tricks import as_strided
+from ops.cases import Case
+from support import checker, trials
+from support.sample import Sample
+
+from addback.core.steps import Tensor
+from addback.ops.lowering import commit, fallback, transfer
+from addback.ops.lowering.cache import CALLS
+from addback.ops.registry import find
+
+EXP = Case("exp", [(2, 3, 2, 2)])
+
+
+@pytest.fixture(autouse=True)
+def no_faulty_call_stays_cached():
+    CALLS.clear()
+    yield
+    CALLS.clear()
+
+
+@pytest.mark.parametrize(
+    "check", [checker.check_requests, checker.check_other_dtypes, checker.check_gradients]
+)
+@pytest.mark.parametrize("adds", [False, True])
+def test_notices_an_ignored_request(monkeypatch, check, adds):
+    def stubborn_transfer(builder, source, target, kind, **_):
+        transfer.transfer(builder, source, target, kind, adds)
+
+    assert not check(EXP)
+    CALLS.clear()
+    monkeypatch.setattr(commit, "_direct_request", lambda *_: None)
+    monkeypatch.setattr(commit, "transfer", stubborn_transfer)
+    assert check(EXP)
+
+
+def test_notices_an_ignored_overlap(monkeypatch):
+    monkeypatch.setattr(Tensor, "overlaps", lambda *_: False)
+    assert checker.check_aliasing(Case("transpose", [(3, 3)]))
+
+
+def test_notices_a_write_past_the_end(monkeypatch):
+    def overrun(target, value, adds):
+        transfer.assign(target, value, adds)
+        if target.ctypes.data % 64:  # a view, so the next element belongs to its margin
+            as_strided(target, (target.size + 1,), (target.itemsize,))[-1] = 0
+
+    monkeypatch.setattr(fallback, "assign", overrun)
+    faults = trials.call(
+        Sample.drawn(EXP, "float32"), "numpy", ("default",), ("write",), "byte range"
+    )
+    assert "nothing may be written" in "".join(faults)
+
+
+def test_notices_a_wrong_gradient(monkeypatch):
+    monkeypatch.setattr(find("exp"), "gradient", lambda self, grad: grad, raising=False)
+    assert checker.check_derivatives(EXP)
+
+
+def test_notices_a_wrong_known_value():
+    assert checker.check_known_value(Case("_ones", [], {"shape": 2}, expected=[1, 1.001]))
+
+
+def test_notices_a_fallback():
+    assert checker.check_fast(Case("_shuffle", [(5, 2)]))

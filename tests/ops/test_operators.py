@@ -1,0 +1,57 @@
+"""Every property, for every Case of every operator."""
+
+import pytest
+from ops.cases import all_cases
+from support import checker
+
+from addback.ops.registry import REGISTRY
+
+CASES = all_cases()
+
+
+def for_cases(applies=lambda case: True):
+    return pytest.mark.parametrize("case", list(filter(applies, CASES)), ids=str)
+
+
+def assert_none(faults):
+    if faults:
+        pytest.fail("\n".join([f"{len(faults)} faults:", *faults]), pytrace=False)
+
+
+def test_every_operator_has_cases():
+    assert {case.op for case in CASES} == {op.name for op in REGISTRY.values()}
+
+
+@for_cases(lambda case: case.expected is not None)
+def test_known_value(case):
+    assert_none(checker.check_known_value(case))
+
+
+@for_cases()
+def test_requests_and_layouts(case):
+    assert_none(checker.check_requests(case))
+
+
+@for_cases(lambda case: case.inputs)
+def test_aliasing(case):
+    assert_none(checker.check_aliasing(case))
+
+
+@for_cases(lambda case: case.inputs and case.dtypes[1:])
+def test_other_dtypes(case):
+    assert_none(checker.check_other_dtypes(case))
+
+
+@for_cases(lambda case: case.smooth and checker.has_gradients(case))
+def test_gradient_is_the_derivative(case):
+    assert_none(checker.check_derivatives(case))
+
+
+@for_cases()
+def test_executor_and_autograd(case):
+    assert_none(checker.check_gradients(case))
+
+
+@for_cases(lambda case: case.fast)
+def test_fast_case_never_falls_back(case):
+    assert_none(checker.check_fast(case))
