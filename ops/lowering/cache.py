@@ -12,7 +12,7 @@ from addback.core.errors import MXNetError, blame
 from addback.core.program import assemble
 from addback.core.requests import OpReq
 from addback.core.spec import Spec
-from addback.core.steps import slots_for
+from addback.core.steps import Buffer, Tensor, slots_for
 from addback.ops.gradient import Backward
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.commit import Destination
@@ -48,6 +48,20 @@ def lower_call(
     return call
 
 
+def _slots(inputs: Sequence[_native.Array], given: Sequence[_native.Array]) -> list[Tensor]:
+    """The key does not tell whether two inputs are one array, so they share no slot by chance."""
+    slots = slots_for([*inputs, *given])
+    written = {tensor.buffer for tensor in slots[len(inputs) :]}
+    for index, (buffer, spec, _) in enumerate(slots[: len(inputs)]):
+        if buffer not in written:
+            own = Buffer(spec.nbytes, is_slot=True)
+            own.entangled = tuple(other for other in buffer.entangled if other in written)
+            for other in own.entangled:
+                other.entangled += (own,)
+            slots[index] = Tensor(own, spec)
+    return slots
+
+
 def _lower(
     op: Op,
     inputs: Sequence[_native.Array],
@@ -58,7 +72,7 @@ def _lower(
 ) -> LoweredCall:
     shapes = op.result_shapes([x._spec.shape for x in inputs])
     dtypes = op.result_dtypes([x._spec.dtype for x in inputs])
-    slots = slots_for([*inputs, *given])
+    slots = _slots(inputs, given)
     outputs, updated = slots[len(inputs) :][: len(reqs)], slots[len(inputs) + len(reqs) :]
     visible = len(op.output_names())
     if reqs and len(reqs) != visible:
