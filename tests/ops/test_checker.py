@@ -2,7 +2,6 @@
 
 import pytest
 from numpy.lib.stride_tricks import as_strided
-from ops.cases import Case
 from support import checker, trials
 from support.sample import Sample
 
@@ -10,6 +9,8 @@ from addback.core.steps import Tensor
 from addback.ops.lowering import commit, fallback, transfer
 from addback.ops.lowering.cache import CALLS
 from addback.ops.registry import find
+
+from .cases import Case
 
 EXP = Case("exp", [(2, 3, 2, 2)])
 

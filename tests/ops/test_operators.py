@@ -1,10 +1,11 @@
 """Every property, for every Case of every operator."""
 
 import pytest
-from ops.cases import all_cases
 from support import checker
 
 from addback.ops.registry import REGISTRY
+
+from .cases import all_cases
 
 CASES = all_cases()
 
