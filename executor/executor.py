@@ -22,8 +22,10 @@ from addback.executor.inference import given_shapes, infer_shapes
 from addback.executor.node import Entry, output_names, topological, variable_names
 from addback.executor.passes.specialize import specialize
 from addback.executor.plan import Plan
+from addback.executor.profile import Profile
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import zeros
+from addback.ndarray.tape import modes
 
 
 class Executor:
@@ -121,6 +123,29 @@ class Executor:
         """The steps of training and backward if any gradient is requested, else of inference."""
         with self._lock:
             return self._compile(Mode(self._has_gradients, self._has_gradients)).plan
+
+    def profile(self, runs: int = 5) -> Profile:
+        """Time each step of `plan()`: the median of `runs`, on the arguments as they are now.
+
+        Gradients and auxiliary states are put back afterwards. Head gradients are all ones.
+        """
+        if runs < 1:
+            raise MXNetError(f"runs is {runs}, expected at least 1")
+        with self._lock, modes(recording=False):
+            mode = Mode(self._has_gradients, self._has_gradients)
+            compiled = self._compile(mode)
+            changed = {**self.grad_dict, **self.aux_dict} if mode.training else {}
+            saved = [(name, x, x.copy()) for name, x in changed.items() if x is not None]
+            try:
+                for head in compiled.heads.values():
+                    head[...] = 1
+                self._run_forward(mode)
+                return Profile(
+                    compiled.plan.steps, [compiled.time(self._arena) for _ in range(runs)]
+                )
+            finally:
+                self._last_forward = None
+                assign_all(saved)
 
     def debug_str(self) -> str:
         return str(self.plan())

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 
 from addback.core.arena import Arena
-from addback.core.spec import Spec
 from addback.core.steps import Step
 
 
@@ -35,9 +34,8 @@ class Plan:
         rows = [("#", "node", "operator", "kind", "library", "requests", "result", "note")]
         for number, step in enumerate(self.steps):
             reqs = " ".join(req.name for req in step.reqs)
-            result = _describe(step.writes[0].spec) if step.writes else ""
             names = str(number), step.node, step.op, step.kind, step.library
-            rows.append((*names, reqs, result, step.reason or step.detail))
+            rows.append((*names, reqs, describe_result(step), step.reason or step.detail))
         return f"{table(rows)}\n{self.summary()}"
 
 
@@ -48,6 +46,9 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
-def _describe(spec: Spec) -> str:
+def describe_result(step: Step) -> str:
+    if not step.writes:
+        return ""
+    spec = step.writes[0].spec
     layout = spec.tag or type(spec.layout).__name__.lower()
     return f"{'x'.join(map(str, spec.shape))} {layout}"

@@ -178,6 +178,7 @@ void bind_constants(py::module_& m) {
   py::enum_<algorithm>(m, "Algorithm", py::module_local())
       ALGORITHM(binary_add) ALGORITHM(binary_sub) ALGORITHM(binary_mul) ALGORITHM(binary_div)
       ALGORITHM(eltwise_logistic_use_dst_for_bwd) ALGORITHM(eltwise_tanh_use_dst_for_bwd)
+      ALGORITHM(eltwise_relu) ALGORITHM(eltwise_clip)
       ALGORITHM(eltwise_soft_relu) ALGORITHM(softmax_accurate) ALGORITHM(softmax_log)
       ALGORITHM(pooling_avg_include_padding) ALGORITHM(pooling_avg_exclude_padding);
 #define ARGUMENT(name) m.attr(#name) = DNNL_ARG_##name;
@@ -209,7 +210,10 @@ void bind_onednn(py::module_& parent) {
       });
   py::class_<dnnl::post_ops>(m, "PostOps", py::module_local())
       .def(py::init<>())
-      .def("sum", [](dnnl::post_ops& post) { post.append_sum(); });
+      .def("sum", [](dnnl::post_ops& post) { post.append_sum(); })
+      .def("eltwise", [](dnnl::post_ops& post, algorithm kind, float alpha, float beta) {
+        post.append_eltwise(kind, alpha, beta);
+      });
   py::class_<Design>(m, "Design", py::module_local())
       .def("desc", [](const Design& design, int id) { return design.query_md(dnnl::query::exec_arg_md, id); })
       .def_property_readonly("implementation", [](const Design& design) { return std::string(design.impl_info_str()); })

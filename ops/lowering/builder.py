@@ -62,10 +62,15 @@ class Builder:
                     self._made.pop(key, None)
 
     def helper(
-        self, action: Action, reads: Sequence[Tensor], writes: Sequence[Tensor], detail: str
+        self,
+        action: Action,
+        reads: Sequence[Tensor],
+        writes: Sequence[Tensor],
+        detail: str,
+        kind: Kind = "kernel",
     ) -> None:
         """Emit a native step that serves the current kernel."""
-        plain = Label(self.label.node, self.label.op, detail=detail)
+        plain = Label(self.label.node, self.label.op, kind, detail=detail)
         self.run(action, reads, writes, **plain._asdict())
 
     def once(self, name: Hashable, sources: Sequence[Tensor], spec: Spec, recipe: Recipe) -> Tensor:

@@ -23,6 +23,7 @@ class Call(NamedTuple):
     outputs: Sequence[Spec]  # results, then updates, in the default layout
     wanted: Sequence[bool]
     threads: int
+    keeps_derived: bool  # weights are packed once, and not on every run
 
 
 # Emits the steps. It gets the tensors that the kernel takes and gives, without those declared as

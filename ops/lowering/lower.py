@@ -32,7 +32,9 @@ def lower(
             for keep, d in zip(wanted, destinations)
         ]
     outputs = [d.spec.laid_out(DEFAULT) for d in destinations]
-    call = Call(op, [x.spec for x in inputs], outputs, wanted, builder.threads)
+    call = Call(
+        op, [x.spec for x in inputs], outputs, wanted, builder.threads, builder.keeps_derived
+    )
     library, kernel, reason = choose(call, preferred)
     builder.label = Label(
         node,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -82,7 +83,7 @@ def transfer(
         emit("native", _gather_routine("scatter", want), [source])
 
 
-def post_ops(adds: bool) -> object:
+def post_ops(adds: bool) -> Any:
     """oneDNN's way to accumulate. Never for a backward primitive: some accept it and overwrite."""
     post = dnnl.PostOps()
     if adds:

@@ -1,5 +1,5 @@
 """Kernels of our own, whose C++ is in core/src/kernels/. Importing a family registers it."""
 
-from addback.ops.native import elementwise, pooling
+from addback.ops.native import convolution, elementwise, normalization, pooling
 
-__all__ = ["elementwise", "pooling"]
+__all__ = ["convolution", "elementwise", "normalization", "pooling"]

@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from addback.core._native import dnnl
 from addback.core.spec import Spec
+from addback.core.steps import Tensor
 from addback.core.types import Shape
 from addback.ops.definitions.convolution import Convolution
+from addback.ops.definitions.fused import FusedConvolution
+from addback.ops.definitions.unary import Clip
+from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.folding import Operands, as_fused, fused_kernel
 from addback.ops.lowering.kernel import Call, Kernel, kernel
 from addback.ops.lowering.layouts import channels_last
-from addback.ops.lowering.transfer import post_ops
-from addback.ops.onednn.primitive import accumulating, chosen, no_desc, primitive, window_of
+from addback.ops.lowering.transfer import post_ops, transfer
+from addback.ops.onednn.primitive import chosen, no_desc, primitive, window_of
+
+Tensors = Sequence[Tensor]
 
 
 class _Problem:
@@ -37,17 +45,50 @@ class _Problem:
         return self.forward(True, self.any_weight, post_ops(False))
 
 
-@kernel("onednn", Convolution)
-def forward(op: Convolution, call: Call) -> Kernel:
-    p = _Problem(op, call.inputs[0].shape)
-    design = p.forward(False, p.any_weight, post_ops(False))
-    takes = {dnnl.SRC: p.data, dnnl.WEIGHTS: chosen(design, dnnl.WEIGHTS, p.weight)}
-    return accumulating(
-        lambda post: p.forward(False, design.desc(dnnl.WEIGHTS), post),
-        takes | ({dnnl.BIAS: p.bias} if p.bias else {}),
-        {dnnl.DST: p.output},
-        flops=p.flops,
+def _pack(builder: Builder, weight: Tensor, factors: Tensor | None, result: Tensor) -> None:
+    if factors:
+        filters = factors.spec.size
+        rows, column = (dnnl.Desc((filters, n), "ab") for n in (weight.spec.size // filters, 1))
+        design = dnnl.binary(dnnl.Algorithm.binary_mul, rows, column, rows, post_ops(False))
+        routine, scaled = (
+            design.routine([dnnl.SRC, dnnl.SRC_1, dnnl.DST]),
+            builder.temporary(weight.spec),
+        )
+        builder.run(routine, [weight, factors], [scaled], detail="fold", flops=0)
+        weight = scaled
+    transfer(builder, weight, result, "reorder")
+
+
+@kernel("onednn", Convolution, FusedConvolution)
+def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
+    op = as_fused(given)
+    p = _Problem(
+        op.convolution.replace(no_bias=False) if op.norm else op.convolution, call.inputs[0].shape
     )
+
+    def design_for(weight: Any, adds: bool) -> Any:
+        post = post_ops(adds or op.adds_residual)
+        if isinstance(op.activation, Clip):
+            post.eltwise(dnnl.Algorithm.eltwise_clip, op.activation.a_min, op.activation.a_max)
+        elif op.activation:
+            post.eltwise(dnnl.Algorithm.eltwise_relu, 0, 0)
+        return p.forward(False, weight, post)
+
+    design = design_for(p.any_weight, False)
+
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
+        operands = Operands(builder, op, inputs)
+        weights = operands.weights("onednn", chosen(design, dnnl.WEIGHTS, p.weight), _pack)
+        given = {dnnl.SRC: operands.data, dnnl.WEIGHTS: weights, dnnl.BIAS: operands.bias()}
+        reads = {number: tensor for number, tensor in given.items() if tensor}
+        if operands.residual and not operands.residual.coincides(outputs[0]):
+            transfer(builder, operands.residual, outputs[0], "kernel")  # the post-op adds to it
+        variant = design_for(design.desc(dnnl.WEIGHTS), True) if adds[0] else design
+        builder.run(variant.routine([*reads, dnnl.DST]), [*reads.values()], outputs)
+
+    # The one sum post-op comes before the activation, and may be taken by the residual.
+    accumulates = () if op.activation or op.adds_residual else (0,)
+    return fused_kernel(op, call, emit, design.implementation)._replace(accumulates=accumulates)
 
 
 @kernel("onednn", Convolution, method="backward_data")

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from addback.core import settings
 from addback.ops.lowering.choice import check_library
 
-__all__ = ["prefer"]
+__all__ = ["prefer", "unfused"]
 
 
 def prefer(*libraries: str) -> AbstractContextManager[None]:
@@ -18,3 +18,8 @@ def prefer(*libraries: str) -> AbstractContextManager[None]:
     for library in libraries:
         check_library(library)
     return settings.changed(preferred=libraries)
+
+
+def unfused() -> AbstractContextManager[None]:
+    """Executors that this thread binds inside the block run every node as a kernel of its own."""
+    return settings.changed(fuses=False)

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstring>
 #include <limits>
+#include <stdexcept>
+#include <type_traits>
 #ifdef __AVX2__
 #include <immintrin.h>
 #endif
@@ -95,6 +97,6 @@ void parallel_for(Index count, Index work, Body body) {
 
 // A family of kernels makes the one of this name, or returns null.
 using Family = RoutinePtr(const std::string& name, const Settings& settings);
-Family elementwise, gather, max_pool;
+Family batch_norm, depthwise, direct, elementwise, gather, max_pool, weights, winograd;
 
 }  // namespace addback::ISA

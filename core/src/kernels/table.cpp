@@ -1,12 +1,10 @@
 // Kernels by name. No static constructor does this: it would run on CPUs that lack ISA.
-#include <stdexcept>
-
 #include "kernel.h"
 
 namespace addback::ISA {
 
 RoutinePtr make_kernel(const std::string& name, const Settings& settings) {
-  for (Family* family : {elementwise, gather, max_pool})
+  for (Family* family : {batch_norm, depthwise, direct, elementwise, gather, max_pool, weights, winograd})
     if (RoutinePtr routine = family(name, settings)) return routine;
   throw std::invalid_argument("no native kernel is named " + name);
 }

@@ -1,0 +1,59 @@
+// Threads work either each on its own blocks, or all together on one block after another.
+#pragma once
+
+#include "kernel.h"
+
+namespace addback::ISA {
+
+struct Range {
+  Index begin, end;
+
+  Index size() const { return end - begin; }
+  // Piece `index` of `count`, which differ in size by at most one.
+  Range piece(Index index, Index count) const {
+    return {begin + size() * index / count, begin + size() * (index + 1) / count};
+  }
+};
+
+// The threads that share a block and its scratch memory.
+struct Crew {
+  int member, size;  // this thread, among those of its crew
+  int number, count;  // this crew, among all
+
+  Range share(Index total) const { return Range{0, total}.piece(member, size); }
+  void sync() const {
+    if (size > 1) {
+#pragma omp barrier
+    }
+  }
+};
+
+// Calls body(crew) in each thread. OpenMP may grant fewer than `threads`.
+template <class Body>
+void in_crews(int threads, bool together, Body body) {
+#pragma omp parallel num_threads(threads) if (threads > 1)
+  {
+    const int thread = omp_get_thread_num(), granted = omp_get_num_threads();
+    body(together ? Crew{thread, granted, 0, 1} : Crew{0, 1, thread, granted});
+  }
+}
+
+// Calls body(block) for even blocks of at most `limit` that cover `range`.
+template <class Body>
+INLINE void for_blocks(Range range, Index limit, Body body) {
+  const Index count = ceil_div(range.size(), limit);
+  if (count == 0) return;
+  const Index base = range.size() / count, longer = range.size() % count;
+  for (Index i = 0, begin = range.begin; i < count; ++i) {
+    const Index end = begin + base + (i < longer);
+    body(Range{begin, end});
+    begin = end;
+  }
+}
+
+constexpr Index kLine = 16;  // floats in a cache line
+
+// An odd number of cache lines, so that streams this far apart fall into different cache sets.
+constexpr Index skewed(Index floats) { return (ceil_div(floats, kLine) | 1) * kLine; }
+
+}  // namespace addback::ISA

@@ -1,0 +1,221 @@
+// Dense convolution as a matrix product whose left factor is read from the image in place.
+#include "epilogue.h"
+#include "sweep.h"
+#include "weights.h"
+
+namespace addback::ISA {
+namespace {
+
+constexpr Index kCachedFloats = 48 << 10;  // what stays in any second-level cache beside streams
+
+class Direct : public Routine {
+ public:
+  explicit Direct(const Settings& s)
+      : sweep_(s), epilogue_(s), threads_(s.integer("threads")), runs_(sweep_.runs.size()),
+        depth_(sweep_.taps * sweep_.channels), panels_(ceil_div(sweep_.filters, kPanel)),
+        streams_weights_(depth_ * sweep_.filters > kCachedFloats) {
+    block_ = kRows * (streams_weights_ ? std::clamp<Index>(kCachedFloats / depth_ / kRows, 9, 36) : 4);
+    // Threads share out whichever is larger, pixels or weights, and each reads all of the other.
+    const bool few_pixels = sweep_.pixels() < std::max<Index>(sweep_.filters, kRows * threads_);
+    for (Index parts = 2; few_pixels && parts <= threads_; ++parts)
+      if (threads_ % parts == 0 && round_up(panels_, parts) * 8 <= panels_ * 9) column_parts_ = parts;
+    thread_bytes_ = round_up(block_ * ((runs_ + 1) * sizeof(Index) + depth_ * sizeof(float)), 64);
+    scratch_bytes = thread_bytes_ * threads_;
+  }
+
+  void run(const Frame& frame) const override {
+    in_crews(threads_, false, [&](Crew crew) {
+      const Index parts = crew.count == threads_ ? column_parts_ : 1;
+      const Range pixels = Range{0, sweep_.pixels()}.piece(crew.number / parts, crew.count / parts);
+      const Range panels = Range{0, panels_}.piece(crew.number % parts, parts);
+      char* scratch = static_cast<char*>(frame.scratch) + crew.number * thread_bytes_;
+      const Epilogue epilogue = epilogue_.on(frame);
+      for_blocks(pixels, block_, [&](Range block) { run_block(frame, epilogue, scratch, block, panels); });
+    });
+  }
+
+ private:
+  struct Block {
+    Index* targets;        // each pixel's offset in the output
+    const float** sources;  // [run][pixel]
+  };
+
+  void run_block(const Frame& frame, const Epilogue& epilogue, char* scratch, Range pixels, Range panels) const {
+    const Block block{reinterpret_cast<Index*>(scratch), reinterpret_cast<const float**>(scratch) + block_};
+    float* spare = reinterpret_cast<float*>(block.sources + block_ * runs_);
+    Pixel pixel = sweep_.pixel(pixels.begin);
+    for (Index i = 0; i < pixels.size(); ++i, sweep_.advance(pixel)) {
+      block.targets[i] = sweep_.target_offset(pixel);
+      for (Index run = 0; run < runs_; ++run) {
+        const float* found = sweep_.read(frame.at(0), pixel, sweep_.runs[run], spare);
+        if (found == spare) spare += sweep_.runs[run].length * sweep_.channels;
+        block.sources[run * block_ + i] = found;
+      }
+    }
+    const float* weights = frame.at(1);
+    const Range all{0, pixels.size()};
+    if (!streams_weights_) {
+      Prefetch none{scratch, 0};
+      return for_blocks(all, kRows, [&](Range rows) {
+        for (Index p = panels.begin; p < panels.end; ++p) multiply(block, rows, weights, p, epilogue, none);
+      });
+    }
+    const Index step = ceil_div(kPanel * sizeof(float), ceil_div(all.size(), kRows));
+    for (Index p = panels.begin; p < panels.end; ++p) {
+      const Index next = p + 1 < panels.end ? p + 1 : panels.begin;
+      Prefetch ahead{reinterpret_cast<const char*>(weights + next * kPanel * depth_), step};
+      for_blocks(all, kRows, [&](Range rows) { multiply(block, rows, weights, p, epilogue, ahead); });
+    }
+  }
+
+  __attribute__((noinline)) void multiply(const Block& block, Range rows, const float* weights, Index panel,
+                                          const Epilogue& given, Prefetch& ahead) const {
+    const Index first = panel * kPanel, width = panel_width(sweep_.filters, first);
+    with_tile(rows.size(), width, [&](auto type) INLINE_LAMBDA {
+      using T = typename decltype(type)::type;
+      const Index* targets = block.targets + rows.begin;
+      UNROLL for (int r = 0; r < T::rows; ++r) {
+        __builtin_prefetch(given.out + targets[r] + first, 1);
+        if (given.residual) __builtin_prefetch(given.residual + targets[r] + first);
+      }
+      T tile;
+      const float* right = weights + first * depth_;
+      for (Index run = 0; run < runs_; ++run) {
+        const Index depth = sweep_.runs[run].length * sweep_.channels;
+        tile.add_rows(block.sources + run * block_ + rows.begin, right, depth, ahead);
+        right += depth * width;
+      }
+      const Epilogue epilogue = given;
+      if (first + width <= sweep_.filters && !epilogue.slope) return finish(tile, epilogue, targets, first);
+      alignas(64) float sums[T::rows * kPanel];
+      tile.store_to(sums, kPanel);
+      finish_slowly(sums, T::rows, epilogue, targets, first);
+    });
+  }
+
+  // Epilogue::finish, with each branch taken once for the whole tile.
+  template <class T>
+  static INLINE void finish(T& tile, const Epilogue& e, const Index* targets, Index first) {
+    auto add = [&](const float* from) INLINE_LAMBDA {
+      tile.each([&](int r, int v, Vec& sum) INLINE_LAMBDA { sum += load(from + targets[r] + first + v * kLanes); });
+    };
+    if (e.bias) tile.each([&](int, int v, Vec& sum) INLINE_LAMBDA { sum += load(e.bias + first + v * kLanes); });
+    if (e.residual) add(e.residual);
+    const Vec low = splat(e.low), high = splat(e.high);
+    tile.each([&](int, int, Vec& sum) INLINE_LAMBDA { sum = clamp(sum, low, high); });
+    if (e.adds) add(e.out);
+    tile.each([&](int r, int v, Vec& sum) INLINE_LAMBDA { store(e.out + targets[r] + first + v * kLanes, sum); });
+  }
+
+  __attribute__((noinline)) void finish_slowly(const float* sums, Index rows, Epilogue epilogue,
+                                               const Index* targets, Index first) const {
+    for_vectors(first, std::min<Index>(first + kPanel, sweep_.filters), [&](Index c, auto lanes) {
+      const Vec bias = epilogue.bias_at(c, lanes);
+      for (Index r = 0; r < rows; ++r)
+        epilogue.finish(load(sums + r * kPanel + c - first) + bias, targets[r] + c, c, lanes);
+    });
+  }
+
+  Sweep sweep_;
+  EpilogueSettings epilogue_;
+  Index threads_, runs_, depth_, panels_;
+  bool streams_weights_;
+  Index block_, column_parts_ = 1, thread_bytes_;
+};
+
+// The weight gradient: the output's gradient, transposed, times the windows, over blocks of pixels.
+class DirectWeights : public Routine {
+ public:
+  explicit DirectWeights(const Settings& s)
+      : sweep_(s), threads_(s.integer("threads")), adds_(s.flag("adds")),
+        depth_(sweep_.taps * sweep_.channels),
+        groups_(ceil_div(sweep_.filters, kGroup)), panels_(ceil_div(depth_, kPanel)),
+        partials_{sweep_.filters, sweep_.channels, sweep_.taps, sweep_.channels, skewed(depth_)},
+        together_(sweep_.filters * depth_ > kCachedFloats || sweep_.pixels() < kBlock * threads_) {
+    crew_floats_ = groups_ * kGroupStride + panels_ * kPanelStride;
+    sums_at_ = threads_ * partials_.filter_stride + (together_ ? 1 : threads_) * crew_floats_;
+    scratch_bytes = (sums_at_ + (together_ ? 1 : threads_) * partials_.size()) * sizeof(float);
+  }
+
+  // The arguments are the output's gradient, the data and the result.
+  void run(const Frame& frame) const override {
+    float* scratch = static_cast<float*>(frame.scratch);
+    in_crews(threads_, together_, [&](Crew crew) {
+      float* window = scratch + omp_get_thread_num() * partials_.filter_stride;
+      float* left = scratch + threads_ * partials_.filter_stride + crew.number * crew_floats_;
+      float* right = left + groups_ * kGroupStride;
+      float* sums = scratch + sums_at_ + crew.number * partials_.size();
+      const Range pixels = Range{0, sweep_.pixels()}.piece(crew.number, crew.count);
+      for_blocks(pixels, kBlock, [&](Range block) {
+        pack(frame, block.begin, crew.share(block.size()), window, left, right);
+        crew.sync();
+        const Range tasks = crew.share(groups_ * panels_);
+        for (Index task = tasks.begin; task < tasks.end; ++task) {
+          const Index group = task / panels_, panel = task % panels_;
+          multiply_group(left + group * kGroupStride, std::min<Index>(kGroup, sweep_.filters - group * kGroup),
+                         right + panel * kPanelStride, panel_width(depth_, panel * kPanel), block.size(),
+                         sums + group * kGroup * partials_.filter_stride + panel * kPanel,
+                         partials_.filter_stride, block.begin > pixels.begin);
+        }
+        crew.sync();
+      });
+      partials_.reduce(scratch + sums_at_, crew.count, frame.at(2), adds_);
+    });
+  }
+
+ private:
+  static constexpr Index kBlock = 128;
+  static constexpr Index kGroupStride = skewed(kBlock * kGroup), kPanelStride = skewed(kBlock * kPanel);
+
+  void pack(const Frame& frame, Index base, Range mine, float* window, float* left, float* right) const {
+    Pixel pixel = sweep_.pixel(base + mine.begin);
+    const Index filters = sweep_.filters, depth = depth_;
+    for (Index i = mine.begin; i < mine.end; ++i, sweep_.advance(pixel)) {
+      const float* grad = frame.at(0) + (base + i) * filters;
+      float* to = left + i * kGroup;
+      for (Index first = 0; first < filters; first += kGroup, to += kGroupStride)
+        copy_vectors(grad + first, std::min<Index>(kGroup, filters - first), to);
+      const float* elements = read_window(frame.at(1), pixel, window);
+      to = right;
+      for (Index first = 0; first < depth; first += kPanel, to += kPanelStride)
+        copy_vectors(elements + first, std::min<Index>(kPanel, depth - first), to + i * panel_width(depth, first));
+    }
+  }
+
+  INLINE const float* read_window(const float* source, const Pixel& pixel, float* spare) const {
+    if (sweep_.runs.size() == 1) return sweep_.read(source, pixel, sweep_.runs[0], spare);
+    float* at = spare;
+    for (const Run& run : sweep_.runs) {
+      const float* found = sweep_.read(source, pixel, run, at);
+      if (found != at) std::copy_n(found, run.length * sweep_.channels, at);
+      at += run.length * sweep_.channels;
+    }
+    return spare;
+  }
+
+  // Fills the last vector with zeros.
+  static INLINE void copy_vectors(const float* from, Index count, float* to) {
+    UNROLL for (int v = 0; v < 4; ++v) {
+      if (count >= (v + 1) * kLanes) store(to + v * kLanes, load(from + v * kLanes));
+      else if (count > v * kLanes) store(to + v * kLanes, load(from + v * kLanes, Part{int(count) - v * kLanes}));
+    }
+  }
+
+  Sweep sweep_;
+  Index threads_;
+  bool adds_;
+  Index depth_, groups_, panels_;
+  Partials partials_;
+  bool together_;
+  Index crew_floats_, sums_at_;
+};
+
+}  // namespace
+
+RoutinePtr direct(const std::string& name, const Settings& settings) {
+  if (name == "direct") return std::make_shared<Direct>(settings);
+  if (name == "direct_weights") return std::make_shared<DirectWeights>(settings);
+  return nullptr;
+}
+
+}  // namespace addback::ISA

@@ -1,0 +1,55 @@
+// Between weights in the default layout and the forms that the convolutions work on.
+#pragma once
+
+#include "tile.h"
+
+namespace addback::ISA {
+
+// A view of the weights as [tap][depth][column], where each column may have a factor.
+// Forward, columns are filters; for the data gradient they are channels, and the taps differ.
+class WeightView {
+ public:
+  static constexpr Index kBlock = 16;  // rows read at once, so that cache lines are used whole
+
+  explicit WeightView(const Settings& s)
+      : depth(s.integer("depth", 0)), columns(s.integer("columns", 0)), taps(s.integers("taps")),
+        depth_stride_(s.integer("depth", 1)), column_stride_(s.integer("columns", 1)),
+        scaled_(s.flag("scaled")) {}
+
+  // The arguments are the weights, the factors if there are any, and the result.
+  float* result(const Frame& frame) const { return frame.at(scaled_ ? 2 : 1); }
+
+  // Copies `rows` of the panel that starts at column `first` to to[tap * tap_stride][row][width].
+  void copy(const Frame& frame, Index first, Range rows, Index width, float* to, Index tap_stride) const;
+
+  // Calls body(first column, rows) for blocks that cover panels of `panel` columns, in parallel.
+  template <class Body>
+  void for_each_block(Index panel, Body body) const {
+    const Index blocks = ceil_div(depth, kBlock), panels = ceil_div(columns, panel);
+    parallel_for(panels * blocks, depth * columns * taps.size(), [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) {
+        const Index row = i % blocks * kBlock;
+        body(i / blocks * panel, Range{row, std::min(row + kBlock, depth)});
+      }
+    });
+  }
+
+  Index depth, columns;
+  std::vector<Index> taps;  // the offset of each in a filter
+
+ private:
+  Index depth_stride_, column_stride_;
+  bool scaled_;
+};
+
+// Sums of a weight gradient as [filter][tap][channel], one set for each crew.
+struct Partials {
+  Index filters, channels, taps;
+  Index tap_stride, filter_stride;
+
+  Index size() const { return skewed(filters * filter_stride); }
+  // Adds up `count` sets into [filter][channel][tap]. Every thread of the team calls this.
+  void reduce(const float* sums, int count, float* gradient, bool adds) const;
+};
+
+}  // namespace addback::ISA

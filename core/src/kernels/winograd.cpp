@@ -1,0 +1,280 @@
+// 3x3 stride-1 convolution by Winograd's F(MxM, 3x3), on channels-last images.
+// A block of tiles is transformed, multiplied once for each of the (M + 2)^2 positions in a tile,
+// and transformed back while it is still in cache.
+#include "epilogue.h"
+#include "weights.h"
+#include "winograd_transforms.h"
+
+namespace addback::ISA {
+namespace {
+
+struct Image {
+  Index channels, height, width;
+
+  Image(const Settings& s, const char* name)
+      : channels(s.integer(name, 1)), height(s.integer(name, 2)), width(s.integer(name, 3)) {}
+};
+
+// Where the pixels of a square of side N are, or -1 for those outside the image.
+template <int N>
+struct Square {
+  Index offsets[N][N];
+
+  Square(const Image& image, Index number, Index top, Index left) {
+    for (Index i = 0, y = top; i < N; ++i, ++y)
+      for (Index j = 0, x = left; j < N; ++j, ++x) {
+        const bool inside = y >= 0 && y < image.height && x >= 0 && x < image.width;
+        offsets[i][j] = inside ? ((number * image.height + y) * image.width + x) * image.channels : -1;
+      }
+  }
+};
+
+template <int M>
+class Winograd : public Routine {
+ protected:
+  static constexpr int N = M + 2, kPositions = N * N;
+  using T = Transforms<M>;
+
+  explicit Winograd(const Settings& s)
+      : source_(s, "source"), target_(s, "target"), pad_y_(s.integer("pad", 0)), pad_x_(s.integer("pad", 1)),
+        down_(ceil_div(target_.height, M)), across_(ceil_div(target_.width, M)),
+        tiles_(s.integer("source", 0) * down_ * across_), threads_(s.integer("threads")),
+        zeros_(std::max(source_.channels, target_.channels)) {}
+
+  Square<N> inputs_of(Index tile) const {
+    return {source_, tile / across_ / down_, tile / across_ % down_ * M - pad_y_, tile % across_ * M - pad_x_};
+  }
+  Square<M> outputs_of(Index tile) const {
+    return {target_, tile / across_ / down_, tile / across_ % down_ * M, tile % across_ * M};
+  }
+
+  // Transforms a square of `data`. Position p of channel c goes to place(c) + p * stride.
+  template <int In, void (*Transform)(const Vec (&)[In], Vec (&)[N]), class Place>
+  INLINE void scatter(const float* data, const Square<In>& square, Index channels, Index stride, Place place) const {
+    const float* pixels[In][In];
+    for (int y = 0; y < In; ++y)
+      for (int x = 0; x < In; ++x)
+        pixels[y][x] = square.offsets[y][x] < 0 ? zeros_.data() : data + square.offsets[y][x];
+    for_vectors(0, channels, [&](Index c, auto lanes) INLINE_LAMBDA {
+      float* to = place(c);
+      transform_2d<In, N, Transform>([&](int y, int x) INLINE_LAMBDA { return load(pixels[y][x] + c, lanes); },
+                                     [&](int, int, Vec value) INLINE_LAMBDA { store(to, value), to += stride; });
+    });
+  }
+
+  Image source_, target_;
+  Index pad_y_, pad_x_, down_, across_, tiles_, threads_;
+  std::vector<float> zeros_;
+};
+
+// The distance between the transformed weights of two positions. ops/native/winograd.py agrees.
+Index weight_stride(Index depth, Index columns) { return skewed(depth * round_up(columns, kLanes)); }
+
+template <int M>
+class Pack : public Routine {
+ public:
+  explicit Pack(const Settings& s) : view_(s) {}
+
+  void run(const Frame& frame) const override {
+    const Index stride = weight_stride(view_.depth, view_.columns);
+    view_.for_each_block(kPanel, [&](Index first, Range rows) {
+      constexpr Index kTap = WeightView::kBlock * kPanel;
+      alignas(64) float taps[9 * kTap];
+      const Index width = panel_width(view_.columns, first);
+      view_.copy(frame, first, rows, width, taps, kTap);
+      float* out = view_.result(frame) + first * view_.depth + rows.begin * width;
+      for (Index i = 0; i < rows.size() * width; i += kLanes) {
+        float* to = out + i;
+        transform_2d<3, M + 2, Transforms<M>::weight>(
+            [&](int y, int x) INLINE_LAMBDA { return load(taps + (y * 3 + x) * kTap + i); },
+            [&](int, int, Vec value) INLINE_LAMBDA { store(to, value), to += stride; });
+      }
+    });
+  }
+
+ private:
+  WeightView view_;
+};
+
+template <int M>
+class Forward : public Winograd<M> {
+  using Base = Winograd<M>;
+  using Base::N, Base::kPositions, Base::source_, Base::target_, Base::tiles_, Base::threads_;
+
+ public:
+  explicit Forward(const Settings& s)
+      : Base(s), epilogue_(s), panels_(ceil_div(target_.channels, kPanel)),
+        in_row_(skewed(source_.channels)), out_row_(skewed(target_.channels)) {
+    // Larger weights come from further away, and need more tiles to pay for the trip.
+    const Index weights = source_.channels * target_.channels;
+    const Index limit = weights <= 64 * 64 ? 18 : weights <= 128 * 128 ? 36 : 72;
+    together_ = tiles_ < limit * threads_ * 2 / 3;
+    block_ = std::min(together_ ? 96 : limit, tiles_);
+    in_stride_ = skewed(block_ * in_row_), out_stride_ = skewed(block_ * out_row_);
+    this->scratch_bytes = (together_ ? 1 : threads_) * crew_floats() * sizeof(float);
+  }
+
+  void run(const Frame& frame) const override {
+    in_crews(threads_, together_, [&](Crew crew) {
+      float* in = static_cast<float*>(frame.scratch) + crew.number * crew_floats();
+      float* out = in + kPositions * in_stride_;
+      for_blocks(Range{0, tiles_}.piece(crew.number, crew.count), block_, [&](Range block) {
+        const Range mine = crew.share(block.size());
+        for (Index i = mine.begin; i < mine.end; ++i) transform_input(frame.at(0), block.begin + i, in + i * in_row_);
+        crew.sync();
+        multiply(in, frame.at(1), out, block.size(), crew.share(kPositions * panels_));
+        crew.sync();
+        for (Index i = mine.begin; i < mine.end; ++i)
+          transform_output(out + i * out_row_, block.begin + i, epilogue_.on(frame));
+        crew.sync();
+      });
+    });
+  }
+
+ private:
+  Index crew_floats() const { return kPositions * (in_stride_ + out_stride_); }
+
+  __attribute__((noinline)) void transform_input(const float* data, Index tile, float* to) const {
+    this->template scatter<N, Base::T::input>(data, this->inputs_of(tile), source_.channels, in_stride_,
+                                              [&](Index c) { return to + c; });
+  }
+
+  __attribute__((noinline)) void multiply(const float* in, const float* weights, float* out, Index count, Range tasks) const {
+    const Index depth = source_.channels, stride = weight_stride(depth, target_.channels);
+    const Index step = ceil_div(kPanel * sizeof(float), ceil_div(count, kRows));
+    Range splits[96 / kRows];
+    int split_count = 0;
+    for_blocks({0, count}, kRows, [&](Range rows) { splits[split_count++] = rows; });
+    Index position = tasks.begin / panels_, first = tasks.begin % panels_ * kPanel;
+    for (Index task = tasks.begin; task < tasks.end; ++task) {
+      const Index width = panel_width(target_.channels, first);
+      const float* panel = weights + position * stride + first * depth;
+      Prefetch ahead{reinterpret_cast<const char*>(panel + std::max<Index>(width * depth, 2048)), step};
+      for (int split = 0; split < split_count; ++split)
+        with_tile(splits[split].size(), width, [&](auto type) INLINE_LAMBDA {
+          typename decltype(type)::type tile;
+          const Index top = splits[split].begin;
+          const float* rows[tile.rows];
+          UNROLL for (int r = 0; r < tile.rows; ++r) rows[r] = in + position * in_stride_ + (top + r) * in_row_;
+          tile.add_rows(rows, panel, depth, ahead);
+          tile.store_to(out + position * out_stride_ + top * out_row_ + first, out_row_);
+        });
+      if ((first += kPanel) >= target_.channels) first = 0, ++position;
+    }
+  }
+
+  __attribute__((noinline)) void transform_output(const float* from, Index tile, Epilogue epilogue) const {
+    const Square<M> square = this->outputs_of(tile);
+    const Index stride = out_stride_;
+    for_vectors(0, target_.channels, [&](Index c, auto lanes) INLINE_LAMBDA {
+      const Vec bias = epilogue.bias_at(c, lanes);
+      transform_2d<N, M, Base::T::output>(
+          [&](int y, int x) INLINE_LAMBDA { return load(from + (y * N + x) * stride + c); },
+          [&](int y, int x, Vec value) INLINE_LAMBDA {
+            if (square.offsets[y][x] >= 0) epilogue.finish(value + bias, square.offsets[y][x] + c, c, lanes);
+          });
+    });
+  }
+
+  EpilogueSettings epilogue_;
+  Index panels_, in_row_, out_row_;
+  bool together_;
+  Index block_, in_stride_, out_stride_;
+};
+
+// The weight gradient. Each block's products go back to 3x3 at once, a group by a panel at a time,
+// so the transformed gradient, four times the size, never exists.
+template <int M>
+class Weights : public Winograd<M> {
+  using Base = Winograd<M>;
+  using Base::N, Base::kPositions, Base::source_, Base::target_, Base::tiles_, Base::threads_;
+
+ public:
+  explicit Weights(const Settings& s)
+      : Base(s), adds_(s.flag("adds")), groups_(ceil_div(target_.channels, kGroup)),
+        panels_(ceil_div(source_.channels, kPanel)),
+        partials_{target_.channels, source_.channels, 9, round_up(source_.channels, kLanes),
+                  skewed(9 * round_up(source_.channels, kLanes))},
+        together_(source_.channels * target_.channels > 128 * 128 || tiles_ < kBlock / 2 * threads_),
+        crew_floats_(kPositions * (groups_ * kGroupStride + panels_ * kPanelStride)) {
+    sums_at_ = threads_ * kProducts + (together_ ? 1 : threads_) * crew_floats_;
+    this->scratch_bytes = (sums_at_ + (together_ ? 1 : threads_) * partials_.size()) * sizeof(float);
+  }
+
+  // The arguments are the output's gradient, the data and the result.
+  void run(const Frame& frame) const override {
+    float* scratch = static_cast<float*>(frame.scratch);
+    in_crews(threads_, together_, [&](Crew crew) {
+      float* products = scratch + omp_get_thread_num() * kProducts;
+      float* left = scratch + threads_ * kProducts + crew.number * crew_floats_;
+      float* right = left + kPositions * groups_ * kGroupStride;
+      float* sums = scratch + sums_at_ + crew.number * partials_.size();
+      const Range tiles = Range{0, tiles_}.piece(crew.number, crew.count);
+      for_blocks(tiles, kBlock, [&](Range block) {
+        const Range mine = crew.share(block.size());
+        for (Index i = mine.begin; i < mine.end; ++i) transform(frame, block.begin + i, i, left, right);
+        crew.sync();
+        const Range tasks = crew.share(groups_ * panels_);
+        for (Index task = tasks.begin; task < tasks.end; ++task)
+          multiply(left, right, task / panels_, task % panels_, block.size(), products, sums, block.begin > tiles.begin);
+        crew.sync();
+      });
+      partials_.reduce(scratch + sums_at_, crew.count, frame.at(2), adds_);
+    });
+  }
+
+ private:
+  static constexpr Index kBlock = 64;
+  static constexpr Index kGroupStride = skewed(kBlock * kGroup), kPanelStride = skewed(kBlock * kPanel);
+  static constexpr Index kProductStride = skewed(kGroup * kPanel), kProducts = kPositions * kProductStride;
+
+  __attribute__((noinline)) void transform(const Frame& frame, Index tile, Index row, float* left, float* right) const {
+    this->template scatter<M, Base::T::output_gradient>(
+        frame.at(0), this->outputs_of(tile), target_.channels, kGroupStride,
+        [&](Index c) { return left + c / kGroup * kPositions * kGroupStride + row * kGroup + c % kGroup; });
+    this->template scatter<N, Base::T::input>(
+        frame.at(1), this->inputs_of(tile), source_.channels, kPanelStride, [&](Index c) {
+          const Index width = panel_width(source_.channels, c - c % kPanel);
+          return right + c / kPanel * kPositions * kPanelStride + row * width + c % kPanel;
+        });
+  }
+
+  __attribute__((noinline)) void multiply(const float* left, const float* right, Index group, Index panel, Index depth,
+                                          float* products, float* sums, bool adds) const {
+    const Index rows = std::min<Index>(kGroup, target_.channels - group * kGroup);
+    const Index width = panel_width(source_.channels, panel * kPanel), tap_stride = partials_.tap_stride;
+    for (Index p = 0; p < kPositions; ++p)
+      multiply_group(left + (group * kPositions + p) * kGroupStride, rows, right + (panel * kPositions + p) * kPanelStride,
+                     width, depth, products + p * kProductStride, kPanel, false);
+    for (Index r = 0; r < rows; ++r)
+      for (Index c = 0; c < width; c += kLanes) {
+        float* to = sums + (group * kGroup + r) * partials_.filter_stride + panel * kPanel + c;
+        transform_2d<N, 3, Base::T::weight_gradient>(
+            [&](int y, int x) INLINE_LAMBDA { return load(products + (y * N + x) * kProductStride + r * kPanel + c); },
+            [&](int, int, Vec value) INLINE_LAMBDA { store(to, adds ? value + load(to) : value), to += tap_stride; });
+      }
+  }
+
+  bool adds_;
+  Index groups_, panels_;
+  Partials partials_;
+  bool together_;
+  Index crew_floats_, sums_at_;
+};
+
+template <template <int> class Kernel>
+RoutinePtr sized(const Settings& settings) {
+  if (settings.integer("tile") == 2) return std::make_shared<Kernel<2>>(settings);
+  return std::make_shared<Kernel<4>>(settings);
+}
+
+}  // namespace
+
+RoutinePtr winograd(const std::string& name, const Settings& settings) {
+  if (name == "winograd") return sized<Forward>(settings);
+  if (name == "winograd_pack") return sized<Pack>(settings);
+  if (name == "winograd_weights") return sized<Weights>(settings);
+  return nullptr;
+}
+
+}  // namespace addback::ISA

@@ -1,0 +1,97 @@
+"""Which of our convolutions suits a shape, and the settings and packed weights that each needs."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+from addback.core import _native
+from addback.core.spec import Spec
+from addback.core.types import Shape
+from addback.ops.definitions.convolution import Convolution
+from addback.ops.lowering.kernel import Call, require
+from addback.ops.native.sweep import Sweep
+
+MAX_DEPTHWISE_TAPS = 128
+SERIAL_FLOPS = 1 << 18  # less than it costs to wake the other threads
+
+# Costs in multiply-adds, for the rule in `_tile_size`.
+TRANSFORM = 10  # of one element of a tile, into or out of Winograd's form
+STREAMING = 14  # of one weight, from main memory
+PACKING = 30  # of one weight, on every run
+
+
+class Algorithm(NamedTuple):
+    name: str  # of the routines in core/src/kernels/
+    threads: int
+    tile: int = 0  # m, in Winograd's F(m x m, 3x3)
+
+    @property
+    def detail(self) -> str:
+        return f"winograd {self.tile}x{self.tile}" if self.tile else self.name
+
+    def settings(self, sweep: Sweep) -> dict[str, Any]:
+        pad = [-axis.taps[0][0] for axis in (sweep.y, sweep.x)]
+        return sweep.settings() | {"threads": self.threads, "tile": self.tile, "pad": pad}
+
+    def packing(self, sweep: Sweep, weight: Shape, backward: bool) -> Packing:
+        filters, channels = (weight[0], math.prod(weight[1:])), (weight[1], math.prod(weight[2:]))
+        is_depthwise = self.name == "depthwise"
+        depth, columns = (
+            (filters, channels) if backward and not is_depthwise else (channels, filters)
+        )
+        taps = tuple(sweep.weight_taps(weight[3]))
+        return Packing(depth, columns, taps, is_depthwise, self.tile)
+
+
+class Packing(NamedTuple):
+    """See WeightView in core/src/kernels/weights.h."""
+
+    depth: tuple[int, int]  # size and stride
+    columns: tuple[int, int]
+    taps: tuple[int, ...]
+    whole: bool
+    tile: int
+
+    def spec(self) -> Spec:
+        unit = 1 if self.whole else _native.lanes
+        matrix = self.depth[0] * -(-self.columns[0] // unit) * unit
+        if self.tile:  # each matrix takes an odd number of cache lines
+            return Spec(((self.tile + 2) ** 2, (-(-matrix // 16) | 1) * 16))
+        return Spec((len(self.taps), matrix))
+
+    def routine(self, scaled: bool) -> _native.Routine:
+        name = "winograd_pack" if self.tile else "pack"
+        return _native.kernel(name, scaled=scaled, **self._asdict())
+
+
+def choose_algorithm(op: Convolution, data: Shape, call: Call) -> Algorithm:
+    require(len(op.kernel) == 2, "no kernel for 1 or 3 spatial axes")
+    threads = call.threads if op.flops(data) > SERIAL_FLOPS else 1
+    if op.num_group > 1:
+        require(
+            op.num_group == data[1] == op.num_filter, "no kernel for groups of several channels"
+        )
+        require(math.prod(op.kernel) <= MAX_DEPTHWISE_TAPS, "the kernel is too large")
+        return Algorithm("depthwise", threads)
+    window = op.window
+    suits_winograd = window[:3] == ((3, 3), (1, 1), (1, 1)) and max(window.before) <= 2
+    tile = _tile_size(data[1], op.infer_shape(data), call.keeps_derived) if suits_winograd else 0
+    return Algorithm("winograd" if tile else "direct", threads, tile)
+
+
+def _tile_size(channels: int, output: Shape, packs_once: bool) -> int:
+    """The cheapest of 4, 2 and 0 (direct). Larger tiles multiply less but have more weights."""
+    images, filters, height, width = output
+    padded_in, padded_out = (max(size, _native.lanes) for size in (channels, filters))
+
+    def cost(tile: int) -> int:
+        side = max(tile, 1)
+        matrices = (tile + 2) ** 2 if tile else 9
+        rows = images * -(-height // side) * -(-width // side)
+        per_weight = max(rows, STREAMING) + (0 if packs_once else PACKING)
+        transforms = TRANSFORM * rows * (padded_in + padded_out) if tile else 0
+        return matrices * (channels * padded_out * per_weight + transforms)
+
+    # With a few channels the transforms and the traffic of the tiles eat the gain.
+    return min((0, 2, 4), key=cost) if min(channels, filters) >= 8 else 0

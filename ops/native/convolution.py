@@ -1,0 +1,99 @@
+"""2-D convolution on channels-last images: direct, depthwise, or by Winograd's algorithm."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+from addback.core import _native
+from addback.core.steps import Tensor
+from addback.ops.definitions.convolution import Convolution
+from addback.ops.definitions.fused import FusedConvolution
+from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.folding import Operands, as_fused, fused_kernel
+from addback.ops.lowering.kernel import Call, Kernel, kernel
+from addback.ops.lowering.layouts import channels_last, plain
+from addback.ops.native.algorithms import Packing, choose_algorithm
+from addback.ops.native.sweep import backward_sweeps, forward_sweep
+
+Tensors = Sequence[Tensor]
+_NO_EPILOGUE = {
+    "bias": False,
+    "residual": False,
+    "slope": False,
+    "low": -math.inf,
+    "high": math.inf,
+}
+
+
+def _pack(
+    packing: Packing, builder: Builder, weight: Tensor, factors: Tensor | None, result: Tensor
+) -> None:
+    reads = [weight, factors] if factors else [weight]
+    builder.helper(packing.routine(bool(factors)), reads, [result], "weights", "reorder")
+
+
+@kernel("native", Convolution, FusedConvolution)
+def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
+    op, data = as_fused(given), call.inputs[0].shape
+    algorithm = choose_algorithm(op.convolution, data, call)
+    sweep = forward_sweep(op.convolution.window, data, call.outputs[0].shape)
+    packing = algorithm.packing(sweep, call.inputs[1].shape, backward=False)
+
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
+        operands = Operands(builder, op, inputs)
+        weights = operands.weights(packing, packing.spec(), partial(_pack, packing))
+        extras = {"bias": operands.bias(), "residual": operands.residual, "slope": None}
+        epilogue = {name: tensor is not None for name, tensor in extras.items()} | op.limits
+        routine = _native.kernel(
+            algorithm.name, adds=adds[0], **algorithm.settings(sweep), **epilogue
+        )
+        builder.run(routine, [operands.data, weights, *filter(None, extras.values())], outputs)
+
+    return fused_kernel(op, call, emit, algorithm.detail)
+
+
+@kernel("native", Convolution, method="backward_data")
+def backward_data(op: Convolution, call: Call) -> Kernel:
+    grad, weight, data = channels_last(call.inputs[0]), plain(call.inputs[1]), call.outputs[0]
+    algorithm = choose_algorithm(op, data.shape, call)
+    phases = backward_sweeps(op.window, data.shape, grad.shape)
+    sweeps = [sweep for sweep in phases if sweep.y.taps and sweep.x.taps]
+
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
+        if len(sweeps) < len(phases) and not adds[0]:
+            zero = _native.kernel("zero_bytes", nbytes=data.nbytes)
+            builder.helper(zero, [], outputs, "pixels that no window reads")
+        for sweep in sweeps:
+            packing = algorithm.packing(sweep, weight.shape, backward=True)
+            packed = builder.temporary(packing.spec())
+            _pack(packing, builder, inputs[1], None, packed)
+            settings = algorithm.settings(sweep) | _NO_EPILOGUE
+            flops = op.flops(data.shape) * len(packing.taps) // math.prod(op.kernel)
+            routine = _native.kernel(algorithm.name, adds=adds[0], **settings)
+            builder.run(routine, [inputs[0], packed], outputs, flops=flops)
+
+    return Kernel(
+        [grad, weight], [channels_last(data)], emit, accumulates={0}, detail=algorithm.detail
+    )
+
+
+@kernel("native", Convolution, method="backward_weights")
+def backward_weights(op: Convolution, call: Call) -> Kernel:
+    grad, data = map(channels_last, call.inputs)
+    algorithm = choose_algorithm(op, data.shape, call)
+    settings = algorithm.settings(forward_sweep(op.window, data.shape, grad.shape))
+
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
+        if call.wanted[0]:
+            routine = _native.kernel(f"{algorithm.name}_weights", adds=adds[0], **settings)
+            builder.run(routine, inputs, outputs[:1], flops=op.flops(data.shape))
+        if any(call.wanted[1:]):
+            sizes = {"rows": grad.size // op.num_filter, "channels": op.num_filter}
+            routine = _native.kernel("bias_gradient", threads=call.threads, adds=adds[-1], **sizes)
+            builder.run(routine, inputs[:1], outputs[-1:], detail="bias")
+
+    gives = [spec if wanted else None for spec, wanted in zip(call.outputs, call.wanted)]
+    takes = [grad, data if call.wanted[0] else None]
+    return Kernel(takes, gives, emit, accumulates={0, 1}, detail=algorithm.detail)
