@@ -1,0 +1,30 @@
+"""tools/benchmark.py, with addback alone."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import addback as mx
+
+TOOL = Path(__file__).parents[2] / "tools" / "benchmark.py"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the tool reads /proc")
+def test_a_graph_file_is_measured_and_its_figures_are_saved(tmp_path):
+    hidden = mx.sym.relu(mx.sym.BatchNorm(mx.sym.var("data")))
+    mx.sym.FullyConnected(hidden, num_hidden=3).save(str(tmp_path / "tiny-symbol.json"))
+
+    def run(arguments):
+        command = [sys.executable, TOOL, *arguments.split()]
+        return subprocess.check_output(command, cwd=tmp_path, text=True)
+
+    table = run("--symbol tiny-symbol.json --shape data=4,8 --peers --rounds 1 --json saved.json")
+    figures = json.loads((tmp_path / "saved.json").read_text())["rows"]["tiny"]["figures"]
+    assert list(figures) == ["addback"]
+    assert min(figures["addback"].values()) > 0
+    assert f"| tiny | {figures['addback']['milliseconds']:.2f} | - |" in table
+    assert f"addback {mx.__version__}" in table
+    assert run("--from-json saved.json") == table
