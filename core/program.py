@@ -20,12 +20,10 @@ def assemble(
     by_length = sorted(enumerate(slots), key=lambda slot: slot[1].spec.nbytes)
     number = {tensor.buffer: index for index, tensor in by_length}
 
-    def place(buffer: Buffer | None, offset: int = 0) -> tuple[int, int]:
-        if buffer is None:
-            return len(slots), 0
+    def place(buffer: Buffer, offset: int, nbytes: int) -> tuple[int, int, int]:
         if buffer.is_slot:
-            return number[buffer], offset
-        return len(slots), arena.offsets[buffer] + offset
+            return number[buffer], offset, nbytes
+        return len(slots), arena.offsets[buffer] + offset, nbytes
 
     rows: list[Any] = []
     for step in steps:
@@ -35,8 +33,11 @@ def assemble(
             for position, tensor in enumerate(tensors)
             if not isinstance(step.action, _native.Routine)
         ]
-        places = [place(tensor.buffer, tensor.offset) for tensor in tensors]
-        rows.append((step.action, places, place(step.scratch), step.scalars, views))
+        places = [place(x.buffer, x.offset, x.spec.nbytes) for x in tensors]
+        scratch = (
+            place(step.scratch, 0, step.scratch.nbytes) if step.scratch else (len(slots), 0, 0)
+        )
+        rows.append((step.action, places, scratch, step.scalars, views))
     written = {tensor.buffer for step in steps for tensor in step.writes}
     touched = sum(tensor.spec.nbytes for step in steps for tensor in step.reads + step.writes)
     return _native.Program(

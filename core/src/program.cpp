@@ -4,6 +4,9 @@
 
 #include <chrono>
 #include <mutex>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 #include "threads.h"
 
@@ -31,7 +34,17 @@ void call_native(const Step& step, const std::vector<const Region*>& slots,
   pointers.clear();
   for (const Place& place : step.args) pointers.push_back(slots[place.slot]->data + place.offset);
   char* scratch = slots[step.scratch.slot]->data + step.scratch.offset;
+#ifdef __SANITIZE_ADDRESS__
+  // The arena is one allocation, so all of it that is not this step's is put out of bounds.
+  const Region& arena = *slots.back();
+  ASAN_POISON_MEMORY_REGION(arena.data, arena.nbytes);
+  ASAN_UNPOISON_MEMORY_REGION(scratch, step.scratch.nbytes);
+  for (std::size_t i = 0; i < pointers.size(); ++i) ASAN_UNPOISON_MEMORY_REGION(pointers[i], step.args[i].nbytes);
   step.routine->run({pointers.data(), scratch, scalars.data()});
+  ASAN_UNPOISON_MEMORY_REGION(arena.data, arena.nbytes);
+#else
+  step.routine->run({pointers.data(), scratch, scalars.data()});
+#endif
 }
 
 std::vector<Region> regions_of(const py::sequence& arrays) {
@@ -87,7 +100,7 @@ class Refresh : public Routine {
   mutable std::mutex mutex_;
 };
 
-using PlaceArgs = std::pair<std::size_t, std::size_t>;
+using PlaceArgs = std::tuple<std::size_t, std::size_t, std::size_t>;
 using ViewArgs = std::tuple<py::dtype, std::vector<py::ssize_t>, bool>;
 using StepArgs = std::tuple<py::object, std::vector<PlaceArgs>, PlaceArgs, std::vector<double>,
                             std::vector<ViewArgs>>;
@@ -95,13 +108,18 @@ using StepArgs = std::tuple<py::object, std::vector<PlaceArgs>, PlaceArgs, std::
 Program make_program(const std::vector<StepArgs>& steps, std::vector<std::size_t> slot_bytes,
                      std::vector<std::size_t> written, int threads, bool is_brief) {
   Program program{{}, std::move(slot_bytes), std::move(written), threads, is_brief};
+  auto checked = [&](const PlaceArgs& place) -> Place {
+    const auto [slot, offset, nbytes] = place;
+    if (offset + nbytes > program.slot_bytes.at(slot)) throw py::value_error("a step reaches past its slot");
+    return {slot, offset, nbytes};
+  };
   for (const auto& [action, places, scratch, scalars, views] : steps) {
-    Step step{nullptr, {}, {}, {}, {scratch.first, scratch.second}, scalars};
+    Step step{nullptr, {}, {}, {}, checked(scratch), scalars};
     if (py::isinstance<Routine>(action))
       step.routine = action.cast<RoutinePtr>();
     else
       step.callback = action;
-    for (const auto& [slot, offset] : places) step.args.push_back({slot, offset});
+    for (const PlaceArgs& place : places) step.args.push_back(checked(place));
     for (const auto& [dtype, shape, writable] : views) step.views.push_back({dtype, shape, writable});
     program.steps.push_back(std::move(step));
   }

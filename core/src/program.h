@@ -10,7 +10,7 @@ namespace addback {
 
 struct Place {
   std::size_t slot;
-  std::size_t offset;
+  std::size_t offset, nbytes;
 };
 
 // How a Python step sees one of its arguments.

@@ -9,6 +9,7 @@ struct Range {
   Index begin, end;
 
   Index size() const { return end - begin; }
+  bool holds(Index i) const { return i >= begin && i < end; }
   // Piece `index` of `count`, which differ in size by at most one.
   Range piece(Index index, Index count) const {
     return {begin + size() * index / count, begin + size() * (index + 1) / count};

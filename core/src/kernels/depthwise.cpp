@@ -26,43 +26,69 @@ struct Taps {
   }
 };
 
+template <int N>
+using Constant = std::integral_constant<int, N>;
+
+// Some neighbouring pixels of a row. With a `Stride`, their taps come in runs of three that overlap
+// from pixel to pixel, so each element is loaded once.
+template <int Count, int Stride>
+struct Pixels {
+  static constexpr int count = Count;
+  const Taps& taps;
+  Index shift;   // to add to the taps' source offsets
+  Index target;  // the first one's offset in the output
+  Index channels, step;
+
+  // Calls visit(offset of a weight, values), where values(p) is what that tap reads for pixel p.
+  template <class Lanes, class Visit>
+  INLINE void each_tap(const float* source, Lanes lanes, Visit visit) const {
+    for (int t = 0; t < taps.count; t += Stride ? 3 : 1) {
+      const float* in = source + (shift + taps.source[t]);
+      if constexpr (Stride > 0) {
+        constexpr int kSpan = (Count - 1) * Stride + 3;
+        Vec row[kSpan];
+        UNROLL for (int i = 0; i < kSpan; ++i) row[i] = load(in + i * channels, lanes);
+        UNROLL for (int i = 0; i < 3; ++i)
+          visit(taps.weight[t] + i * channels, [&](int p) INLINE_LAMBDA { return row[p * Stride + i]; });
+      } else {
+        visit(taps.weight[t], [&](int p) INLINE_LAMBDA { return load(in + p * step, lanes); });
+      }
+    }
+  }
+};
+
 class Depthwise : public Routine {
  protected:
-  explicit Depthwise(const Settings& settings) : sweep_(settings), inner_{0, sweep_.columns} {
-    for (const Run& run : sweep_.runs) {
-      const Index room = sweep_.width - run.x - run.length;
-      inner_.begin = std::max(inner_.begin, ceil_div(std::max<Index>(-run.x, 0), sweep_.step_x));
-      inner_.end = std::min(inner_.end, room < 0 ? 0 : room / sweep_.step_x + 1);
-    }
-    if (inner_.size() <= 0) inner_ = {0, 0};
+  explicit Depthwise(const Settings& settings) : sweep_(settings) {
+    auto is_triple = [](const Run& run) { return run.length == 3; };
+    shared_stride_ = std::all_of(sweep_.runs.begin(), sweep_.runs.end(), is_triple) ? sweep_.step_x : 0;
   }
 
-  // Calls body(count, taps, shift, target offset) for a few pixels at a time along one row.
-  // `shift` is to be added to the taps' source offsets.
+  // Calls body(pixels) along one row.
   template <class Body>
   INLINE void for_pixels(Index row, Body body) const {
-    auto at = [&](Index column) { return Pixel{row / sweep_.rows, row % sweep_.rows, column}; };
-    auto edge = [&](Index begin, Index end) {
-      for (Index x = begin; x < end; ++x)
-        body(std::integral_constant<int, 1>(), Taps(sweep_, at(x)), 0, sweep_.target_offset(at(x)));
-    };
-    edge(0, inner_.begin);
-    const Taps taps(sweep_, at(inner_.begin));
-    Index shift = 0, target = sweep_.target_offset(at(inner_.begin)), left = inner_.size();
-    auto take = [&](auto count) INLINE_LAMBDA {
-      for (; left >= count; left -= count, shift += count * source_step(), target += count * target_step())
-        body(count, taps, shift, target);
-    };
-    take(std::integral_constant<int, kPixels>());
-    take(std::integral_constant<int, 1>());
-    edge(inner_.end, sweep_.columns);
+    const Range inner = sweep_.inner_columns;
+    const Index channels = sweep_.channels, step = sweep_.step_x * channels;
+    for (Index x = 0; x < sweep_.columns;) {
+      const Pixel pixel{row / sweep_.rows, row % sweep_.rows, x};
+      const Taps taps(sweep_, pixel);
+      const Index end = inner.holds(x) ? inner.end : x + 1;
+      Index shift = 0, target = sweep_.target_offset(pixel);
+      auto take = [&](auto count, auto stride) INLINE_LAMBDA {
+        for (; x + count <= end; x += count, shift += count * step, target += count * target_step())
+          body(Pixels<count(), stride()>{taps, shift, target, channels, step});
+      };
+      if (shared_stride_ == 1) take(Constant<kPixels + 1>(), Constant<1>());
+      if (shared_stride_ == 2) take(Constant<kPixels>(), Constant<2>());
+      take(Constant<kPixels>(), Constant<0>());
+      take(Constant<1>(), Constant<0>());
+    }
   }
 
-  Index source_step() const { return sweep_.step_x * sweep_.channels; }
   Index target_step() const { return sweep_.out_step_x * sweep_.channels; }
 
   Sweep sweep_;
-  Range inner_;  // the columns whose windows reach over neither side
+  Index shared_stride_;
 };
 
 class Forward : public Depthwise {
@@ -72,26 +98,34 @@ class Forward : public Depthwise {
   void run(const Frame& frame) const override {
     parallel_for(sweep_.images * sweep_.rows, sweep_.pixels() * sweep_.channels * sweep_.taps, [&](Index begin, Index end) {
       const Epilogue epilogue = epilogue_.on(frame);
-      const float *source = frame.at(0), *weights = frame.at(1);
-      const Index channels = sweep_.channels, in_step = source_step(), out_step = target_step();
       for (Index row = begin; row < end; ++row)
-        for_pixels(row, [&](auto count, const Taps& taps, Index shift, Index target) INLINE_LAMBDA {
-          constexpr int kCount = decltype(count)::value;
-          for_vectors(0, channels, [&](Index c, auto lanes) INLINE_LAMBDA {
-            Vec sums[kCount];
-            UNROLL for (Vec& sum : sums) sum = epilogue.bias_at(c, lanes);
-            for (int t = 0; t < taps.count; ++t) {
-              const Vec weight = load(weights + taps.weight[t] + c, lanes);
-              const float* in = source + shift + c + taps.source[t];
-              UNROLL for (int p = 0; p < kCount; ++p) sums[p] += weight * load(in + p * in_step, lanes);
-            }
-            UNROLL for (int p = 0; p < kCount; ++p) epilogue.finish(sums[p], target + p * out_step + c, c, lanes);
-          });
-        });
+        for_pixels(row, [&](auto pixels) { compute(pixels, frame.at(0), frame.at(1), epilogue); });
     });
   }
 
  private:
+  template <class P>
+  __attribute__((noinline)) void compute(const P pixels, const float* source, const float* weights, const Epilogue& given) const {
+    const Epilogue epilogue = given;
+    const Index step = target_step();
+    const bool only_clamps = !epilogue.residual && !epilogue.slope && !epilogue.adds;
+    for_vectors(0, pixels.channels, [&](Index c, auto lanes) INLINE_LAMBDA {
+      Vec sums[P::count];
+      UNROLL for (Vec& sum : sums) sum = epilogue.bias_at(c, lanes);
+      pixels.each_tap(source + c, lanes, [&](Index tap, auto values) INLINE_LAMBDA {
+        const Vec weight = load(weights + tap + c, lanes);
+        UNROLL for (int p = 0; p < P::count; ++p) sums[p] += weight * values(p);
+      });
+      const Index at = pixels.target + c;
+      if (only_clamps) {
+        const Vec low = splat(epilogue.low), high = splat(epilogue.high);
+        UNROLL for (int p = 0; p < P::count; ++p) store(epilogue.out + at + p * step, clamp(sums[p], low, high), lanes);
+      } else {
+        UNROLL for (int p = 0; p < P::count; ++p) epilogue.finish(sums[p], at + p * step, c, lanes);
+      }
+    });
+  }
+
   EpilogueSettings epilogue_;
 };
 
@@ -113,7 +147,8 @@ class Weights : public Depthwise {
       // Two levels of sums keep the rounding error of a long one small.
       for_blocks(Range{0, sweep_.images * sweep_.rows}.piece(crew.number, crew.count), 16, [&](Range rows) {
         std::fill_n(recent, size, 0.f);
-        for (Index row = rows.begin; row < rows.end; ++row) add_row(frame.at(0), frame.at(1), row, recent);
+        for (Index row = rows.begin; row < rows.end; ++row)
+          for_pixels(row, [&](auto pixels) { add(pixels, frame.at(0), frame.at(1), recent); });
         for (Index i = 0; i < size; ++i) total[i] += recent[i];
       });
       partials_.reduce(scratch, crew.count, frame.at(2), adds_);
@@ -121,20 +156,15 @@ class Weights : public Depthwise {
   }
 
  private:
-  void add_row(const float* grad, const float* source, Index row, float* sums) const {
-    const Index channels = sweep_.channels, in_step = source_step();
-    for_pixels(row, [&](auto count, const Taps& taps, Index shift, Index target) INLINE_LAMBDA {
-      constexpr int kCount = decltype(count)::value;
-      for_vectors(0, channels, [&](Index c, auto lanes) INLINE_LAMBDA {
-        Vec grads[kCount];
-        UNROLL for (int p = 0; p < kCount; ++p) grads[p] = load(grad + target + p * channels + c, lanes);
-        for (int t = 0; t < taps.count; ++t) {
-          float* at = sums + taps.weight[t] + c;
-          const float* in = source + shift + c + taps.source[t];
-          Vec sum = load(at, lanes);
-          UNROLL for (int p = 0; p < kCount; ++p) sum += grads[p] * load(in + p * in_step, lanes);
-          store(at, sum, lanes);
-        }
+  template <class P>
+  __attribute__((noinline)) static void add(const P pixels, const float* grad, const float* source, float* sums) {
+    for_vectors(0, pixels.channels, [&](Index c, auto lanes) INLINE_LAMBDA {
+      Vec grads[P::count];
+      UNROLL for (int p = 0; p < P::count; ++p) grads[p] = load(grad + pixels.target + p * pixels.channels + c, lanes);
+      pixels.each_tap(source + c, lanes, [&](Index tap, auto values) INLINE_LAMBDA {
+        Vec sum = load(sums + tap + c, lanes);
+        UNROLL for (int p = 0; p < P::count; ++p) sum += grads[p] * values(p);
+        store(sums + tap + c, sum, lanes);
       });
     });
   }

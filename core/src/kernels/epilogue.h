@@ -9,7 +9,7 @@ namespace addback::ISA {
 struct Epilogue {
   const float *bias, *residual, *slope;  // null if absent; `slope` scales what is negative
   float* out;
-  bool adds;
+  bool adds, clamps;
   float low, high;
 
   template <class Lanes>
@@ -37,7 +37,8 @@ class EpilogueSettings {
   Epilogue on(const Frame& frame) const {
     int position = 2;
     auto next = [&](bool present) { return present ? frame.at(position++) : nullptr; };
-    return {next(bias_), next(residual_), next(slope_), next(true), adds_, low_, high_};
+    const bool clamps = low_ > -kInfinity || high_ < kInfinity;
+    return {next(bias_), next(residual_), next(slope_), next(true), adds_, clamps, low_, high_};
   }
 
  private:

@@ -74,8 +74,12 @@ INLINE void for_vectors(Index begin, Index end, Body body) {
 
 // Comparisons are false for NaN, so NaN passes through.
 INLINE Vec clamp(Vec x, Vec low, Vec high) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  return _mm256_min_ps(high, _mm256_max_ps(low, x));  // the same, without the blends that GCC makes
+#else
   x = low > x ? low : x;
   return high < x ? high : x;
+#endif
 }
 
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }

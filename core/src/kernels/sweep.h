@@ -9,6 +9,7 @@ namespace addback::ISA {
 // Taps that lie side by side: `length` pixels from (y, x) on, relative to the window.
 struct Run {
   Index y, x, length;
+  Index offset;  // of (y, x), in elements
 };
 
 struct Pixel {
@@ -22,6 +23,7 @@ struct Sweep {
   Index out_y, out_x, out_step_y, out_step_x;  // where in the target the grid lies
   std::vector<Run> runs;
   Index taps = 0;
+  Range inner_rows{0, rows}, inner_columns{0, columns};  // of the windows that meet no padding
 
   explicit Sweep(const Settings& s)
       : images(s.integer("source", 0)), channels(s.integer("source", 1)),
@@ -33,9 +35,19 @@ struct Sweep {
         out_step_y(s.integer("spacing", 0)), out_step_x(s.integer("spacing", 1)) {
     const auto flat = s.integers("runs");
     for (std::size_t i = 0; i < flat.size(); i += 3) {
-      runs.push_back({flat[i], flat[i + 1], flat[i + 2]});
-      taps += flat[i + 2];
+      const Index y = flat[i], x = flat[i + 1], length = flat[i + 2];
+      runs.push_back({y, x, length, source_offset(0, y, x)});
+      taps += length;
+      narrow(inner_rows, y, height - y - 1, step_y);
+      narrow(inner_columns, x, width - x - length, step_x);
     }
+  }
+
+  // Keeps the windows i for which -offset <= i * step <= room.
+  static void narrow(Range& range, Index offset, Index room, Index step) {
+    range.begin = std::max(range.begin, ceil_div(std::max<Index>(-offset, 0), step));
+    range.end = std::min(range.end, room < 0 ? 0 : room / step + 1);
+    if (range.size() <= 0) range = {0, 0};
   }
 
   Index pixels() const { return images * rows * columns; }

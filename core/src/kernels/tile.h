@@ -23,6 +23,11 @@ constexpr Index panel_width(Index columns, Index first) {
 struct Prefetch {
   const char* at;
   Index step;
+
+  INLINE void advance() { __builtin_prefetch(at, 0, 2), at += step; }
+};
+struct NoPrefetch {
+  INLINE void advance() {}
 };
 
 template <int R, int V>
@@ -40,16 +45,16 @@ struct Tile {
   }
 
   // Adds the product of the rows a[0..R) with `depth` rows of a panel.
-  INLINE void add_rows(const float* const* a, const float* panel, Index depth, Prefetch& ahead) {
+  template <class Ahead>
+  INLINE void add_rows(const float* const* a, const float* panel, Index depth, Ahead& ahead) {
     const float* row[R];
     UNROLL for (int r = 0; r < R; ++r) row[r] = a[r];
-    const char* next = ahead.at;
-    const Index stride = ahead.step;
-    _Pragma("GCC unroll 2") for (Index k = 0; k < depth; ++k, panel += V * kLanes, next += stride) {
-      __builtin_prefetch(next, 0, 2);
+    Ahead walker = ahead;
+    _Pragma("GCC unroll 2") for (Index k = 0; k < depth; ++k, panel += V * kLanes) {
+      walker.advance();
       step(panel, [&](int r) INLINE_LAMBDA { return row[r][k]; });
     }
-    ahead.at = next;
+    ahead = walker;
   }
 
   // The same for a left factor that is stored transposed, in a group.
@@ -80,14 +85,20 @@ struct TypeOf {
   using type = T;
 };
 
-// Calls body(TypeOf<Tile<rows, width / kLanes>>).
-template <int R = kRows, int V = kVectors, class Body>
-INLINE void with_tile(Index rows, Index width, Body body) {
+// Calls body(TypeOf<Tile<rows, V>>).
+template <int V = kVectors, int R = kRows, class Body>
+INLINE void with_rows(Index rows, Body body) {
   if constexpr (R > 1)
-    if (rows < R) return with_tile<R - 1, V>(rows, width, body);
-  if constexpr (V > 1)
-    if (width < V * kLanes) return with_tile<R, V - 1>(rows, width, body);
+    if (rows < R) return with_rows<V, R - 1>(rows, body);
   body(TypeOf<Tile<R, V>>{});
+}
+
+// Calls body(TypeOf<Tile<rows, width / kLanes>>).
+template <int V = kVectors, class Body>
+INLINE void with_tile(Index rows, Index width, Body body) {
+  if constexpr (V > 1)
+    if (width < V * kLanes) return with_tile<V - 1>(rows, width, body);
+  with_rows<V>(rows, body);
 }
 
 // out[rows][width] = or += the transpose of one group, `depth` by `rows`, times one panel.
