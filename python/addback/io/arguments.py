@@ -1,0 +1,63 @@
+"""Checks of the arguments that several iterators take."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from addback.core.types import Shape
+from addback.ndarray.errors import BadValue
+from addback.ops.attributes import parser_for
+
+
+def parsed(name: str, value: Any, kind: Any) -> Any:
+    """`value` as a `kind`. Like an operator's attribute, it may be spelled as text."""
+    try:
+        return parser_for(kind)(value)
+    except (TypeError, ValueError, OverflowError):
+        expected = "a tuple of int" if kind == Shape else kind.__name__
+        raise BadValue(f"{name} is {value!r}, expected {expected}") from None
+
+
+def count(name: str, value: Any, least: int = 1) -> int:
+    number: int = parsed(name, value, int)
+    if number < least:
+        raise BadValue(f"{name} is {number}, expected at least {least}")
+    return number
+
+
+def sizes(name: str, value: Any) -> Shape:
+    shape: Shape = parsed(name, value, Shape)
+    if not shape or min(shape) < 1:
+        raise BadValue(f"{name} is {value!r}, expected positive sizes")
+    return shape
+
+
+def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
+    if value not in tuple(choices):
+        raise BadValue(f"{name} is {value!r}, expected one of {', '.join(map(repr, choices))}")
+
+
+def part_of(total: int, num_parts: int, part_index: int) -> np.ndarray[Any, Any]:
+    """The consecutive examples of one part. Parts differ in size by at most 1."""
+    parts, index = count("num_parts", num_parts), count("part_index", part_index, 0)
+    if index >= parts:
+        raise BadValue(f"part_index is {index}, expected less than num_parts, which is {parts}")
+    if total < parts:
+        raise BadValue(f"there are {total} examples, expected at least {parts}")
+    return np.arange(total * index // parts, total * (index + 1) // parts)
+
+
+def refuse_others(
+    given: Mapping[str, Any], harmless: Collection[str], neutral: Mapping[str, Any]
+) -> None:
+    """Accept arguments that cannot change a result, and those left at their neutral value."""
+    for name, value in given.items():
+        if name in harmless:
+            continue
+        if name not in neutral:
+            raise BadValue(f"there is no argument {name!r}")
+        if parsed(name, value, type(neutral[name])) != neutral[name]:
+            raise BadValue(f"{name}={value!r} is not supported; only {neutral[name]!r} is")
