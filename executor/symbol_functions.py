@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from addback.core.missing import missing_attribute
 from addback.executor.symbol import Symbol, apply, apply_binary
 from addback.ndarray.errors import BadType
 from addback.ops.calling import document
@@ -16,7 +17,7 @@ def operator_function(namespace: dict[str, Any], name: str, prefix: str = "") ->
     """Make the function of operator `prefix + name`, for the `__getattr__` of a module."""
     operator = prefix + name
     if operator not in REGISTRY:
-        raise AttributeError(f"module {namespace['__name__']!r} has no attribute {name!r}")
+        raise missing_attribute(namespace["__name__"], name)
 
     def function(*args: Any, **kwargs: Any) -> Symbol:
         return apply(operator, args, kwargs, name.lower())

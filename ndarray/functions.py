@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from addback.core.missing import missing_attribute
 from addback.ndarray.array import NDArray
 from addback.ndarray.invoke import call, invoke
 from addback.ops.calling import document, operator_names
@@ -19,7 +20,7 @@ def namespace(
 
     def get(name: str) -> Any:
         if prefix + name not in REGISTRY:
-            raise AttributeError(f"module {scope['__name__']!r} has no attribute {name!r}")
+            raise missing_attribute(scope["__name__"], name)
         function = scope[name] = _function(prefix + name)
         document(function, name, REGISTRY[prefix + name], ("out", "req", "name"))
         function.__module__ = scope["__name__"]

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from addback.core.errors import MXNetError
+from addback.core.missing import ADVICE
 from addback.ops.operator import Op
 
 OpType = TypeVar("OpType", bound=type[Op])
@@ -28,5 +29,5 @@ def register(name: str, *aliases: str) -> Callable[[OpType], OpType]:
 
 def find(name: str) -> type[Op]:
     if name not in REGISTRY:
-        raise MXNetError(f"unknown operator {name!r}")
+        raise MXNetError(f"unknown operator {name!r}; {ADVICE}")
     return REGISTRY[name]

@@ -1,10 +1,13 @@
 """MXNet's NDArray, Symbol and Executor, on oneDNN: `import addback as mx`."""
 
+import importlib as _importlib
+import typing as _typing
+
 from addback import (
     attribute,
     autograd,
     context,
-    io,
+    executor,
     kernels,
     model,
     name,
@@ -14,13 +17,15 @@ from addback import (
     util,
 )
 from addback import ndarray as nd
+from addback import random as rnd
 from addback import symbol as sym
 from addback.attribute import AttrScope
 from addback.context import Context, cpu, cpu_pinned, current_context, gpu
+from addback.core import missing as _missing
 from addback.core.errors import MXNetError
 from addback.core.requests import OpReq
 from addback.core.threads import get_num_threads, set_num_threads
-from addback.util import is_np_shape, np_shape, set_np_shape
+from addback.util import is_np_array, is_np_shape, np_shape, set_np_shape, use_np_shape
 
 __version__ = "0.1.0"
 
@@ -31,24 +36,121 @@ __all__ = [
     "OpReq",
     "attribute",
     "autograd",
+    "base",
+    "callback",
     "context",
     "cpu",
     "cpu_pinned",
     "current_context",
+    "engine",
+    "executor",
     "get_num_threads",
+    "gluon",
     "gpu",
+    "image",
+    "img",
+    "init",
+    "initializer",
+    "install_as_mxnet",
     "io",
+    "is_np_array",
     "is_np_shape",
     "kernels",
+    "lr_scheduler",
+    "metric",
+    "mod",
     "model",
+    "module",
+    "mon",
+    "monitor",
     "name",
     "nd",
     "ndarray",
     "np_shape",
+    "operator",
+    "optimizer",
     "random",
+    "recordio",
+    "rnd",
     "set_np_shape",
     "set_num_threads",
     "sym",
     "symbol",
+    "test_utils",
+    "use_np_shape",
     "util",
+    "visualization",
+    "viz",
 ]
+
+# These load on first use, which keeps `import addback` quick.
+_LAZY_MODULES = (
+    "base",
+    "callback",
+    "engine",
+    "gluon",
+    "image",
+    "initializer",
+    "io",
+    "lr_scheduler",
+    "metric",
+    "module",
+    "monitor",
+    "operator",
+    "optimizer",
+    "recordio",
+    "test_utils",
+    "viz",
+)
+_SHORT_NAMES = {
+    "img": "image",
+    "init": "initializer",
+    "mod": "module",
+    "mon": "monitor",
+    "visualization": "viz",
+}
+
+if _typing.TYPE_CHECKING:
+    from addback import (
+        base,
+        callback,
+        engine,
+        gluon,
+        image,
+        initializer,
+        io,
+        lr_scheduler,
+        metric,
+        module,
+        monitor,
+        operator,
+        optimizer,
+        recordio,
+        test_utils,
+        viz,
+    )
+    from addback import image as img
+    from addback import initializer as init
+    from addback import module as mod
+    from addback import monitor as mon
+    from addback import viz as visualization
+    from addback.alias import install_as_mxnet
+else:
+
+    def __getattr__(name):
+        if name == "install_as_mxnet":
+            return _importlib.import_module("addback.alias").install_as_mxnet
+        module = _SHORT_NAMES.get(name, name)
+        if module not in _LAZY_MODULES:
+            raise _missing.missing_attribute(__name__, name)
+        loaded = globals()[name] = _importlib.import_module(f"addback.{module}")
+        _missing.explain_missing(vars(loaded))
+        return loaded
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+for _module in (attribute, autograd, context, executor, model, name, nd, random, sym, util):
+    _missing.explain_missing(vars(_module))

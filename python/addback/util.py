@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import wraps
+from typing import Any
 
 from addback.core import settings
+from addback.core.context import num_gpus as get_gpu_count
+from addback.core.errors import MXNetError
 
-__all__ = ["is_np_shape", "np_shape", "set_np_shape"]
+__all__ = ["get_gpu_count", "is_np_array", "is_np_shape", "np_shape", "set_np_shape", "use_np_shape"]
 
 
 def np_shape(active: bool = True) -> AbstractContextManager[None]:
@@ -23,3 +28,21 @@ def set_np_shape(active: bool) -> bool:
     before = settings.current.settings
     settings.current.settings = before._replace(np_shape=bool(active))
     return before.np_shape
+
+
+def use_np_shape(func: Callable[..., Any]) -> Callable[..., Any]:
+    """Decorate a function so that it runs in NumPy shape mode."""
+    if isinstance(func, type):
+        raise MXNetError("use_np_shape does not take a class; decorate its methods")
+
+    @wraps(func)
+    def decorated(*args: Any, **kwargs: Any) -> Any:
+        with np_shape():
+            return func(*args, **kwargs)
+
+    return decorated
+
+
+def is_np_array() -> bool:
+    """False, because there is no `mx.np`."""
+    return False

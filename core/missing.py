@@ -1,0 +1,41 @@
+"""What addback says when a script asks for a part of MXNet that it does not have."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any, NoReturn
+
+ADVICE = "docs/compatibility.md lists the parts of MXNet that addback lacks"
+
+
+def _message(name: str) -> str:
+    return f"{name} is missing from addback; {ADVICE}"
+
+
+def missing_attribute(owner: str, name: str) -> AttributeError:
+    """The error for a name that a module or class lacks. Its type keeps `hasattr` false."""
+    return AttributeError(_message(f"{owner}.{name}"))
+
+
+def explain_missing(scope: dict[str, Any]) -> None:
+    """Make the module with these globals explain each name that it lacks, however asked for."""
+
+    def refuse(name: str) -> NoReturn:
+        raise missing_attribute(scope["__name__"], name)
+
+    scope.setdefault("__getattr__", refuse)
+    # `from module import name` discards an AttributeError, but of a package it asks the finder too.
+    scope.setdefault("__path__", [])
+
+
+class _LastFinder:
+    """Asked after every other finder has failed."""
+
+    @staticmethod
+    def find_spec(name: str, path: Any = None, target: Any = None) -> None:
+        if name.startswith("addback."):
+            # Without `name=`, since `from package import name` would discard this error too.
+            raise ModuleNotFoundError(_message(name))
+
+
+sys.meta_path.append(_LastFinder)
