@@ -8,14 +8,19 @@ from addback import (
     autograd,
     context,
     executor,
+    initializer,
     kernels,
+    lr_scheduler,
+    metric,
     model,
     name,
     ndarray,
+    optimizer,
     random,
     symbol,
     util,
 )
+from addback import initializer as init
 from addback import ndarray as nd
 from addback import random as rnd
 from addback import symbol as sym
@@ -100,6 +105,7 @@ _LAZY_MODULES = (
     "optimizer",
     "recordio",
     "test_utils",
+    "visualization",
     "viz",
 )
 _SHORT_NAMES = {
@@ -107,7 +113,6 @@ _SHORT_NAMES = {
     "init": "initializer",
     "mod": "module",
     "mon": "monitor",
-    "visualization": "viz",
 }
 
 if _typing.TYPE_CHECKING:
@@ -127,13 +132,13 @@ if _typing.TYPE_CHECKING:
         optimizer,
         recordio,
         test_utils,
+        visualization,
         viz,
     )
     from addback import image as img
     from addback import initializer as init
     from addback import module as mod
     from addback import monitor as mon
-    from addback import viz as visualization
     from addback.alias import install_as_mxnet
 else:
 
@@ -152,5 +157,6 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
 
 
-for _module in (attribute, autograd, context, executor, model, name, nd, random, sym, util):
+_EAGER_MODULES = (attribute, autograd, context, executor, model, name, nd, random, sym, util)
+for _module in (*_EAGER_MODULES, nd.contrib, sym.contrib):
     _missing.explain_missing(vars(_module))

@@ -1,0 +1,28 @@
+"""`mx.init`: the first values of parameters."""
+
+from addback.initializer.base import InitDesc, Initializer, alias, create, register
+from addback.initializer.by_name import Load, Mixed
+from addback.initializer.fixed import Bilinear, Constant, One, Zero
+from addback.initializer.recurrent import FusedRNN, LSTMBias
+from addback.initializer.sampled import MSRAPrelu, Normal, Orthogonal, Uniform, Xavier
+
+__all__ = [
+    "Bilinear",
+    "Constant",
+    "FusedRNN",
+    "InitDesc",
+    "Initializer",
+    "LSTMBias",
+    "Load",
+    "MSRAPrelu",
+    "Mixed",
+    "Normal",
+    "One",
+    "Orthogonal",
+    "Uniform",
+    "Xavier",
+    "Zero",
+    "alias",
+    "create",
+    "register",
+]

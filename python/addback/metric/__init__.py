@@ -1,0 +1,37 @@
+"""`mx.metric`: running scores of predictions against labels."""
+
+from addback.metric.base import EvalMetric, alias, check_label_shapes, register
+from addback.metric.binary import F1, MCC
+from addback.metric.classification import (
+    Accuracy,
+    CrossEntropy,
+    NegativeLogLikelihood,
+    Perplexity,
+    TopKAccuracy,
+)
+from addback.metric.composite import CompositeEvalMetric, create
+from addback.metric.custom import CustomMetric, np
+from addback.metric.regression import MAE, MSE, RMSE, Loss, PearsonCorrelation
+
+__all__ = [
+    "F1",
+    "MAE",
+    "MCC",
+    "MSE",
+    "RMSE",
+    "Accuracy",
+    "CompositeEvalMetric",
+    "CrossEntropy",
+    "CustomMetric",
+    "EvalMetric",
+    "Loss",
+    "NegativeLogLikelihood",
+    "PearsonCorrelation",
+    "Perplexity",
+    "TopKAccuracy",
+    "alias",
+    "check_label_shapes",
+    "create",
+    "np",
+    "register",
+]

@@ -1,0 +1,19 @@
+"""`mx.optimizer`: rules that update weights in place from their gradients."""
+
+from addback.optimizer.base import Optimizer, create, register
+from addback.optimizer.methods import NAG, SGD, AdaDelta, AdaGrad, Adam, RMSProp
+from addback.optimizer.updater import Updater, get_updater
+
+__all__ = [
+    "NAG",
+    "SGD",
+    "AdaDelta",
+    "AdaGrad",
+    "Adam",
+    "Optimizer",
+    "RMSProp",
+    "Updater",
+    "create",
+    "get_updater",
+    "register",
+]

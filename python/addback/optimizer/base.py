@@ -1,0 +1,168 @@
+"""`Optimizer`: the rates, multipliers and update counts that all optimizers share."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from addback._class_registry import ClassRegistry
+from addback.executor.symbol import Symbol
+from addback.lr_scheduler import LRScheduler
+from addback.ndarray import NDArray
+from addback.ndarray.errors import BadType, BadValue
+
+Index = int | str
+C = TypeVar("C", bound=type)
+
+
+class Optimizer:
+    """The base of optimizers. A subclass defines `update`, and `create_state` if it has a state.
+
+    Gradients are multiplied by `rescale_grad` and then kept within `clip_gradient`. A parameter's
+    rate and decay are scaled by its `lr_mult` and `wd_mult`: from `param_dict`, else from
+    `set_lr_mult` and `set_wd_mult`, else from the attributes of `sym`. Of the names in
+    `param_idx2name`, only those that end in "_weight" or "_gamma" decay by default.
+    With `multi_precision`, float16 weights are updated through a float32 copy.
+    """
+
+    opt_registry: ClassVar[dict[str, type[Optimizer]]]
+
+    def __init__(
+        self,
+        rescale_grad: float = 1.0,
+        param_idx2name: Mapping[Any, str] | None = None,
+        wd: float = 0.0,
+        clip_gradient: float | None = None,
+        learning_rate: float | None = None,
+        lr_scheduler: LRScheduler | None = None,
+        sym: Symbol | None = None,
+        begin_num_update: int = 0,
+        multi_precision: bool = False,
+        param_dict: Mapping[Any, Any] | None = None,
+        **unknown: Any,
+    ) -> None:
+        if unknown:
+            raise BadType(f"{type(self).__name__} has no setting {', '.join(map(repr, unknown))}")
+        if not isinstance(param_idx2name, Mapping | None):
+            raise BadType(f"param_idx2name is a {type(param_idx2name).__name__}, expected a dict")
+        self.rescale_grad, self.wd, self.clip_gradient = rescale_grad, wd, clip_gradient
+        self.lr = 0.01 if learning_rate is None else learning_rate
+        self.lr_scheduler = lr_scheduler
+        if lr_scheduler is not None and learning_rate is not None:
+            lr_scheduler.base_lr = learning_rate
+        self.begin_num_update = self.num_update = begin_num_update
+        self._index_update_count: dict[Index, int] = {}
+        self.multi_precision = multi_precision
+        self.idx2name = dict(param_idx2name or {})
+        self.sym_info = () if sym is None else (sym.attr_dict(), sym.list_arguments())
+        self.param_dict = param_dict or {}
+        self.set_lr_mult({})
+        self.set_wd_mult({})
+
+    @staticmethod
+    def register(klass: C) -> C:
+        """A class decorator that lets `create` find an optimizer by its name, in any case."""
+        return _REGISTRY.register(klass)
+
+    @staticmethod
+    def create_optimizer(name: str, **kwargs: Any) -> Optimizer:
+        """The registered optimizer of this name, built with `kwargs`."""
+        return _REGISTRY.create(name, **kwargs)
+
+    def create_state(self, index: Index, weight: NDArray) -> Any:
+        """What `update` keeps for one weight between calls."""
+        return None
+
+    def update(self, index: Index, weight: NDArray, grad: NDArray, state: Any) -> None:
+        """Change `weight` and `state` in place."""
+        raise NotImplementedError(f"{type(self).__name__} must define update")
+
+    def create_state_multi_precision(self, index: Index, weight: NDArray) -> Any:
+        """As `create_state`, but (float32 weight, its state) where `multi_precision` applies."""
+        if weight.dtype is np.float16:
+            if self.multi_precision:
+                master = weight.astype("float32")
+                return master, self.create_state(index, master)
+            warnings.warn("float16 loses small updates; pass multi_precision=True", stacklevel=2)
+        return self.create_state(index, weight)
+
+    def update_multi_precision(
+        self, index: Index, weight: NDArray, grad: NDArray, state: Any
+    ) -> None:
+        """As `update`, with a state from `create_state_multi_precision`."""
+        if not (self.multi_precision and weight.dtype is np.float16):
+            return self.update(index, weight, grad, state)
+        match state:
+            case (NDArray() as master, inner) if master.dtype is np.float32:
+                self.update(index, master, grad.astype("float32"), inner)
+                weight[:] = master.astype("float16")
+            case _:
+                raise BadValue(f"the state of {index!r} was made without multi_precision")
+
+    @property
+    def learning_rate(self) -> float:
+        """The current rate, before any `lr_mult`."""
+        return self.lr if self.lr_scheduler is None else self.lr_scheduler(self.num_update)
+
+    def set_learning_rate(self, lr: float) -> None:
+        if self.lr_scheduler is not None:
+            raise BadValue("the learning rate cannot be set, because lr_scheduler decides it")
+        self.lr = lr
+
+    def set_lr_mult(self, args_lr_mult: Mapping[Any, float]) -> None:
+        """Scale the rates of parameters, by name or index. This replaces earlier calls."""
+        self.lr_mult: dict[Index, float] = {**self._declared("__lr_mult__"), **args_lr_mult}
+
+    def set_wd_mult(self, args_wd_mult: Mapping[Any, float]) -> None:
+        """Scale the decay of parameters, by name or index. This replaces earlier calls."""
+        exempt = [n for n in self.idx2name.values() if not n.endswith(("_weight", "_gamma"))]
+        self.wd_mult: dict[Index, float] = {
+            **dict.fromkeys(exempt, 0.0),
+            **self._declared("__wd_mult__"),
+            **args_wd_mult,
+        }
+
+    # Users' subclasses call the next five by these names.
+
+    def _update_count(self, index: Index | Sequence[Index]) -> None:
+        counts = self._index_update_count
+        for each in index if isinstance(index, list | tuple) else [index]:
+            count = counts[each] = counts.get(each, self.begin_num_update) + 1
+            self.num_update = max(self.num_update, count)
+
+    def _get_lr(self, index: Index) -> float:
+        return self.learning_rate * self._multiplier(index, "lr_mult")
+
+    def _get_wd(self, index: Index) -> float:
+        return self.wd * self._multiplier(index, "wd_mult")
+
+    def _get_lrs(self, indices: Sequence[Index]) -> list[float]:
+        return [self._get_lr(index) for index in indices]
+
+    def _get_wds(self, indices: Sequence[Index]) -> list[float]:
+        return [self._get_wd(index) for index in indices]
+
+    def _multiplier(self, index: Index, kind: str) -> float:
+        if index in self.param_dict:
+            return float(getattr(self.param_dict[index], kind))
+        table = getattr(self, kind)
+        return float(table[index] if index in table else table.get(self.idx2name.get(index), 1))
+
+    def _declared(self, key: str) -> dict[Index, float]:
+        attributes, names = self.sym_info or ({}, [])
+        found: dict[Index, float] = {}
+        for name in names:
+            if (text := attributes.get(name, {}).get(key)) is not None:
+                try:
+                    found[name] = float(text)
+                except ValueError:
+                    raise BadValue(f"{key} of {name!r} is {text!r}, expected a number") from None
+        return found
+
+
+_REGISTRY = ClassRegistry(Optimizer, "optimizer")
+Optimizer.opt_registry = _REGISTRY.classes
+register, create = Optimizer.register, Optimizer.create_optimizer

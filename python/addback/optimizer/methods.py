@@ -1,0 +1,189 @@
+"""The built-in optimizers. Each step is one call of an operator from ops/definitions/updates.py."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from addback.ndarray import NDArray, zeros
+from addback.ndarray.errors import BadType, BadValue
+from addback.ndarray.invoke import invoke
+from addback.ops.definitions import updates
+from addback.optimizer.base import Index, Optimizer, register
+
+# Built once: all their settings are passed with each call.
+_SGD = updates.SgdUpdate(lr=0)
+_SGD_MOMENTUM = updates.SgdMomUpdate(lr=0)
+_NAG = updates.NagMomUpdate(lr=0)
+_ADAM = updates.AdamUpdate(lr=0)
+_RMSPROP = updates.RmsPropUpdate(lr=0)
+_CENTERED_RMSPROP = updates.CenteredRmsPropUpdate(lr=0)
+_ADAGRAD = updates.AdaGradUpdate(lr=0)
+_ADADELTA = updates.AdaDeltaUpdate()
+
+
+class _OperatorOptimizer(Optimizer):
+    def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
+        """The operator for this state, and its scalars after the four that all share."""
+        raise NotImplementedError
+
+    def _step_size(self, index: Index) -> float:
+        return self._get_lr(index)
+
+    def update(self, index: Index, weight: NDArray, grad: NDArray, state: Any) -> None:
+        op, own = self._rule(state)
+        states = state if isinstance(state, tuple | list) else () if state is None else (state,)
+        inputs = (weight, grad, *states)
+        if len(inputs) != len(op.inputs):
+            raise BadValue(
+                f"the state of {index!r} has {len(states)} arrays, expected {len(op.inputs) - 2}: "
+                "it comes from another optimizer or other settings"
+            )
+        for name, x in zip(op.inputs, inputs):
+            if not isinstance(x, NDArray):
+                raise BadType(f"{name} of {index!r} is a {type(x).__name__}, expected an NDArray")
+        self._update_count(index)
+        common = self._step_size(index), self._get_wd(index), self.rescale_grad
+        scalars = tuple(map(float, (*common, _bound(self.clip_gradient), *own)))
+        invoke(NDArray, op, inputs, (weight,), None, scalars)
+
+
+@register
+class SGD(_OperatorOptimizer):
+    """Gradient descent with optional momentum: see `mx.nd.sgd_mom_update`.
+
+    `lazy_update` concerns sparse gradients, so it changes nothing.
+    """
+
+    def __init__(self, momentum: float = 0.0, lazy_update: bool = True, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.momentum, self.lazy_update = momentum, lazy_update
+
+    def create_state(self, index: Index, weight: NDArray) -> Any:
+        return _zeros(weight) if self.momentum else None
+
+    def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
+        return _momentum_rule(_SGD_MOMENTUM, self.momentum, state)
+
+
+@register
+class NAG(_OperatorOptimizer):
+    """Gradient descent with Nesterov's momentum: see `mx.nd.nag_mom_update`."""
+
+    def __init__(self, momentum: float = 0.0, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.momentum = momentum
+
+    def create_state(self, index: Index, weight: NDArray) -> Any:
+        return _zeros(weight) if self.momentum else None
+
+    def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
+        return _momentum_rule(_NAG, self.momentum, state)
+
+
+@register
+class Adam(_OperatorOptimizer):
+    """`mx.nd.adam_update`, with the rate corrected for the bias of the early averages."""
+
+    def __init__(
+        self,
+        learning_rate: float = 0.001,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-8,
+        lazy_update: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(learning_rate=learning_rate, **kwargs)
+        if not (0 <= beta1 < 1 and 0 <= beta2 < 1):
+            raise BadValue(f"beta1 and beta2 are {beta1} and {beta2}, expected both in [0, 1)")
+        self.beta1, self.beta2, self.epsilon, self.lazy_update = beta1, beta2, epsilon, lazy_update
+
+    def create_state(self, index: Index, weight: NDArray) -> Any:
+        return _zeros(weight), _zeros(weight)
+
+    def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
+        return _ADAM, (self.beta1, self.beta2, self.epsilon)
+
+    def _step_size(self, index: Index) -> float:
+        count = self._index_update_count[index]
+        return self._get_lr(index) * math.sqrt(1 - self.beta2**count) / (1 - self.beta1**count)
+
+
+@register
+class RMSProp(_OperatorOptimizer):
+    """`mx.nd.rmsprop_update`, or if `centered`, `mx.nd.rmspropalex_update` with `gamma2`."""
+
+    def __init__(
+        self,
+        learning_rate: float = 0.001,
+        gamma1: float = 0.9,
+        gamma2: float = 0.9,
+        epsilon: float = 1e-8,
+        centered: bool = False,
+        clip_weights: float | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(learning_rate=learning_rate, **kwargs)
+        self.gamma1, self.gamma2, self.epsilon = gamma1, gamma2, epsilon
+        self.centered, self.clip_weights = centered, clip_weights
+
+    def create_state(self, index: Index, weight: NDArray) -> Any:
+        return tuple(_zeros(weight) for _ in range(3 if self.centered else 1))
+
+    def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
+        bound = _bound(self.clip_weights)
+        if self.centered:
+            return _CENTERED_RMSPROP, (self.gamma1, self.gamma2, self.epsilon, bound)
+        return _RMSPROP, (self.gamma1, self.epsilon, bound)
+
+
+@register
+class AdaGrad(_OperatorOptimizer):
+    """Divides each gradient by the root of the sum of all its squares so far, plus `eps`."""
+
+    def __init__(self, eps: float = 1e-7, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.float_stable_eps = eps
+
+    def create_state(self, index: Index, weight: NDArray) -> Any:
+        return _zeros(weight)
+
+    def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
+        return _ADAGRAD, (self.float_stable_eps,)
+
+
+@register
+class AdaDelta(_OperatorOptimizer):
+    """Scales each gradient by the size of recent steps over that of recent gradients.
+
+    The method has no learning rate, so `learning_rate`, `lr_scheduler` and `lr_mult` do not apply.
+    """
+
+    def __init__(self, rho: float = 0.9, epsilon: float = 1e-5, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.rho, self.epsilon = rho, epsilon
+
+    def create_state(self, index: Index, weight: NDArray) -> Any:
+        return _zeros(weight), _zeros(weight)
+
+    def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
+        return _ADADELTA, (self.rho, self.epsilon)
+
+    def _step_size(self, index: Index) -> float:
+        return 1.0
+
+
+def _momentum_rule(
+    op: updates.Update, momentum: float, state: Any
+) -> tuple[updates.Update, tuple[float, ...]]:
+    return (_SGD, ()) if state is None and not momentum else (op, (momentum,))
+
+
+def _zeros(weight: NDArray) -> NDArray:
+    return zeros(weight.shape, dtype=weight.dtype)
+
+
+def _bound(limit: float | None) -> float:
+    """Optimizers say "do not clip" with None or 0, and operators with a negative number."""
+    return limit or -1.0

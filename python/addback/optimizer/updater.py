@@ -1,0 +1,56 @@
+"""`Updater`: an optimizer together with the state of every weight."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from addback.ndarray.errors import BadType, BadValue
+from addback.optimizer.base import Index, Optimizer
+from addback.optimizer.state_format import dumps, loads
+
+
+class Updater:
+    """`updater(index, grad, weight)` updates a weight, and makes its state on first use."""
+
+    def __init__(self, optimizer: Optimizer) -> None:
+        if not isinstance(optimizer, Optimizer):
+            raise BadType(f"expected an Optimizer, got {optimizer!r}; see mx.optimizer.create")
+        self.optimizer = optimizer
+        self.states: dict[Index, Any] = {}
+
+    def __call__(self, index: Any, grad: Any, weight: Any) -> None:
+        """Update one weight, or several if all three arguments are lists."""
+        if not isinstance(index, list | tuple):
+            index, grad, weight = [index], [grad], [weight]
+        if not len(index) == len(grad) == len(weight):
+            raise BadValue(f"got {len(index)} indices, {len(grad)} grads and {len(weight)} weights")
+        optimizer, states = self.optimizer, self.states
+        for i, g, w in zip(index, grad, weight):
+            if i not in states:
+                states[i] = optimizer.create_state_multi_precision(i, w)
+            optimizer.update_multi_precision(i, w, g, states[i])
+
+    def get_states(self, dump_optimizer: bool = False) -> bytes:
+        """The states and the update counts, as the bytes of an `.npz` file."""
+        if dump_optimizer:
+            raise BadValue(
+                "dump_optimizer=True is not supported, because it needs pickle; "
+                "build the optimizer again, and set_states restores its states and counts"
+            )
+        return dumps((self.states, self.optimizer._index_update_count, self.optimizer.num_update))
+
+    def set_states(self, states: bytes) -> None:
+        """Restore what `get_states` gave. A failure changes nothing."""
+        match loads(states):
+            case (dict(saved), dict(counts), int(latest)) if all(
+                isinstance(count, int) and count >= 0 for count in (latest, *counts.values())
+            ):
+                self.states = saved
+                self.optimizer._index_update_count, self.optimizer.num_update = counts, latest
+            case _:
+                raise BadValue("the optimizer states are damaged: they lack the update counts")
+
+
+def get_updater(optimizer: Optimizer) -> Updater:
+    """An `Updater` for this optimizer, with no states yet."""
+    return Updater(optimizer)
