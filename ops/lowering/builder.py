@@ -74,14 +74,14 @@ class Builder:
         self.run(action, reads, writes, **plain._asdict())
 
     def once(self, name: Hashable, sources: Sequence[Tensor], spec: Spec, recipe: Recipe) -> Tensor:
-        """The result of `recipe`, which is emitted again only after a source was written."""
+        """The result of `recipe`, which is emitted again only after it or a source was written."""
         key = (name, spec.key, *((x.buffer, x.offset, x.spec.key) for x in sources))
         if key not in self._made:
             result = self.temporary(spec)
             recipe(self, sources, result)
             self._made[key] = result
-            for source in sources:
-                self._made_from.setdefault(source.buffer, []).append(key)
+            for tensor in (*sources, result):  # a view of the result may be overwritten in place
+                self._made_from.setdefault(tensor.buffer, []).append(key)
         return self._made[key]
 
     def derive(

@@ -230,3 +230,13 @@ def test_an_unknown_library_is_refused():
         mx.kernels.prefer("cuda")
     with pytest.raises(mx.MXNetError, match="'cuda' is not a kernel library"):
         bind(node(S.relu, S.var("x"), name="f", library="cuda")).forward()
+
+
+def test_a_reordered_copy_is_not_reused_after_its_view_was_overwritten():
+    image = mx.sym.Convolution(mx.sym.var("x"), kernel=(1, 1), num_filter=4, name="conv")
+    net = mx.sym.Group([mx.sym.negative(mx.sym.flatten(image)) * 2, mx.sym.exp(image)])
+    executor = net.simple_bind(mx.cpu(), grad_req="null", x=(1, 4, 3, 3))
+    for array in executor.arg_arrays:
+        array[:] = np.random.default_rng(0).uniform(-1, 1, array.shape)
+    doubled, exponential = (output.asnumpy().ravel() for output in executor.forward())
+    np.testing.assert_allclose(exponential, np.exp(doubled / -2), rtol=1e-5)
