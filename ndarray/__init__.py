@@ -1,7 +1,9 @@
 """`mx.nd`: arrays, and every operator as a function that runs at once."""
 
+import addback.ndarray.custom
 import addback.ops.catalog  # noqa: F401 (registers the operators that the modules below look up)
-from addback.ndarray import contrib, random
+from addback.ndarray import _internal as _internal
+from addback.ndarray import contrib, op, random
 from addback.ndarray.array import NDArray
 from addback.ndarray.binary import (
     add,
@@ -72,6 +74,7 @@ __all__ = [
     "multiply",
     "not_equal",
     "ones",
+    "op",
     "power",
     "random",
     "save",

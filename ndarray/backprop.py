@@ -156,8 +156,9 @@ def _namespace(cls: Any, owner: Op | None = None, stale: Sequence[Handle] = ()) 
     """Imperative operators for the gradient rule of `owner`, which must not read `stale` arrays."""
 
     def apply(op: Op, inputs: Sequence[Handle]) -> Sequence[Any]:
+        may_change = op.shape_only + op.auxiliary
         for name, array in zip(op.input_names(), inputs):
-            if owner and name not in op.shape_only and any(array is x for x in stale):
+            if owner and name not in may_change and any(array is x for x in stale):
                 raise _overwritten(f"an operand of {owner.name}", "and backward needs it")
         if not isinstance(op, Backward):
             return invoke(cls, op, tuple(inputs))

@@ -23,9 +23,10 @@ def split_arguments(
     Inputs are the arguments of type `kind`. Positional attributes follow the positional inputs.
     """
     with blame(cls.name):
-        if cls.variadic and len(args) == 1 and isinstance(args[0], list | tuple):
+        takes_many = bool(cls.variadic) or cls.is_open
+        if takes_many and len(args) == 1 and isinstance(args[0], list | tuple):
             args = args[0]
-        count = len(args) if cls.variadic else min(len(args), len(cls.inputs))
+        count = len(args) if takes_many else min(len(args), len(cls.inputs))
         given = [value for value in args[:count] if value is not None]
         if stray := [value for value in given if not isinstance(value, kind)]:
             raise MXNetError(f"an input is a {type(stray[0]).__name__}, expected {kind.__name__}")
@@ -39,6 +40,8 @@ def split_arguments(
             if name in attributes:
                 raise MXNetError(f"{name} is given twice")
             attributes[name] = value
+        if cls.is_open:
+            attributes = {name: str(value) for name, value in attributes.items()}
         attributes = {n: v for n, v in attributes.items() if v is not None or _means_none(cls, n)}
         if cls.variadic:
             attributes.setdefault(cls.variadic, len(given) + len(named))
@@ -48,7 +51,7 @@ def split_arguments(
         placed = [
             value
             for i, value in enumerate(args[:count])
-            if value is not None or (not cls.variadic and cls.inputs[i] in names)
+            if value is not None or cls.is_open or (not takes_many and cls.inputs[i] in names)
         ]
         if len(placed) > len(names):
             raise MXNetError(f"takes {len(names)} inputs ({', '.join(names)}), got {len(placed)}")
@@ -70,11 +73,12 @@ def document(function: Callable[..., Any], name: str, cls: type[Op], extras: Seq
     """Give a generated function its operator's name, signature and docstring."""
     P = inspect.Parameter
     fields = {n: field for n, field in cls.fields().items() if n != cls.variadic}
-    if cls.variadic:
+    takes_many = bool(cls.variadic) or cls.is_open
+    if takes_many:
         parameters = [P("data", P.VAR_POSITIONAL)]
     else:
         parameters = [P(n, P.POSITIONAL_OR_KEYWORD, default=None) for n in cls.inputs]
-    kind = P.KEYWORD_ONLY if cls.variadic else P.POSITIONAL_OR_KEYWORD
+    kind = P.KEYWORD_ONLY if takes_many else P.POSITIONAL_OR_KEYWORD
     lines = []
     for attribute, field in fields.items():
         required = field.default is REQUIRED
@@ -82,6 +86,8 @@ def document(function: Callable[..., Any], name: str, cls: type[Op], extras: Seq
         default = "required" if required else f"default {field.default!r}"
         lines.append(f"{attribute} : {describe(field.annotation)}, {default}")
     parameters += [P(extra, P.KEYWORD_ONLY, default=None) for extra in extras]
+    if cls.is_open:
+        parameters.append(P("kwargs", P.VAR_KEYWORD))
     table = "\n\nAttributes\n----------\n" + "\n".join(lines) if lines else ""
     function.__name__ = function.__qualname__ = name
     function.__doc__ = inspect.cleandoc(cls.__doc__ or "") + table

@@ -11,7 +11,7 @@ A rule's parameter names say what it reads, and only that is kept for it:
     grad, grads      the gradient of output 0; of every visible output
     an input's name  that input, or None if these attributes leave it out
     an output's name that output or hidden output ("output" by default)
-    inputs           every input
+    inputs, results  every input; every output and hidden output
     shapes, dtypes   those of every input
     needed           for each input that the rule returns a gradient for, whether it is wanted
 
@@ -146,7 +146,7 @@ def input_gradients(
 
     def arrays_for(method: str) -> dict[str, Any]:
         known: dict[str, Any] = dict(zip(op.result_names(), results)) | dict(zip(names, inputs))
-        known["inputs"] = list(inputs)
+        known["inputs"], known["results"] = list(inputs), list(results)
         wanted = _parameters(op, method)
         count = len(op.output_names()) if "grads" in wanted else int("grad" in wanted)
         known["grads"] = [F.zeros(y) if g is None else g for g, y in zip(grads[:count], results)]
@@ -159,7 +159,7 @@ def input_gradients(
             continue
         arrays = arrays_for(method)
         if method == "gradient":
-            known = {"F": F, "shapes": shapes, "dtypes": dtypes, "needed": wanted} | arrays
+            known = arrays | {"F": F, "shapes": shapes, "dtypes": dtypes, "needed": wanted}
             arguments = {name: known.get(name) for name in _parameters(op, method)}
             values = _as_list(getattr(op, method)(**arguments))
         else:

@@ -44,6 +44,7 @@ class Op(_Immutable):
     name: ClassVar[str]
     inputs: ClassVar[tuple[str, ...]] = ("data",)  # all that it can take, auxiliary states last
     variadic: ClassVar[str | None] = None  # the attribute that counts the inputs, if any
+    is_open: ClassVar[bool] = False  # takes any attributes, as text, and they name its inputs
     auxiliary: ClassVar[tuple[str, ...]] = ()  # inputs that are states and not arguments
     outputs: ClassVar[tuple[str, ...]] = ("output",)
     hidden: ClassVar[tuple[str, ...]] = ()  # further outputs, for the gradient alone
@@ -57,6 +58,7 @@ class Op(_Immutable):
     is_view: ClassVar[bool] = False  # the output is input 0's elements in the same order
     shape_only: ClassVar[tuple[str, ...]] = ()  # inputs whose elements are never read
     is_random: ClassVar[bool] = False
+    is_stateful: ClassVar[bool] = False  # holds state, so calls never share their steps
     uses_mode: ClassVar[bool] = False  # reads `self.training`
 
     differentiable: ClassVar[bool] = True  # False: every gradient is zero
@@ -156,6 +158,10 @@ class Op(_Immutable):
     def in_mode(self, training: bool) -> Self:
         if self.uses_mode and training != self.training:
             return self.replace(training=training)
+        return self
+
+    def with_own_state(self) -> Self:
+        """The operator for one node of one executor."""
         return self
 
     def scalar_values(self) -> tuple[float, ...]:

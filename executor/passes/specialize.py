@@ -34,7 +34,7 @@ def specialize(heads: Sequence[Entry], variables: Mapping[str, Spec]) -> Graph:
             with blame(op.culprit(node.name)):
                 check_library(library)
         inputs, outputs = (tuple(values[e] for e in side) for side in (node.inputs, entries))
-        tasks.append(Task(op, node.name, inputs, outputs, library))
+        tasks.append(Task(op.with_own_state(), node.name, inputs, outputs, library))
     tasks += [store_task(e.node.name, values[e], Port("output", i)) for i, e in enumerate(heads)]
     return Graph(tasks, {value: Port("variable", name) for name, value in named.items()})
 

@@ -42,7 +42,8 @@ def lower_call(
         call = _native.with_threads(
             threads, lambda: _lower(op, inputs, given, reqs, keeps_hidden, threads)
         )
-    CALLS[key] = call
+    if not op.is_stateful:
+        CALLS[key] = call
     if len(CALLS) > CAPACITY:
         CALLS.popitem(last=False)
     return call

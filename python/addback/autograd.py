@@ -10,8 +10,10 @@ from addback.core.errors import MXNetError
 from addback.core.requests import as_request
 from addback.ndarray import backprop, tape
 from addback.ndarray.array import NDArray
+from addback.ndarray.custom_function import Function
 
 __all__ = [
+    "Function",
     "backward",
     "grad",
     "is_recording",

@@ -11,7 +11,14 @@ from addback.core import settings
 from addback.core.context import num_gpus as get_gpu_count
 from addback.core.errors import MXNetError
 
-__all__ = ["get_gpu_count", "is_np_array", "is_np_shape", "np_shape", "set_np_shape", "use_np_shape"]
+__all__ = [
+    "get_gpu_count",
+    "is_np_array",
+    "is_np_shape",
+    "np_shape",
+    "set_np_shape",
+    "use_np_shape",
+]
 
 
 def np_shape(active: bool = True) -> AbstractContextManager[None]:

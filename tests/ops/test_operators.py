@@ -20,7 +20,7 @@ def assert_none(faults):
 
 
 def test_every_operator_has_cases():
-    assert {case.op for case in CASES} == {op.name for op in REGISTRY.values()}
+    assert {case.op for case in CASES} == {op.name for op in REGISTRY.values() if not op.is_open}
 
 
 @for_cases(lambda case: case.expected is not None)

@@ -19,7 +19,8 @@ from addback.executor.symbol_creation import (
 )
 from addback.ops import calling as _calling
 from addback.ops import python_operators as _operators
-from addback.symbol import contrib, random
+from addback.symbol import _internal as _internal
+from addback.symbol import contrib, op, random
 
 Variable = var
 # `max` and `min` in this module are the operators, once those have been used.
@@ -41,6 +42,7 @@ __all__ = [
     "maximum",
     "minimum",
     "ones",
+    "op",
     "pow",
     "power",
     "random",

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import addback as mx
+
+RANDOM = np.random.default_rng(0)
+WEIGHT = RANDOM.uniform(-1, 1, (2, 3)).astype("float32")
+
+
+@pytest.fixture
+def block(tmp_path):
+    net = mx.sym.FullyConnected(mx.sym.var("data"), num_hidden=2, no_bias=True, name="fc")
+    net = mx.sym.BatchNorm(net, eps=1, name="bn")
+    args = {"fc_weight": mx.nd.array(WEIGHT), "bn_gamma": mx.nd.ones(2), "bn_beta": mx.nd.zeros(2)}
+    aux = {"bn_moving_mean": mx.nd.zeros(2), "bn_moving_var": mx.nd.full(2, 3)}
+    mx.model.save_checkpoint(tmp_path / "m", 0, net, args, aux)
+    files = tmp_path / "m-symbol.json", "data", tmp_path / "m-0000.params"
+    return mx.gluon.SymbolBlock.imports(*files, ctx=mx.cpu())
+
+
+def assert_computes(block, weight, batch=2):
+    x = RANDOM.uniform(-1, 1, (batch, 3))
+    assert_allclose(block(mx.nd.array(x)).asnumpy(), x @ weight.T / 2, atol=1e-5)
+
+
+def test_shapes_change_and_outputs_stay(block):
+    block.hybridize(static_alloc=True)
+    first = block(mx.nd.ones((1, 3)))
+    for batch in [1, *range(1, 12), 1]:
+        assert_computes(block, WEIGHT, batch)
+    assert len(block._executors) == 8
+    assert_allclose(first.asnumpy()[0], WEIGHT.sum(1) / 2, atol=1e-5)
+
+
+def test_changed_parameters_reach_every_plan_and_sharing_block(block):
+    data = mx.sym.var("data")
+    other = mx.gluon.SymbolBlock(block(data), data, block.collect_params())
+    assert_computes(block, WEIGHT)
+    (weight,) = block.collect_params(".*weight").values()
+    weight.set_data(2 * WEIGHT)
+    assert_computes(block, 2 * WEIGHT)
+    weight.data()[:] *= 2
+    assert_computes(block, 4 * WEIGHT)
+    assert_computes(other, 4 * WEIGHT)
+
+
+def test_export_and_save_round_trip(block, tmp_path):
+    block.export(tmp_path / "e", 3)
+    block.save_parameters(tmp_path / "plain")
+    assert sorted(mx.model.load_params(tmp_path / "e", 3)[1]) == ["bn_moving_mean", "bn_moving_var"]
+    for file in ("e-0003.params", "plain"):
+        loaded = mx.gluon.SymbolBlock.imports(tmp_path / "e-symbol.json", ["data"])
+        with pytest.raises(mx.MXNetError, match="'fc_weight' has no value"):
+            loaded(mx.nd.ones((1, 3)))
+        loaded.load_parameters(tmp_path / file)
+        assert_computes(loaded, WEIGHT)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"bn_beta": None}, "lacks bn_beta"),
+        ({"other": mx.nd.ones(1)}, "also holds other"),
+        ({"bn_beta": mx.nd.ones(1)}, "'bn_beta' has shape"),
+        ({"bn_beta": mx.nd.ones(2, dtype="float64")}, "cast_dtype"),
+    ],
+)
+def test_a_refused_file_changes_nothing(block, tmp_path, changes, message):
+    values = {name: p.data() + 1 for name, p in block.collect_params().items()} | changes
+    mx.nd.save(tmp_path / "bad", {name: x for name, x in values.items() if x is not None})
+    with pytest.raises(mx.MXNetError, match=message):
+        block.load_parameters(tmp_path / "bad")
+    assert_computes(block, WEIGHT)
+
+
+def test_recording_is_refused(block):
+    with mx.autograd.record(), pytest.raises(mx.MXNetError, match=r"autograd\.record"):
+        block(mx.nd.ones((1, 3)))
