@@ -8,7 +8,7 @@ BUILD_REQUIRES := import tomllib; print(*tomllib.load(open("pyproject.toml", "rb
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test sanitize lint wheel
+.PHONY: demo test sanitize lint generate wheel
 
 demo: $(INSTALLED)
 	$(BIN)/python examples/train_digits.py
@@ -29,10 +29,15 @@ sanitize:
 		tests/ops/test_native_kernels.py tests/executor/test_fusion.py tests/executor/test_profile.py
 
 lint: $(INSTALLED)
+	$(BIN)/python tools/generate.py --check
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/mypy --scripts-are-modules $(wildcard tools/*.py examples/*.py)
+
+# The operators' type stubs and docs/operators.md.
+generate: $(INSTALLED)
+	$(BIN)/python tools/generate.py
 
 wheel: $(INSTALLED)
 	rm -rf dist
