@@ -30,10 +30,11 @@ def test_every_public_name_exists(name):
 
 def test_larger_modules_load_on_first_use():
     code = (
-        "import sys, addback as mx; before = 'addback.gluon' in sys.modules; "
+        "import sys, addback as mx; "
+        "before = [name for name in mx._LAZY_MODULES if f'addback.{name}' in sys.modules]; "
         "print(before, mx.gluon is sys.modules['addback.gluon'])"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False True\n"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[] True\n"
 
 
 def test_operator_namespaces():

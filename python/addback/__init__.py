@@ -8,19 +8,14 @@ from addback import (
     autograd,
     context,
     executor,
-    initializer,
     kernels,
-    lr_scheduler,
-    metric,
     model,
     name,
     ndarray,
-    optimizer,
     random,
     symbol,
     util,
 )
-from addback import initializer as init
 from addback import ndarray as nd
 from addback import random as rnd
 from addback import symbol as sym
