@@ -1,0 +1,158 @@
+"""One direction of one recurrent layer in NumPy: its steps, and its loops over time."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from addback.core.types import Array
+
+States = tuple[Array, ...]  # h, and for an LSTM also c
+
+
+class Weights(NamedTuple):
+    input: Array
+    hidden: Array
+    input_bias: Array
+    hidden_bias: Array
+    projection: Array | None = None
+
+
+class Cell:
+    """A step, given x = W_input @ input + b_input and h = W_hidden @ state + b_hidden."""
+
+    gates = 1
+
+    def forward(self, x: Array, h: Array, states: States) -> tuple[States, Any]:
+        """The new states, and what `backward` needs."""
+        raise NotImplementedError
+
+    def backward(self, grads: States, kept: Any) -> tuple[Array, Array, tuple[Any, ...]]:
+        """The gradients of x, of h, and of the old states where the step reads them directly."""
+        raise NotImplementedError
+
+
+class _Relu(Cell):
+    def forward(self, x: Array, h: Array, states: States) -> tuple[States, Any]:
+        output = np.maximum(x + h, 0)
+        return (output,), output
+
+    def backward(self, grads: States, kept: Any) -> tuple[Array, Array, tuple[Any, ...]]:
+        grad = np.where(kept > 0, grads[0], kept)  # elsewhere it is 0, or a NaN to pass on
+        return grad, grad, (0,)
+
+
+class _Tanh(Cell):
+    def forward(self, x: Array, h: Array, states: States) -> tuple[States, Any]:
+        output = np.tanh(x + h)
+        return (output,), output
+
+    def backward(self, grads: States, kept: Any) -> tuple[Array, Array, tuple[Any, ...]]:
+        grad = grads[0] * (1 - kept * kept)
+        return grad, grad, (0,)
+
+
+class _Lstm(Cell):
+    gates = 4
+
+    def forward(self, x: Array, h: Array, states: States) -> tuple[States, Any]:
+        i, f, g, o = _split(x + h, 4)
+        i, f, g, o = _sigmoid(i), _sigmoid(f), np.tanh(g), _sigmoid(o)
+        cell = f * states[1] + i * g
+        squashed = np.tanh(cell)
+        return (o * squashed, cell), (i, f, g, o, states[1], squashed)
+
+    def backward(self, grads: States, kept: Any) -> tuple[Array, Array, tuple[Any, ...]]:
+        i, f, g, o, old_cell, squashed = kept
+        for_cell = grads[1] + grads[0] * o * (1 - squashed * squashed)
+        parts = [
+            for_cell * g * i * (1 - i),
+            for_cell * old_cell * f * (1 - f),
+            for_cell * i * (1 - g * g),
+            grads[0] * squashed * o * (1 - o),
+        ]
+        grad = np.concatenate(parts, 1)
+        return grad, grad, (0, for_cell * f)
+
+
+class _Gru(Cell):
+    gates = 3
+
+    def forward(self, x: Array, h: Array, states: States) -> tuple[States, Any]:
+        (xr, xz, xn), (hr, hz, hn) = _split(x, 3), _split(h, 3)
+        r, z = _sigmoid(xr + hr), _sigmoid(xz + hz)
+        n = np.tanh(xn + r * hn)
+        return ((1 - z) * n + z * states[0],), (r, z, n, hn, states[0])
+
+    def backward(self, grads: States, kept: Any) -> tuple[Array, Array, tuple[Any, ...]]:
+        r, z, n, hn, old = kept
+        for_n = grads[0] * (1 - z) * (1 - n * n)
+        gates = [for_n * hn * r * (1 - r), grads[0] * (old - n) * z * (1 - z)]
+        for_x, for_h = np.concatenate([*gates, for_n], 1), np.concatenate([*gates, for_n * r], 1)
+        return for_x, for_h, (grads[0] * z,)
+
+
+CELLS: dict[str, Cell] = {"rnn_relu": _Relu(), "rnn_tanh": _Tanh(), "lstm": _Lstm(), "gru": _Gru()}
+
+
+class Sweep:
+    """Runs a cell over (time, batch, size) data. `keeps` stores what `backward` needs."""
+
+    def __init__(
+        self, cell: Cell, weights: Weights, data: Array, states: States, reverse: bool, keeps: bool
+    ) -> None:
+        self._cell, self._weights, self._data = cell, weights, data
+        self._times = range(len(data))[:: -1 if reverse else 1]
+        self._kept: dict[int, tuple[Array, Array, Any]] = {}
+        self.output = np.empty((len(data), *states[0].shape), data.dtype)
+        from_input = _times_matrix(data, weights.input.T)
+        from_input += weights.input_bias
+        for t in self._times:
+            old = states[0]
+            from_hidden = old @ weights.hidden.T
+            from_hidden += weights.hidden_bias
+            states, kept = cell.forward(from_input[t], from_hidden, states)
+            if keeps:
+                self._kept[t] = old, states[0], kept
+            if weights.projection is not None:
+                states = (states[0] @ weights.projection.T, *states[1:])
+            self.output[t] = states[0]
+        self.states = states
+
+    def backward(self, grad: Array, grads: States, into: Weights) -> tuple[Array, States]:
+        """Adds the weights' gradients to `into`. Returns those of the data and the first states."""
+        weights = self._weights
+        for_x, for_h = np.empty((2, *grad.shape[:2], len(weights.input)), grad.dtype)
+        olds = np.empty_like(self.output)
+        for t in reversed(self._times):
+            olds[t], unprojected, kept = self._kept[t]
+            for_output = grads[0] + grad[t]
+            if weights.projection is not None and into.projection is not None:
+                into.projection[...] += for_output.T @ unprojected
+                for_output = for_output @ weights.projection
+            for_x[t], for_h[t], direct = self._cell.backward((for_output, *grads[1:]), kept)
+            grads = (direct[0] + for_h[t] @ weights.hidden, *direct[1:])
+        into.input[...] += _rows(for_x).T @ _rows(self._data)
+        into.hidden[...] += _rows(for_h).T @ _rows(olds)
+        into.input_bias[...] += for_x.sum((0, 1), dtype=np.float64)
+        into.hidden_bias[...] += for_h.sum((0, 1), dtype=np.float64)
+        return _times_matrix(for_x, weights.input), grads
+
+
+def _rows(steps: Array) -> Array:
+    time, batch, size = steps.shape
+    return steps.reshape(time * batch, size)
+
+
+def _times_matrix(steps: Array, matrix: Array) -> Any:
+    """steps @ matrix as one product, where matmul would make one for each step."""
+    return (_rows(steps) @ matrix).reshape(*steps.shape[:2], matrix.shape[1])
+
+
+def _split(gates: Array, count: int) -> Any:
+    return gates.reshape(len(gates), count, gates.shape[1] // count).swapaxes(0, 1)
+
+
+def _sigmoid(x: Array) -> Any:
+    return 0.5 + 0.5 * np.tanh(0.5 * x)
