@@ -14,6 +14,11 @@ from addback.ops.operator import Op
 from addback.ops.registry import register
 
 
+def check_device_name(ctx: str) -> None:
+    if ctx.partition("(")[0] not in ("", "cpu", "cpu_pinned", "cpu_shared"):
+        raise MXNetError(f"ctx is {ctx!r}, but addback runs on the CPU only")
+
+
 class Source(Op):
     """No inputs. Subclasses declare `ctx` and `dtype` where MXNet's positional order has them."""
 
@@ -21,9 +26,7 @@ class Source(Op):
     differentiable = False
 
     def validate(self) -> None:
-        ctx = vars(self).get("ctx", "")
-        if ctx.partition("(")[0] not in ("", "cpu", "cpu_pinned", "cpu_shared"):
-            raise MXNetError(f"ctx is {ctx!r}, but addback runs on the CPU only")
+        check_device_name(vars(self).get("ctx", ""))
 
     def infer_dtype(self) -> DType:
         dtype: DType | None = vars(self).get("dtype")

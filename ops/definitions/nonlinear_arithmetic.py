@@ -1,4 +1,4 @@
-"""Power, modulo, maximum and minimum."""
+"""Power, modulo, maximum, minimum and hypotenuse."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from addback.ops.definitions.binary import (
     as_number,
     sum_to_shape,
 )
+from addback.ops.definitions.unary import as_float
 from addback.ops.registry import register
 
 
@@ -66,6 +67,18 @@ class _Minimum(_WithSlopes):
 
     def slope(self, side: int, lhs: Any, rhs: Any) -> Any:
         return lhs > rhs if side else lhs <= rhs
+
+
+def _hypot(lhs: Any, rhs: Any) -> Any:
+    return np.hypot(as_float(lhs), as_float(rhs))
+
+
+class _Hypot(_WithSlopes):
+    function = _hypot
+
+    def slope(self, side: int, lhs: Any, rhs: Any) -> Any:
+        length = _hypot(lhs, rhs)
+        return np.where(length == 0, 0, (rhs if side else lhs) / length)
 
 
 class _OfArrays(_WithSlopes):
@@ -159,3 +172,18 @@ class BroadcastMinimum(_Minimum, _OfArrays, Broadcast):
 @register("_minimum_scalar", "_MinimumScalar")
 class MinimumScalar(_Minimum, _OfScalar):
     """y = min(x, scalar). NaN is passed on."""
+
+
+@register("_hypot", "_Hypot")
+class Hypot(_Hypot, _OfArrays, Elementwise):
+    """y = sqrt(lhs ** 2 + rhs ** 2)."""
+
+
+@register("broadcast_hypot")
+class BroadcastHypot(_Hypot, _OfArrays, Broadcast):
+    """y = sqrt(lhs ** 2 + rhs ** 2), with broadcasting."""
+
+
+@register("_hypot_scalar", "_HypotScalar")
+class HypotScalar(_Hypot, _OfScalar):
+    """y = sqrt(x ** 2 + scalar ** 2)."""

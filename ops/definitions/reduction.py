@@ -1,4 +1,4 @@
-"""Reductions along axes, and broadcasting, which is their gradient."""
+"""Reductions along axes."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from addback.core import settings
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
 from addback.ops.definitions.arithmetic import divide
 from addback.ops.definitions.axes import normalize_axes
-from addback.ops.definitions.binary import reshaped, unbroadcast
+from addback.ops.definitions.binary import reshaped
+from addback.ops.definitions.positions import as_indices
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 from addback.ops.registry import register
@@ -90,6 +90,47 @@ class Mean(_Summing):
         return self.spread(F, F._div_scalar(grad, scalar=self.count(shapes[0])), shapes[0])
 
 
+@register("nansum")
+class NanSum(_Summing):
+    """`sum`, with NaN counted as 0."""
+
+    def reference(self, data: Array) -> Any:
+        return self.total(np.where(np.isnan(data), 0, data))
+
+    def backward(self, grad: Array, data: Array) -> Any:
+        return np.where(np.isnan(data), 0, grad.reshape(self.kept_shape(data.shape)))
+
+
+@register("prod")
+class Prod(_Reduction):
+    """The product along `axis` (default: all axes), or with `exclude` along all other axes."""
+
+    def reference(self, data: Array) -> Any:
+        return data.prod(self.axes(data.shape), np.float64 if data.dtype.kind == "f" else np.int64)
+
+    def backward(self, grad: Array, data: Array) -> Any:
+        # The factors before each element times those after it, because y / x fails where x is 0.
+        axes = self.axes(data.shape)
+        moved = np.moveaxis(data, axes, range(len(axes)))
+        factors = moved.reshape(self.count(data.shape), grad.size)
+        others = np.ones(factors.shape)
+        others[1:] = factors[:-1].cumprod(0, np.float64)
+        others[:-1] *= factors[:0:-1].cumprod(0, np.float64)[::-1]
+        return np.moveaxis((others * grad.ravel()).reshape(moved.shape), range(len(axes)), axes)
+
+
+@register("nanprod")
+class NanProd(Prod):
+    """`prod`, with NaN counted as 1."""
+
+    def reference(self, data: Array) -> Any:
+        return super().reference(np.where(np.isnan(data), 1, data))
+
+    def backward(self, grad: Array, data: Array) -> Any:
+        missing = np.isnan(data)
+        return np.where(missing, 0, super().backward(grad, np.where(missing, 1, data)))
+
+
 class _Extreme(_Reduction):
     needs_elements = True
 
@@ -120,10 +161,7 @@ class Min(_Extreme):
         return data.min(self.axes(data.shape))
 
 
-@register("argmax")
-class Argmax(_Reducing):
-    """The index of the first maximum along `axis` (default: of the flat array), in x's dtype."""
-
+class _Locating(_Reducing):
     needs_elements = True
     differentiable = False
     keeps_float16 = True
@@ -137,28 +175,32 @@ class Argmax(_Reducing):
     def infer_shape(self, data: Shape) -> Shape:
         return self.reduced_shape(data, self.keepdims)
 
+
+@register("argmax")
+class Argmax(_Locating):
+    """The index of the first maximum along `axis` (default: of the flat array), in x's dtype."""
+
     def reference(self, data: Array) -> Any:
-        found = data.argmax(self.axis)
-        if (found.astype(data.dtype) != found).any():
-            raise MXNetError(f"dtype {data.dtype} cannot hold the index of a maximum")
-        return found
+        return as_indices(data.argmax(self.axis, keepdims=True), data.dtype)
 
 
-@register("broadcast_to")
-class BroadcastTo(Op):
-    """Repeats axes of size 1 to reach `shape`, in which 0 (np_shape: -1) keeps the input's size."""
+@register("argmin")
+class Argmin(_Locating):
+    """The index of the first minimum along `axis` (default: of the flat array), in x's dtype."""
 
-    shape: tuple[int, ...] = ()
+    def reference(self, data: Array) -> Any:
+        return as_indices(data.argmin(self.axis, keepdims=True), data.dtype)
+
+
+@register("argmax_channel")
+class ArgmaxChannel(Op):
+    """The index of the first maximum along axis 1, in x's dtype."""
+
+    differentiable = False
+    keeps_float16 = True
 
     def infer_shape(self, data: Shape) -> Shape:
-        keep = (-1,) if settings.current.settings.np_shape else (0, -1)
-        shape = tuple(size if wanted in keep else wanted for size, wanted in zip(data, self.shape))
-        if len(data) != len(self.shape) or any(a not in (1, b) for a, b in zip(data, shape)):
-            raise MXNetError(f"cannot broadcast shape {data} to {self.shape}")
-        return shape
+        return Argmax(axis=1).infer_shape(data)
 
     def reference(self, data: Array) -> Any:
-        return np.broadcast_to(data, self.infer_shape(data.shape))
-
-    def gradient(self, F: Namespace[Any], grad: Any, shapes: tuple[Shape, ...]) -> Any:
-        return unbroadcast(F, grad, shapes[0])
+        return Argmax(axis=1).reference(data)

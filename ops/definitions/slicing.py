@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,12 +14,18 @@ from addback.core.types import Array, Shape
 from addback.ops.definitions.axes import normalize_axis
 from addback.ops.definitions.binary import reshaped
 from addback.ops.gradient import Namespace
-from addback.ops.operator import Op
+from addback.ops.operator import MAX_OPERANDS, Op
 from addback.ops.registry import register
 
 
 def _resized(shape: Shape, axis: int, size: int) -> Shape:
     return (*shape[:axis], size, *shape[axis + 1 :])
+
+
+def _squeezed(part: Shape, axis: int) -> Shape:
+    if part[axis] != 1:
+        raise MXNetError(f"squeeze_axis needs parts of size 1, but they have shape {part}")
+    return part[:axis] + part[axis + 1 :]
 
 
 @register("slice", "crop")
@@ -121,11 +129,7 @@ class SliceChannel(Op):
 
     def infer_shape(self, data: Shape) -> Shape:
         part, axis = self.part_shape(data), normalize_axis(self.axis, data)
-        if not self.squeeze_axis:
-            return part
-        if part[axis] != 1:
-            raise MXNetError(f"squeeze_axis needs parts of size 1, but they have shape {part}")
-        return part[:axis] + part[axis + 1 :]
+        return _squeezed(part, axis) if self.squeeze_axis else part
 
     def reference(self, data: Array) -> Any:
         return np.split(data, self.num_outputs, self.axis)
@@ -133,3 +137,50 @@ class SliceChannel(Op):
     def gradient(self, F: Namespace[Any], grads: list[Any], shapes: tuple[Shape, ...]) -> Any:
         part = self.part_shape(shapes[0])
         return F.Concat(*(reshaped(F, grad, part) for grad in grads), dim=self.axis)
+
+
+@register("_split_v2")
+class SplitV2(Op):
+    """Splits `axis` into parts that start at `indices`, or into `sections` parts.
+
+    If sections cannot be equal, the first are longer by 1. `squeeze_axis` drops the axis.
+    """
+
+    indices: tuple[int, ...]
+    axis: int = 1
+    squeeze_axis: bool = False
+    sections: int = 0
+
+    def validate(self) -> None:
+        if not 0 <= self.sections <= MAX_OPERANDS:
+            raise MXNetError(f"sections is {self.sections}, expected 1 to {MAX_OPERANDS}")
+        if not self.sections and self.indices[:1] != (0,):
+            raise MXNetError(f"expected sections, or indices that start at 0, in {self!r}")
+
+    def output_names(self) -> tuple[str, ...]:
+        count = self.sections or len(self.indices)
+        return self.outputs if count == 1 else tuple(f"output{i}" for i in range(count))
+
+    def starts(self, size: int) -> Sequence[int]:
+        if not self.sections:
+            return self.indices
+        length, longer = divmod(size, self.sections)
+        return [i * length + min(i, longer) for i in range(self.sections)]
+
+    def part_shapes(self, data: Shape) -> list[Shape]:
+        axis = normalize_axis(self.axis, data)
+        sizes = [end - begin for begin, end in pairwise([*self.starts(data[axis]), data[axis]])]
+        if min(sizes) < 0:
+            raise MXNetError(f"indices {self.indices} do not ascend within axis {axis} of {data}")
+        return [_resized(data, axis, size) for size in sizes]
+
+    def infer_shape(self, data: Shape) -> list[Shape]:
+        parts, axis = self.part_shapes(data), normalize_axis(self.axis, data)
+        return [_squeezed(part, axis) for part in parts] if self.squeeze_axis else parts
+
+    def reference(self, data: Array) -> Any:
+        return np.split(data, self.starts(data.shape[self.axis])[1:], self.axis)
+
+    def gradient(self, F: Namespace[Any], grads: list[Any], shapes: tuple[Shape, ...]) -> Any:
+        parts = zip(grads, self.part_shapes(shapes[0]))
+        return F.Concat(*(reshaped(F, grad, shape) for grad, shape in parts), dim=self.axis)

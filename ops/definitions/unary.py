@@ -14,16 +14,16 @@ from addback.ops.operator import Op
 from addback.ops.registry import register
 
 
-def _as_float(data: Array) -> Array:
+def as_float(data: Array) -> Array:
     return data if data.dtype.kind == "f" else data.astype(np.float64)
 
 
-class _Unary(Op):
+class Unary(Op):
     same_shape = True
 
 
 @register("abs")
-class Abs(_Unary):
+class Abs(Unary):
     """y = |x|."""
 
     def reference(self, data: Array) -> Any:
@@ -34,29 +34,29 @@ class Abs(_Unary):
 
 
 @register("exp")
-class Exp(_Unary):
+class Exp(Unary):
     """y = e ** x."""
 
     def reference(self, data: Array) -> Any:
-        return np.exp(_as_float(data))
+        return np.exp(as_float(data))
 
     def gradient(self, F: Namespace[Any], grad: Any, output: Any) -> Any:
         return F.elemwise_mul(grad, output)
 
 
 @register("log")
-class Log(_Unary):
+class Log(Unary):
     """y = the natural logarithm of x."""
 
     def reference(self, data: Array) -> Any:
-        return np.log(_as_float(data))
+        return np.log(as_float(data))
 
     def gradient(self, F: Namespace[Any], grad: Any, data: Any) -> Any:
         return F.elemwise_div(grad, data)
 
 
 @register("negative")
-class Negative(_Unary):
+class Negative(Unary):
     """y = -x."""
 
     def reference(self, data: Array) -> Any:
@@ -67,18 +67,18 @@ class Negative(_Unary):
 
 
 @register("sqrt")
-class Sqrt(_Unary):
+class Sqrt(Unary):
     """y = x ** 0.5."""
 
     def reference(self, data: Array) -> Any:
-        return np.sqrt(_as_float(data))
+        return np.sqrt(as_float(data))
 
     def gradient(self, F: Namespace[Any], grad: Any, output: Any) -> Any:
         return F.elemwise_div(grad, F._mul_scalar(output, scalar=2))
 
 
 @register("square")
-class Square(_Unary):
+class Square(Unary):
     """y = x * x."""
 
     def reference(self, data: Array) -> Any:
@@ -89,7 +89,7 @@ class Square(_Unary):
 
 
 @register("Cast", "cast")
-class Cast(_Unary):
+class Cast(Unary):
     """y = x converted to `dtype`. Floats become integers by rounding towards zero."""
 
     dtype: DType
@@ -105,7 +105,7 @@ class Cast(_Unary):
 
 
 @register("clip")
-class Clip(_Unary):
+class Clip(Unary):
     """y = min(max(x, a_min), a_max). NaN is passed on."""
 
     a_min: float

@@ -32,4 +32,7 @@ CASES = [
     Case(
         "_minimum_scalar", [Input(values=[1, 100])], {"scalar": 300}, dtypes=ALL, expected=[1, 100]
     ),
+    Case("_hypot", [Input(values=[3, -5]), Input(values=[4, 12])], expected=[5, 13]),
+    Case("broadcast_hypot", [(2, 3), (1, 3)]),
+    Case("_hypot_scalar", [Input(values=[3, 0])], {"scalar": 4}, expected=[5, 4]),
 ]

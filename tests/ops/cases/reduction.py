@@ -37,4 +37,12 @@ CASES = [
         dtypes=ALL,
         expected=[[1, 1], [2, 2]],
     ),
+    Case("prod", [Input(values=[[2, 0, 3], [2, 4, -1]])], {"axis": 1}, expected=[0, -8]),
+    Case("prod", [(2, 3, 2)], {"axis": 1, "exclude": True, "keepdims": True}),
+    Case("nansum", [Input(values=[2, float("nan"), 3])], smooth=False, expected=[5]),
+    Case("nansum", [(2, 3)], {"axis": 0}),
+    Case("nanprod", [Input(values=[2, float("nan"), 3])], smooth=False, expected=[6]),
+    Case("nanprod", [(2, 3)], {"axis": 0}),
+    Case("argmin", [Input(values=[[3, 1, 4], [2, 6, 5]])], {"axis": 1}, expected=[1, 0]),
+    Case("argmax_channel", [Input(values=[[3, 1, 4], [2, 6, 5]])], expected=[2, 1]),
 ]

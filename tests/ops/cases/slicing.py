@@ -33,4 +33,12 @@ CASES = [
         dtypes=ALL,
         expected=[1, 4],
     ),
+    Case(
+        "_split_v2",
+        [Input(values=[1, 2, 3])],
+        {"indices": (), "axis": 0, "sections": 2},
+        expected=[1, 2],
+    ),
+    Case("_split_v2", [(2, 5)], {"indices": (0, 1, 3)}),
+    Case("_split_v2", [(2, 3)], {"indices": (0, 1), "axis": 0, "squeeze_axis": True}),
 ]
