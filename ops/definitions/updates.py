@@ -20,7 +20,7 @@ class Update(Op):
     differentiable = False
 
     def updated_names(self) -> tuple[str, ...]:
-        return self.inputs[2:]
+        return self.auxiliary
 
 
 def _clip(values: Array, bound: float) -> Array:
@@ -56,6 +56,7 @@ class _MomentumUpdate(Update):
     clip_gradient: float = -1.0
 
     inputs = ("weight", "grad", "mom")
+    auxiliary = inputs[2:]
     scalars = (*_COMMON, "momentum")
 
     def descent(self, weight: Array, grad: Array) -> Array:
@@ -76,16 +77,18 @@ class SgdMomUpdate(_MomentumUpdate):
 
 @register("nag_mom_update")
 class NagMomUpdate(_MomentumUpdate):
-    """weight + momentum * mom - step, which is Nesterov's momentum, after:
+    """Nesterov's momentum. With step(w) = lr * (clip(rescale_grad * grad) + wd * w):
 
-    step = lr * (clip(rescale_grad * grad) + wd * weight)
-    mom = momentum * mom - step
+    output = weight + momentum**2 * mom - (1 + momentum) * step(weight)
+    mom = momentum * mom - step(output)
+
+    The state takes the decay of the new weight, as MXNet's does when it updates in place.
     """
 
     def reference(self, weight: Array, grad: Array, mom: Array) -> list[Array]:
-        step = self.descent(weight, grad)
-        mom = self.momentum * mom - step
-        return [weight + self.momentum * mom - step, mom]
+        step, carried = self.descent(weight, grad), self.momentum * mom
+        output = weight + self.momentum * (carried - step) - step
+        return [output, carried - self.descent(output, grad)]
 
 
 @register("adam_update")
@@ -106,6 +109,7 @@ class AdamUpdate(Update):
     clip_gradient: float = -1.0
 
     inputs = ("weight", "grad", "mean", "var")
+    auxiliary = inputs[2:]
     scalars = (*_COMMON, "beta1", "beta2", "epsilon")
 
     def reference(self, weight: Array, grad: Array, mean: Array, var: Array) -> list[Array]:
@@ -131,6 +135,7 @@ class RmsPropUpdate(Update):
     clip_weights: float = -1.0
 
     inputs = ("weight", "grad", "n")
+    auxiliary = inputs[2:]
     scalars = (*_COMMON, "gamma1", "epsilon", "clip_weights")
 
     def reference(self, weight: Array, grad: Array, n: Array) -> list[Array]:
@@ -159,6 +164,7 @@ class CenteredRmsPropUpdate(Update):
     clip_weights: float = -1.0
 
     inputs = ("weight", "grad", "n", "g", "delta")
+    auxiliary = inputs[2:]
     scalars = (*_COMMON, "gamma1", "gamma2", "epsilon", "clip_weights")
 
     def reference(
@@ -186,6 +192,7 @@ class AdaGradUpdate(Update):
     clip_gradient: float = -1.0
 
     inputs = ("weight", "grad", "history")
+    auxiliary = inputs[2:]
     scalars = (*_COMMON, "epsilon")
 
     def reference(self, weight: Array, grad: Array, history: Array) -> list[Array]:
@@ -213,6 +220,7 @@ class AdaDeltaUpdate(Update):
     clip_gradient: float = -1.0
 
     inputs = ("weight", "grad", "acc_g", "acc_delta")
+    auxiliary = inputs[2:]
     scalars = (*_COMMON, "rho", "epsilon")
 
     def reference(self, weight: Array, grad: Array, acc_g: Array, acc_delta: Array) -> list[Array]:

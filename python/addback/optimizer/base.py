@@ -129,7 +129,7 @@ class Optimizer:
 
     def _update_count(self, index: Index | Sequence[Index]) -> None:
         counts = self._index_update_count
-        for each in index if isinstance(index, list | tuple) else [index]:
+        for each in [index] if isinstance(index, str) or not isinstance(index, Sequence) else index:
             count = counts[each] = counts.get(each, self.begin_num_update) + 1
             self.num_update = max(self.num_update, count)
 
