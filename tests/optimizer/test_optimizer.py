@@ -34,7 +34,7 @@ def descend(update, weight, steps):
 def test_resuming_equals_never_stopping(name, settings):
     def fresh():
         schedule = mx.lr_scheduler.FactorScheduler(2, 0.5)
-        return updater(name, learning_rate=0.1, wd=0.1, lr_scheduler=schedule, **settings)
+        return updater(name, learning_rate=0.01, wd=0.1, lr_scheduler=schedule, **settings)
 
     whole = descend(fresh(), mx.nd.array([1, -2]), 6)
     assert (abs(whole) < [1, 2]).all()

@@ -44,13 +44,18 @@ CASES = [
         {"lr": 1, "beta1": 0.5, "beta2": 0.5, "epsilon": 2},
         expected=[0.75],
     ),
-    step("rmsprop_update", given([1], [2], [0]), {"lr": 2, "gamma1": 0.75}, expected=[-3]),
+    step(
+        "rmsprop_update",
+        given([1], [2], [0]),
+        {"lr": 2, "gamma1": 0.75, "epsilon": 0},
+        expected=[-3],
+    ),
     step(
         "rmspropalex_update",
         given([1], [2], [0], [0], [4]),
-        {"lr": 2, "gamma1": 0.5, "gamma2": 0.5},
+        {"lr": 2, "gamma1": 0.5, "gamma2": 0.5, "epsilon": 0},
         expected=[-1],
     ),
-    step("_adagrad_update", given([1], [3], [16]), {"lr": 1}, expected=[0.4]),
+    step("_adagrad_update", given([1], [3], [16]), {"lr": 1, "epsilon": 0}, expected=[0.4]),
     step("_adadelta_update", given([1], [2], [4], [9]), {"epsilon": 0}, expected=[-2]),
 ]
