@@ -22,6 +22,7 @@ from addback.ops.python_operators import (
     FLUENT_METHODS,
     SCALAR_TYPES,
     Binary,
+    split_attributes,
 )
 from addback.ops.registry import find
 
@@ -180,6 +181,16 @@ class Symbol(SymbolGraph):
         check_context(ctx)
         states = {name: kwargs.pop(name) for name in self.list_auxiliary_states() if name in kwargs}
         return binding.bind(self._heads, kwargs, None, "null", states).forward()
+
+    def split_v2(
+        ary,
+        indices_or_sections: Any,
+        axis: int = 0,
+        squeeze_axis: bool = False,  # MXNet's names
+    ) -> Symbol:
+        """Cuts `axis` into a number of parts, or before each of the given indices."""
+        options = {"axis": axis, "squeeze_axis": squeeze_axis}
+        return apply("_split_v2", [ary], options | split_attributes(indices_or_sections))
 
 
 def _fluent(name: str) -> Callable[..., Symbol]:

@@ -1,9 +1,11 @@
 """`mx.nd`: arrays, and every operator as a function that runs at once."""
 
+import typing as _typing
+
 import addback.ndarray.custom
 import addback.ops.catalog  # noqa: F401 (registers the operators that the modules below look up)
 from addback.ndarray import _internal as _internal
-from addback.ndarray import contrib, op, random
+from addback.ndarray import contrib, image, linalg, op, random
 from addback.ndarray.array import NDArray
 from addback.ndarray.binary import (
     add,
@@ -42,6 +44,9 @@ from addback.ndarray.creation import (
 from addback.ndarray.functions import namespace
 from addback.ndarray.params import load, load_frombuffer, save
 
+if _typing.TYPE_CHECKING:
+    from addback.ndarray._operators import *  # noqa: F403 (a generated stub)
+
 # The operators are left out, so that `import *` does not replace `sum`, `max` or `slice`.
 __all__ = [
     "NDArray",
@@ -59,8 +64,10 @@ __all__ = [
     "full",
     "greater",
     "greater_equal",
+    "image",
     "lesser",
     "lesser_equal",
+    "linalg",
     "linspace",
     "load",
     "load_frombuffer",
@@ -78,6 +85,7 @@ __all__ = [
     "power",
     "random",
     "save",
+    "split_v2",
     "subtract",
     "to_dlpack_for_read",
     "to_dlpack_for_write",
@@ -86,6 +94,7 @@ __all__ = [
     "zeros",
 ]
 
+split_v2 = NDArray.split_v2
 to_dlpack_for_read = NDArray.to_dlpack_for_read
 to_dlpack_for_write = NDArray.to_dlpack_for_write
 

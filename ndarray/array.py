@@ -14,7 +14,7 @@ from addback.ndarray.conversion import Conversion
 from addback.ndarray.errors import BadType, BadValue
 from addback.ndarray.indexing import Indexing
 from addback.ndarray.invoke import call
-from addback.ops.python_operators import FLUENT_METHODS
+from addback.ops.python_operators import FLUENT_METHODS, split_attributes
 
 
 def check_dense(stype: str | None) -> None:
@@ -93,6 +93,21 @@ class NDArray(Arithmetic, Conversion, Indexing, Differentiable):
     if TYPE_CHECKING:  # stands for the methods added below
 
         def __getattr__(self, name: str) -> Callable[..., Any]: ...
+
+    def split_v2(
+        ary,
+        indices_or_sections: Any,
+        axis: int = 0,
+        squeeze_axis: bool = False,  # MXNet's names
+    ) -> Any:
+        """Cuts `axis` into a number of equal parts, or before each of the given indices."""
+        attributes = split_attributes(indices_or_sections)
+        parts = call(NDArray, "_split_v2", ary, axis=axis, squeeze_axis=squeeze_axis, **attributes)
+        if attributes.get("sections") and ary.shape[axis] % int(indices_or_sections):
+            raise BadValue(
+                f"split_v2: axis {axis} of {ary.shape} has no {indices_or_sections} equal parts"
+            )
+        return parts
 
 
 def _fluent(name: str) -> Callable[..., Any]:

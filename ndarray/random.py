@@ -12,7 +12,9 @@ from addback.core.context import Context
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import create
 from addback.ndarray.errors import BadType, BadValue
+from addback.ndarray.functions import namespace
 from addback.ndarray.invoke import call
+from addback.ops.calling import operator_names
 
 __all__ = [
     "exponential",
@@ -27,6 +29,9 @@ __all__ = [
     "shuffle",
     "uniform",
 ]
+__all__ += [name for name in operator_names("_random_") if name.endswith("_like")]
+
+__getattr__, __dir__ = namespace(globals(), "_random_")
 
 
 def uniform(

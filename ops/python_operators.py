@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,6 +48,14 @@ FUNCTIONS = {
     for name in ("maximum", "minimum", "hypot", "logical_and", "logical_or", "logical_xor")
 }
 
+
+def split_attributes(indices_or_sections: Any) -> dict[str, Any]:
+    """The attributes of `_split_v2` for a number of sections, or for the places to cut at."""
+    if np.iterable(indices_or_sections):
+        return {"indices": (0, *indices_or_sections)}
+    return {"indices": (), "sections": indices_or_sections}
+
+
 # `x.NAME(...)` means `NAME(x, ...)`.
 FLUENT_METHODS = """
     abs arccos arccosh arcsin arcsinh arctan arctanh argmax argmax_channel argmin argsort
@@ -55,6 +63,6 @@ FLUENT_METHODS = """
     exp expand_dims expm1 fix flatten flip floor log log10 log1p log2 log_softmax max mean min
     nanprod nansum norm one_hot ones_like pad pick prod radians rcbrt reciprocal relu repeat
     reshape_like rint round rsqrt shape_array sigmoid sign sin sinh size_array slice slice_axis
-    slice_like softmax softmin sort space_to_depth split split_v2 sqrt square squeeze sum swapaxes
+    slice_like softmax softmin sort space_to_depth split sqrt square squeeze sum swapaxes
     take tan tanh tile topk transpose trunc zeros_like
 """.split()  # noqa: SIM905

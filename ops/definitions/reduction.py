@@ -181,7 +181,7 @@ class Argmax(_Locating):
     """The index of the first maximum along `axis` (default: of the flat array), in x's dtype."""
 
     def reference(self, data: Array) -> Any:
-        return as_indices(data.argmax(self.axis, keepdims=True), data.dtype)
+        return as_indices(np.argmax(data, self.axis, keepdims=True), data.dtype)
 
 
 @register("argmin")
@@ -189,7 +189,7 @@ class Argmin(_Locating):
     """The index of the first minimum along `axis` (default: of the flat array), in x's dtype."""
 
     def reference(self, data: Array) -> Any:
-        return as_indices(data.argmin(self.axis, keepdims=True), data.dtype)
+        return as_indices(np.argmin(data, self.axis, keepdims=True), data.dtype)
 
 
 @register("argmax_channel")

@@ -1,6 +1,8 @@
 """`mx.sym`: describe a computation as a graph. Every operator is a function here."""
 
 import builtins as _builtins
+import math as _math
+import typing as _typing
 from typing import Any as _Any
 
 from addback.executor import symbol_functions as _functions
@@ -20,9 +22,14 @@ from addback.executor.symbol_creation import (
 from addback.ops import calling as _calling
 from addback.ops import python_operators as _operators
 from addback.symbol import _internal as _internal
-from addback.symbol import contrib, op, random
+from addback.symbol import contrib, image, linalg, op, random
+
+if _typing.TYPE_CHECKING:
+    from addback.symbol._operators import *  # noqa: F403 (a generated stub)
 
 Variable = var
+split_v2 = Symbol.split_v2
+hypot = _functions.binary_function("hypot", _operators.FUNCTIONS["hypot"], _math.hypot)
 # `max` and `min` in this module are the operators, once those have been used.
 maximum = _functions.binary_function("maximum", _operators.FUNCTIONS["maximum"], _builtins.max)
 minimum = _functions.binary_function("minimum", _operators.FUNCTIONS["minimum"], _builtins.min)
@@ -36,6 +43,9 @@ __all__ = [
     "contrib",
     "eye",
     "full",
+    "hypot",
+    "linalg",
+    "image",
     "linspace",
     "load",
     "load_json",
@@ -46,6 +56,7 @@ __all__ = [
     "pow",
     "power",
     "random",
+    "split_v2",
     "var",
     "zeros",
 ]

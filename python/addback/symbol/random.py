@@ -9,7 +9,9 @@ from __future__ import annotations
 from typing import Any
 
 from addback.executor.symbol import Symbol, apply
+from addback.executor.symbol_functions import operator_function
 from addback.ndarray.errors import BadValue
+from addback.ops.calling import operator_names
 
 __all__ = [
     "exponential",
@@ -24,6 +26,15 @@ __all__ = [
     "shuffle",
     "uniform",
 ]
+__all__ += [name for name in operator_names("_random_") if name.endswith("_like")]
+
+
+def __getattr__(name: str) -> Any:
+    return operator_function(globals(), name, "_random_")
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def _draw(distribution: str, parameters: tuple[Any, ...], /, **kwargs: Any) -> Symbol:

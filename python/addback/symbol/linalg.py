@@ -1,0 +1,18 @@
+"""`mx.sym.linalg`: the operators whose names start with `_linalg_`."""
+
+from typing import Any
+
+from addback.executor.symbol_functions import operator_function
+from addback.ops.calling import operator_names
+
+_PREFIX = "_linalg_"
+
+__all__ = operator_names(_PREFIX)
+
+
+def __getattr__(name: str) -> Any:
+    return operator_function(globals(), name, _PREFIX)
+
+
+def __dir__() -> list[str]:
+    return operator_names(_PREFIX)
