@@ -1,6 +1,19 @@
 """`mx.io`: iterators that feed batches to a model."""
 
 from addback.io.arrays import NDArrayIter
+from addback.io.image_records import ImageRecordIter
 from addback.io.protocol import DataBatch, DataDesc, DataIter
+from addback.io.tables import CSVIter, MNISTIter
+from addback.io.wrappers import PrefetchingIter, ResizeIter
 
-__all__ = ["DataBatch", "DataDesc", "DataIter", "NDArrayIter"]
+__all__ = [
+    "CSVIter",
+    "DataBatch",
+    "DataDesc",
+    "DataIter",
+    "ImageRecordIter",
+    "MNISTIter",
+    "NDArrayIter",
+    "PrefetchingIter",
+    "ResizeIter",
+]

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from addback.core.types import Shape
+from addback.core.types import Array, Shape
 from addback.ndarray.errors import BadValue
-from addback.ops.attributes import parser_for
+from addback.ops.attributes import describe, parser_for
 
 
 def parsed(name: str, value: Any, kind: Any) -> Any:
@@ -17,8 +17,7 @@ def parsed(name: str, value: Any, kind: Any) -> Any:
     try:
         return parser_for(kind)(value)
     except (TypeError, ValueError, OverflowError):
-        expected = "a tuple of int" if kind == Shape else kind.__name__
-        raise BadValue(f"{name} is {value!r}, expected {expected}") from None
+        raise BadValue(f"{name} is {value!r}, expected {describe(kind)}") from None
 
 
 def count(name: str, value: Any, least: int = 1) -> int:
@@ -35,12 +34,31 @@ def sizes(name: str, value: Any) -> Shape:
     return shape
 
 
+def image_shape(value: Any) -> Shape:
+    shape = sizes("data_shape", value)
+    if len(shape) != 3 or shape[0] not in (1, 3):
+        raise BadValue(
+            f"data_shape is {shape}, expected (channels, height, width) with 1 or 3 channels"
+        )
+    return shape
+
+
+def label_axes(shape: Shape) -> Shape:
+    """The shape of one example's label in a batch, where a single number has no axis."""
+    return () if shape == (1,) else shape
+
+
+def check_label(label: Any, label_width: int) -> None:
+    if np.size(label) != label_width:
+        raise BadValue(f"it has {np.size(label)} labels, but label_width is {label_width}")
+
+
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     if value not in tuple(choices):
         raise BadValue(f"{name} is {value!r}, expected one of {', '.join(map(repr, choices))}")
 
 
-def part_of(total: int, num_parts: int, part_index: int) -> np.ndarray[Any, Any]:
+def part_of(total: int, num_parts: int, part_index: int) -> Array:
     """The consecutive examples of one part. Parts differ in size by at most 1."""
     parts, index = count("num_parts", num_parts), count("part_index", part_index, 0)
     if index >= parts:

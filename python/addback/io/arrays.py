@@ -60,11 +60,11 @@ class NDArrayIter(BatchIter):
         self.reset()
 
     @property
-    def provide_data(self) -> list[DataDesc]:  # type: ignore[override]
+    def provide_data(self) -> list[DataDesc]:
         return self._describe(self.data, self.layout)
 
     @property
-    def provide_label(self) -> list[DataDesc]:  # type: ignore[override]
+    def provide_label(self) -> list[DataDesc]:
         return self._describe(self.label, "NCHW")
 
     def reset(self) -> None:

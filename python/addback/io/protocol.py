@@ -8,6 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from addback.core.types import Array, Shape
+from addback.ndarray.creation import from_numpy
 from addback.ndarray.errors import BadType, BadValue
 
 
@@ -147,3 +149,24 @@ class BatchIter(DataIter):
         if self.current_batch is None:
             raise BadValue("there is no current batch; call iter_next() first")
         return self.current_batch
+
+
+class FileIter(BatchIter):
+    """An iterator of one data array and one label array, which `getdata` and `getlabel` give."""
+
+    def getdata(self) -> Any:
+        return super().getdata()[0]
+
+    def getlabel(self) -> Any:
+        return super().getlabel()[0]
+
+    def _describe(
+        self, name: str, shape: Shape, dtype: Any, label: str, label_shape: Shape, label_dtype: Any
+    ) -> None:
+        rows = self.batch_size
+        self.provide_data = [DataDesc(name, (rows, *shape), np.dtype(dtype).type)]
+        self.provide_label = [DataDesc(label, (rows, *label_shape), np.dtype(label_dtype).type)]
+
+    @staticmethod
+    def _batch(data: Array, labels: Array, pad: int, index: Array) -> DataBatch:
+        return DataBatch([from_numpy(data)], [from_numpy(labels)], pad, index.astype(np.uint64))

@@ -1,0 +1,1 @@
+"""Work on images as NumPy arrays of height, width and channels."""
