@@ -1,0 +1,18 @@
+"""`mx.sym.image`: the operators whose names start with `_image_`."""
+
+from typing import Any
+
+from addback.executor.symbol_functions import operator_function
+from addback.ops.calling import operator_names
+
+_PREFIX = "_image_"
+
+__all__ = operator_names(_PREFIX)
+
+
+def __getattr__(name: str) -> Any:
+    return operator_function(globals(), name, _PREFIX)
+
+
+def __dir__() -> list[str]:
+    return operator_names(_PREFIX)
