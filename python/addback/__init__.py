@@ -153,5 +153,5 @@ def __dir__() -> list[str]:
 
 
 _EAGER_MODULES = (attribute, autograd, context, executor, model, name, nd, random, sym, util)
-for _module in (*_EAGER_MODULES, nd.contrib, sym.contrib):
+for _module in (*_EAGER_MODULES, nd.contrib, sym.contrib, nd.image, sym.image):
     _missing.explain_missing(vars(_module))
