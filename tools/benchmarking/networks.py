@@ -25,7 +25,11 @@ MOBILENET_STAGES = [
 def conv_norm(
     x: Any, filters: int, size: int, stride: int = 1, groups: int = 1, bias: bool = False
 ) -> Any:
-    window: dict[str, Any] = {"kernel": (size,) * 2, "stride": (stride,) * 2, "pad": (size // 2,) * 2}
+    window: dict[str, Any] = {
+        "kernel": (size,) * 2,
+        "stride": (stride,) * 2,
+        "pad": (size // 2,) * 2,
+    }
     x = mx.sym.Convolution(x, num_filter=filters, num_group=groups, no_bias=not bias, **window)
     return mx.sym.BatchNorm(x, eps=1e-5, fix_gamma=False)
 

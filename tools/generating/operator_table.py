@@ -15,7 +15,8 @@ _INTRODUCTION = """\
 <!-- Written by tools/generate.py. Run `make generate` to update it. -->
 
 These {count} operators load from graph files and are functions of `mx.nd` and `mx.sym`, under any
-of their names. `_contrib_X` is `mx.nd.contrib.X`. `help(mx.nd.X)` gives an operator's attributes.
+of their names. `_contrib_X` is `mx.nd.contrib.X`, and likewise for `_image_` and `_linalg_`.
+`help(mx.nd.X)` gives an operator's attributes.
 
 The libraries are listed in the order in which they are tried: `native` (addback's own C++),
 `onednn`, then the `numpy` reference. A kernel may decline a call, for its dtype, shapes or

@@ -27,16 +27,17 @@ class Namespace(NamedTuple):
     stub_path: str
 
 
+def _namespaces(package: str, operand: str, folder: str) -> list[Namespace]:
+    inner = [
+        Namespace(f"{package}.{name}", f"_{name}_", operand, f"{folder}/_{name}_operators.pyi")
+        for name in ("contrib", "image", "linalg")
+    ]
+    return [Namespace(package, "", operand, f"{folder}/_operators.pyi"), *inner]
+
+
 NAMESPACES = (
-    Namespace("addback.ndarray", "", "NDArray", "ndarray/_operators.pyi"),
-    Namespace("addback.ndarray.contrib", "_contrib_", "NDArray", "ndarray/_contrib_operators.pyi"),
-    Namespace("addback.symbol", "", "Symbol", "python/addback/symbol/_operators.pyi"),
-    Namespace(
-        "addback.symbol.contrib",
-        "_contrib_",
-        "Symbol",
-        "python/addback/symbol/_contrib_operators.pyi",
-    ),
+    *_namespaces("addback.ndarray", "NDArray", "ndarray"),
+    *_namespaces("addback.symbol", "Symbol", "python/addback/symbol"),
 )
 
 # A star import leaves out names with a leading underscore.

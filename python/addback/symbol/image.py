@@ -1,9 +1,12 @@
 """`mx.sym.image`: the operators whose names start with `_image_`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from addback.executor.symbol_functions import operator_function
 from addback.ops.calling import operator_names
+
+if TYPE_CHECKING:
+    from addback.symbol._image_operators import *  # noqa: F403 (a generated stub)
 
 _PREFIX = "_image_"
 

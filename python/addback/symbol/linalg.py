@@ -1,9 +1,12 @@
 """`mx.sym.linalg`: the operators whose names start with `_linalg_`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from addback.executor.symbol_functions import operator_function
 from addback.ops.calling import operator_names
+
+if TYPE_CHECKING:
+    from addback.symbol._linalg_operators import *  # noqa: F403 (a generated stub)
 
 _PREFIX = "_linalg_"
 

@@ -1,0 +1,36 @@
+# Written by tools/generate.py from the operator definitions. Run `make generate` to update it.
+# ruff: noqa
+# fmt: off
+import typing as _t
+
+from numpy.typing import DTypeLike as _DTypeLike
+
+from addback.core.requests import OpReq as _OpReq
+from addback.executor.symbol import Symbol as _Symbol
+
+class _Hints(_t.TypedDict, total=False):
+    ctx_group: str
+    lr_mult: float | str
+    wd_mult: float | str
+    __layout__: str
+    __library__: str
+
+class _AllHints(_Hints, total=False):
+    workspace: int
+    cudnn_off: bool
+    cudnn_tune: str | None
+
+def normalize(
+    data: _Symbol | None = None, mean: _t.Sequence[float] | float = (0.0,),
+    std: _t.Sequence[float] | float = (1.0,), *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """y[c, i, j] = (x[c, i, j] - mean[c]) / std[c], for an image or a batch of them.
+
+    One number for `mean` or `std` serves every channel."""
+
+def to_tensor(
+    data: _Symbol | None = None, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """y[c, i, j] = x[i, j, c] / 255 in float32, for an image or a batch of them."""
