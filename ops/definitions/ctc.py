@@ -93,8 +93,8 @@ class CTCLoss(Op):
         total = lattice.log_likelihood(prefixes)[:, None]
         visits = np.exp(prefixes[1:] + lattice.suffixes() - total)
         result = np.exp(lattice.log_softmax)
-        samples = np.arange(len(total))[:, None]
-        np.subtract.at(result, (slice(None), samples, lattice.classes), visits)
+        steps, samples, _ = np.indices(visits.shape, sparse=True)
+        np.subtract.at(result, (steps, samples, lattice.classes), visits)
         return np.where(lattice.active & (total != -np.inf), result * grad[:, None], 0)
 
     def _lattice(self, inputs: Sequence[Array]) -> _Lattice:

@@ -1,4 +1,4 @@
-"""Known gradients of the losses. Most are no derivative of their output, so only this checks them."""
+"""Known gradients of the losses, most of which finite differences cannot check."""
 
 from math import inf, log
 
