@@ -156,9 +156,10 @@ class MXIndexedRecordIO(MXRecordIO):
         super().__init__(uri, flag)
 
     def open(self) -> None:
-        self.idx = {} if self.writable else dict(read_index(self.idx_path, self.key_type))
-        self.keys = list(self.idx)
         super().open()
+        has_records = not self.writable and self._reader.size()
+        self.idx = dict(read_index(self.idx_path, self.key_type)) if has_records else {}
+        self.keys = list(self.idx)
 
     def seek(self, idx: Any) -> None:
         """Make the record with the key `idx` the next to be read."""

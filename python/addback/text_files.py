@@ -78,13 +78,17 @@ def _parse_lines(
             if key is not None and seen.setdefault(key, number) != number:
                 raise MXNetError(f"line {number} repeats the key {key!r} of line {seen[key]}")
             rows.append((key, content))
+        if not rows:
+            raise MXNetError("the file is empty")
     return rows
 
 
 def _likely_cause(line: str, separator: str, is_first: bool) -> str:
     if "\0" in line:
         return "; the file is not UTF-8 text, so save it as that"
-    if is_first and line.lstrip("\"'# ")[:1].isalpha():
+    if is_first and all(
+        cell.lstrip("\"'# ")[:1].isalpha() for cell in line.split(separator)[1:] or [line]
+    ):
         return "; if it is a header row or a title, remove it"
     for other, name in _SEPARATORS.items():
         if other in line.strip() and (separator not in line or other == ";"):
