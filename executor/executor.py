@@ -67,8 +67,9 @@ class Executor:
         self._bound = Bound(graph, arrays, requests, settings.current.settings, get_num_threads())
         self._has_gradients = len(requests) > len(heads)
         # Backward after inference runs forward again, to keep what it needs, unless that would
-        # draw other random numbers.
-        self._is_repeatable = not any(task.op.in_mode(False).is_random for task in graph.tasks)
+        # draw other random numbers or change a state twice.
+        inferring = [task.op.in_mode(False) for task in graph.tasks]
+        self._is_repeatable = not any(op.is_random or op.updates for op in inferring)
         self._compiled: dict[Mode, Compiled] = {}
         self._arena = _native.Array(Spec((0,)))
         self._last_forward: Mode | None = None
@@ -212,6 +213,12 @@ class Executor:
             if not undecided:
                 return {name: shapes[entry] for name, entry in variables.items()}
             known[undecided[0]] = arrays[undecided[0]].shape
+
+    def _hand_arena_to(self, other: Executor) -> None:
+        """Executors that run in turn need only one arena. Neither can run backward afterwards."""
+        with self._lock, other._lock:
+            self._arena, other._arena = other._arena, self._arena
+            self._last_forward = other._last_forward = None
 
     def _compile(self, mode: Mode) -> Compiled:
         if mode not in self._compiled:

@@ -20,6 +20,7 @@ using dnnl::algorithm;
 using dnnl::prop_kind;
 
 constexpr auto kFloat = dnnl::memory::data_type::f32;
+const auto kAffine = dnnl::normalization_flags::use_scale | dnnl::normalization_flags::use_shift;
 
 const dnnl::engine& engine() {
   static const auto* cpu = new dnnl::engine(dnnl::engine::kind::cpu, 0);  // outlives every primitive
@@ -89,29 +90,30 @@ using D = const Desc&;
 using Post = const dnnl::post_ops&;
 using Window = std::tuple<Dims, Dims, Dims, Dims>;  // strides, gaps, padding before and after
 
-template <class Forward, class Data, class Weights>
-void bind_convolution(py::module_& m, const std::string& name, algorithm direct) {
-  m.def(name.c_str(), [=](bool training, D src, D weights, D bias, D dst, const Window& window, Post post) {
+void bind_convolution(py::module_& m) {
+  using Forward = dnnl::convolution_forward;
+  const auto direct = algorithm::convolution_direct;
+  m.def("convolution", [=](bool training, D src, D weights, D bias, D dst, const Window& window, Post post) {
     const auto& [strides, gaps, before, after] = window;
     return design<Forward>(attributes(post), forward_kind(training), direct, src, weights, bias, dst,
                            strides, gaps, before, after);
   });
-  m.def((name + "_backward_data").c_str(), [=](const Design& forward, D src, D weights, D dst, const Window& window) {
+  m.def("convolution_backward_data", [=](const Design& forward, D src, D weights, D dst, const Window& window) {
     const auto& [strides, gaps, before, after] = window;
-    return design<Data>(attributes(), direct, src, weights, dst, strides, gaps, before, after, hint<Forward>(forward));
+    return design<dnnl::convolution_backward_data>(attributes(), direct, src, weights, dst, strides, gaps, before,
+                                                   after, hint<Forward>(forward));
   });
-  m.def((name + "_backward_weights").c_str(),
+  m.def("convolution_backward_weights",
         [=](const Design& forward, D src, D weights, D bias, D dst, const Window& window) {
           const auto& [strides, gaps, before, after] = window;
-          return design<Weights>(attributes(), direct, src, weights, bias, dst, strides, gaps, before,
+          return design<dnnl::convolution_backward_weights>(attributes(), direct, src, weights, bias, dst, strides, gaps, before,
                                  after, hint<Forward>(forward));
         });
 }
 
 void bind_designs(py::module_& m) {
   using namespace dnnl;
-  bind_convolution<convolution_forward, convolution_backward_data, convolution_backward_weights>(
-      m, "convolution", algorithm::convolution_direct);
+  bind_convolution(m);
   m.def("reorder", [](D src, D dst, Post post) -> Design {
     return reorder::primitive_desc(engine(), src, engine(), dst, attributes(post));
   });
@@ -158,9 +160,34 @@ void bind_designs(py::module_& m) {
     return design<lrn_backward>(attributes(), algorithm::lrn_across_channels, data, data, data, size,
                                 alpha, beta, k, hint<lrn_forward>(forward));
   });
+  m.def("prelu", [](D data, D slopes) {
+    return design<prelu_forward>(attributes(), prop_kind::forward_training, data, slopes, data);
+  });
+  m.def("layer_norm", [](D data, D statistics, float eps) {
+    return design<layer_normalization_forward>(attributes(), prop_kind::forward_training, data, data, statistics, eps, kAffine);
+  });
+  m.def("layer_norm_backward", [](const Design& forward, D data, D statistics, float eps) {
+    return design<layer_normalization_backward>(attributes(), prop_kind::backward, data, data, data, statistics, eps,
+                                                kAffine, hint<layer_normalization_forward>(forward));
+  });
+  m.def("resampling", [](algorithm kind, D src, D dst) {
+    return design<resampling_forward>(attributes(), prop_kind::forward_training, kind, src, dst);
+  });
+  m.def("resampling_backward", [](const Design& forward, algorithm kind, D src, D dst) {
+    return design<resampling_backward>(attributes(), kind, src, dst, hint<resampling_forward>(forward));
+  });
+  m.def("rnn", [](const std::string& mode, bool both_ways, D src, D state, D input_weights, D state_weights, D bias, D dst) {
+    const auto kind = prop_kind::forward_inference;
+    const auto way = both_ways ? rnn_direction::bidirectional_concat : rnn_direction::unidirectional_left2right;
+    if (mode == "lstm")
+      return design<lstm_forward>(attributes(), kind, way, src, state, state, input_weights, state_weights, bias, dst, state, state);
+    if (mode == "gru")
+      return design<lbr_gru_forward>(attributes(), kind, way, src, state, input_weights, state_weights, bias, dst, state);
+    return design<vanilla_rnn_forward>(attributes(), kind, algorithm::eltwise_tanh, way, src, state, input_weights,
+                                       state_weights, bias, dst, state);
+  });
   auto norm_flags = [](bool given_statistics) {
-    const auto affine = normalization_flags::use_scale | normalization_flags::use_shift;
-    return given_statistics ? affine | normalization_flags::use_global_stats : affine;
+    return given_statistics ? kAffine | normalization_flags::use_global_stats : kAffine;
   };
   m.def("batch_norm", [=](D data, float eps, bool given_statistics) {
     return design<batch_normalization_forward>(attributes(), prop_kind::forward_training, data, data,
@@ -178,6 +205,7 @@ void bind_constants(py::module_& m) {
   py::enum_<algorithm>(m, "Algorithm", py::module_local())
       ALGORITHM(binary_add) ALGORITHM(binary_sub) ALGORITHM(binary_mul) ALGORITHM(binary_div)
       ALGORITHM(eltwise_logistic_use_dst_for_bwd) ALGORITHM(eltwise_tanh_use_dst_for_bwd)
+      ALGORITHM(eltwise_elu) ALGORITHM(eltwise_gelu_erf) ALGORITHM(resampling_nearest) ALGORITHM(resampling_linear)
       ALGORITHM(eltwise_relu) ALGORITHM(eltwise_clip)
       ALGORITHM(eltwise_soft_relu) ALGORITHM(softmax_accurate) ALGORITHM(softmax_log)
       ALGORITHM(pooling_avg_include_padding) ALGORITHM(pooling_avg_exclude_padding);
@@ -186,6 +214,7 @@ void bind_constants(py::module_& m) {
   ARGUMENT(SCALE) ARGUMENT(SHIFT) ARGUMENT(MEAN) ARGUMENT(VARIANCE) ARGUMENT(WORKSPACE)
   ARGUMENT(DIFF_SRC) ARGUMENT(DIFF_DST) ARGUMENT(DIFF_WEIGHTS) ARGUMENT(DIFF_BIAS)
   ARGUMENT(DIFF_SCALE) ARGUMENT(DIFF_SHIFT)
+  ARGUMENT(SRC_ITER) ARGUMENT(SRC_ITER_C) ARGUMENT(WEIGHTS_ITER) ARGUMENT(DST_ITER) ARGUMENT(DST_ITER_C)
 }
 
 }  // namespace

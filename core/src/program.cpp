@@ -1,6 +1,7 @@
 #include "program.h"
 
 #include <pybind11/stl.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <mutex>
@@ -15,6 +16,20 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 constexpr auto kSignalInterval = std::chrono::milliseconds(50);
+
+// At exit, Python ends a daemon thread that asks for the GIL by unwinding it, which would abort the
+// process in a destructor. Such a thread waits for the end here instead.
+struct WithoutGil {
+  PyThreadState* state = PyEval_SaveThread();
+
+  ~WithoutGil() {
+    try {
+      PyEval_RestoreThread(state);
+    } catch (...) {
+      for (;;) pause();
+    }
+  }
+};
 
 void call_python(const Step& step, const std::vector<const Region*>& slots,
                  const std::vector<double>& scalars) {
@@ -133,7 +148,7 @@ void Program::run(const std::vector<const Region*>& slots, Replay options) const
   for (std::size_t i = 0; i < slots.size(); ++i)
     if (slots[i]->nbytes < slot_bytes[i]) throw py::value_error("an array is too small for its slot");
   if (is_brief) return replay(slots, options);
-  py::gil_scoped_release released;
+  const WithoutGil released;
   replay(slots, options);
 }
 

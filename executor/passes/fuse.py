@@ -9,7 +9,13 @@ from addback.core.types import FLOAT32
 from addback.executor.graph import Graph, Task, Value, count_reads
 from addback.ops.definitions.arithmetic import AddN, BroadcastAdd, ElemwiseAdd
 from addback.ops.definitions.convolution import Convolution
-from addback.ops.definitions.fused import Fused, FusedConvolution, FusedNorm, clamp_limits
+from addback.ops.definitions.fused import (
+    Fused,
+    FusedConvolution,
+    FusedNorm,
+    clamp_limits,
+    has_slopes,
+)
 from addback.ops.definitions.normalization import BatchNorm
 from addback.ops.definitions.unary import Clip
 
@@ -45,6 +51,8 @@ def _is_addition(task: Task) -> bool:
 
 
 def _can_activate(fused: Fused, task: Task) -> bool:
+    if isinstance(fused, FusedConvolution) and has_slopes(task.op):
+        return all(slopes.shape == task.inputs[0].shape[1:2] for slopes in task.inputs[1:])
     # The gradient of clip needs the sum before it, which is not kept.
     hides_sum = isinstance(fused, FusedNorm) and fused.adds_residual and isinstance(task.op, Clip)
     return clamp_limits(task.op) is not None and not hides_sum
@@ -60,7 +68,7 @@ _ACTIVATION = Link(_can_activate, lambda task: {"activation": task.op})
 REWRITES = (
     Rewrite(
         lambda task: (
-            FusedConvolution(convolution=task.op) if type(task.op) is Convolution else None
+            FusedConvolution(convolution=task.op) if isinstance(task.op, Convolution) else None
         ),
         (_FROZEN_NORM, _RESIDUAL, _ACTIVATION),
         is_differentiable=False,

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from addback.core.errors import blame
 from addback.core.spec import Spec
-from addback.executor.graph import Graph, Port, Task, Value, store_task
+from addback.executor.graph import Graph, Port, Task, Value, new_task, store_task
 from addback.executor.inference import infer_dtypes, infer_shapes
 from addback.executor.node import Entry, topological
 from addback.ops.lowering.choice import check_library
@@ -44,5 +44,9 @@ def in_mode(graph: Graph, training: bool) -> Graph:
     tasks = []
     for task in graph.tasks:
         op = task.op.in_mode(training)
-        tasks.append(task._replace(op=op, outputs=task.outputs[: len(op.result_names())]))
+        if op is not task.op:  # its hidden outputs may differ
+            visible = task.outputs[: len(op.output_names())]
+            hidden = new_task(op, task.name, task.inputs).outputs[len(visible) :]
+            task = task._replace(op=op, outputs=visible + hidden)
+        tasks.append(task)
     return graph._replace(tasks=tasks)

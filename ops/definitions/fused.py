@@ -9,6 +9,7 @@ from typing import Any
 from addback.core.types import Array, Shape
 from addback.ops.definitions.activation import Nonlinearity
 from addback.ops.definitions.convolution import Convolution
+from addback.ops.definitions.leaky import LeakyReLU
 from addback.ops.definitions.normalization import BatchNorm
 from addback.ops.definitions.unary import Clip
 from addback.ops.operator import Op
@@ -20,7 +21,12 @@ def clamp_limits(activation: Op | None) -> tuple[float, float] | None:
         return activation.a_min, activation.a_max
     if isinstance(activation, Nonlinearity) and activation.function == "relu":
         return 0, math.inf
-    return (-math.inf, math.inf) if activation is None else None
+    return None
+
+
+def has_slopes(activation: Op | None) -> bool:
+    """Whether an activation only scales what is negative."""
+    return isinstance(activation, LeakyReLU) and activation.act_type in ("leaky", "prelu")
 
 
 class Fused(Op):
@@ -46,17 +52,19 @@ class Fused(Op):
 
     @property
     def limits(self) -> dict[str, float]:
-        limits = clamp_limits(self.activation)
-        assert limits is not None
-        return {"low": limits[0], "high": limits[1]}
+        low, high = clamp_limits(self.activation) or (-math.inf, math.inf)
+        return {"low": low, "high": high}
 
     def input_names(self) -> tuple[str, ...]:
         own = (name for op in self.first_ops() for name in op.input_names()[1:])
-        return ("data", *own, *["residual"] * self.adds_residual)
+        slopes = len(self.activation.input_names()) - 1 if self.activation else 0
+        return ("data", *own, *["residual"] * self.adds_residual, *["slope"] * slopes)
 
     def finished(self, value: Array, arrays: tuple[Array, ...]) -> Any:
-        value = value + arrays[-1] if self.adds_residual else value
-        return self.activation.reference(value) if self.activation else value
+        named = dict(zip(self.input_names(), arrays))
+        value = value + named["residual"] if self.adds_residual else value
+        slopes = [named["slope"]] if "slope" in named else []
+        return self.activation.reference(value, *slopes) if self.activation else value
 
 
 class FusedConvolution(Fused):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from addback.core import tags
 from addback.core.spec import Spec
 from addback.core.tags import DEFAULT
+from addback.ops.lowering.kernel import require
 
 _SPATIAL = {3: "w", 4: "hw", 5: "dhw"}
 
@@ -18,6 +19,13 @@ def plain(spec: Spec) -> Spec:
 def channels_last(spec: Spec) -> Spec:
     """The one layout in which activations pass from layer to layer, forward and backward."""
     return spec.laid_out(tags.channels_last(len(spec.shape)))
+
+
+def per_channel(data: Spec, parameter: Spec) -> tuple[Spec, Spec]:
+    """Data as rows of channels, and a parameter with one value for each channel."""
+    fits = 2 <= len(data.shape) <= 5 and parameter.shape == data.shape[1:2]
+    require(fits, "the parameter is not one value for each channel")
+    return channels_last(data), plain(parameter)
 
 
 def own_layout(spec: Spec) -> Spec:

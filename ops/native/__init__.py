@@ -1,5 +1,23 @@
 """Kernels of our own, whose C++ is in core/src/kernels/. Importing a family registers it."""
 
-from addback.ops.native import convolution, elementwise, normalization, pooling
+from addback.ops.native import (
+    convolution,
+    dense,
+    elementwise,
+    leaky,
+    normalization,
+    pooling,
+    resize,
+    updates,
+)
 
-__all__ = ["convolution", "elementwise", "normalization", "pooling"]
+__all__ = [
+    "convolution",
+    "dense",
+    "elementwise",
+    "leaky",
+    "normalization",
+    "pooling",
+    "resize",
+    "updates",
+]

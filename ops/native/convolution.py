@@ -8,10 +8,11 @@ from functools import partial
 
 from addback.core import _native
 from addback.core.steps import Tensor
+from addback.ops.adapters.folding import Operands, as_fused, fused_kernel
+from addback.ops.adapters.transposed import register_deconvolution, sum_channels
 from addback.ops.definitions.convolution import Convolution
 from addback.ops.definitions.fused import FusedConvolution
 from addback.ops.lowering.builder import Builder
-from addback.ops.lowering.folding import Operands, as_fused, fused_kernel
 from addback.ops.lowering.kernel import Call, Kernel, kernel
 from addback.ops.lowering.layouts import channels_last, plain
 from addback.ops.native.algorithms import Packing, choose_algorithm
@@ -34,6 +35,10 @@ def _pack(
     builder.helper(packing.routine(bool(factors)), reads, [result], "weights", "reorder")
 
 
+def _repack(packing: Packing, builder: Builder, sources: Tensors, result: Tensor) -> None:
+    _pack(packing, builder, sources[0], None, result)
+
+
 @kernel("native", Convolution, FusedConvolution)
 def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
     op, data = as_fused(given), call.inputs[0].shape
@@ -44,7 +49,11 @@ def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
     def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         operands = Operands(builder, op, inputs)
         weights = operands.weights(packing, packing.spec(), partial(_pack, packing))
-        extras = {"bias": operands.bias(), "residual": operands.residual, "slope": None}
+        extras = {
+            "bias": operands.bias(),
+            "residual": operands.residual,
+            "slope": operands.slopes(),
+        }
         epilogue = {name: tensor is not None for name, tensor in extras.items()} | op.limits
         routine = _native.kernel(
             algorithm.name, adds=adds[0], **algorithm.settings(sweep), **epilogue
@@ -67,8 +76,7 @@ def backward_data(op: Convolution, call: Call) -> Kernel:
             builder.helper(zero, [], outputs, "pixels that no window reads")
         for sweep in sweeps:
             packing = algorithm.packing(sweep, weight.shape, backward=True)
-            packed = builder.temporary(packing.spec())
-            _pack(packing, builder, inputs[1], None, packed)
+            packed = builder.derive(packing, inputs[1:], packing.spec(), partial(_repack, packing))
             settings = algorithm.settings(sweep) | _NO_EPILOGUE
             flops = op.flops(data.shape) * len(packing.taps) // math.prod(op.kernel)
             routine = _native.kernel(algorithm.name, adds=adds[0], **settings)
@@ -90,10 +98,11 @@ def backward_weights(op: Convolution, call: Call) -> Kernel:
             routine = _native.kernel(f"{algorithm.name}_weights", adds=adds[0], **settings)
             builder.run(routine, inputs, outputs[:1], flops=op.flops(data.shape))
         if any(call.wanted[1:]):
-            sizes = {"rows": grad.size // op.num_filter, "channels": op.num_filter}
-            routine = _native.kernel("bias_gradient", threads=call.threads, adds=adds[-1], **sizes)
-            builder.run(routine, inputs[:1], outputs[-1:], detail="bias")
+            sum_channels(builder, inputs[0], outputs[-1], adds[-1])
 
     gives = [spec if wanted else None for spec, wanted in zip(call.outputs, call.wanted)]
     takes = [grad, data if call.wanted[0] else None]
     return Kernel(takes, gives, emit, accumulates={0, 1}, detail=algorithm.detail)
+
+
+register_deconvolution("native", forward, backward_data, backward_weights)

@@ -1,21 +1,31 @@
 """Kernels on oneDNN. Importing a family registers it."""
 
 from addback.ops.onednn import (
+    broadcast,
     convolution,
     elementwise,
+    layer_norm,
+    leaky,
     matmul,
     normalization,
     pooling,
     rearrange,
+    resampling,
+    rnn,
     softmax,
 )
 
 __all__ = [
+    "broadcast",
     "convolution",
     "elementwise",
+    "layer_norm",
+    "leaky",
     "matmul",
     "normalization",
     "pooling",
     "rearrange",
+    "resampling",
+    "rnn",
     "softmax",
 ]

@@ -9,14 +9,16 @@ from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
 from addback.core.types import Shape
+from addback.ops.adapters.folding import Operands, as_fused, fused_kernel
+from addback.ops.adapters.transposed import register_deconvolution
 from addback.ops.definitions.convolution import Convolution
-from addback.ops.definitions.fused import FusedConvolution
+from addback.ops.definitions.fused import FusedConvolution, has_slopes
 from addback.ops.definitions.unary import Clip
 from addback.ops.lowering.builder import Builder
-from addback.ops.lowering.folding import Operands, as_fused, fused_kernel
 from addback.ops.lowering.kernel import Call, Kernel, kernel
 from addback.ops.lowering.layouts import channels_last
 from addback.ops.lowering.transfer import post_ops, transfer
+from addback.ops.onednn.leaky import prelu_descs
 from addback.ops.onednn.primitive import chosen, no_desc, primitive, window_of
 
 Tensors = Sequence[Tensor]
@@ -70,7 +72,7 @@ def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
         post = post_ops(adds or op.adds_residual)
         if isinstance(op.activation, Clip):
             post.eltwise(dnnl.Algorithm.eltwise_clip, op.activation.a_min, op.activation.a_max)
-        elif op.activation:
+        elif op.activation and not has_slopes(op.activation):
             post.eltwise(dnnl.Algorithm.eltwise_relu, 0, 0)
         return p.forward(False, weight, post)
 
@@ -81,10 +83,15 @@ def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
         weights = operands.weights("onednn", chosen(design, dnnl.WEIGHTS, p.weight), _pack)
         given = {dnnl.SRC: operands.data, dnnl.WEIGHTS: weights, dnnl.BIAS: operands.bias()}
         reads = {number: tensor for number, tensor in given.items() if tensor}
-        if operands.residual and not operands.residual.coincides(outputs[0]):
-            transfer(builder, operands.residual, outputs[0], "kernel")  # the post-op adds to it
+        slopes = operands.slopes()
+        sums = builder.temporary(p.output) if slopes else outputs[0]
+        if operands.residual and not operands.residual.coincides(sums):
+            transfer(builder, operands.residual, sums, "kernel")  # the post-op adds to it
         variant = design_for(design.desc(dnnl.WEIGHTS), True) if adds[0] else design
-        builder.run(variant.routine([*reads, dnnl.DST]), [*reads.values()], outputs)
+        builder.run(variant.routine([*reads, dnnl.DST]), [*reads.values()], [sums])
+        if slopes:
+            prelu = dnnl.prelu(*prelu_descs(p.output)).routine([dnnl.SRC, dnnl.WEIGHTS, dnnl.DST])
+            builder.run(prelu, [sums, slopes], outputs, detail="slopes", flops=0)
 
     # The one sum post-op comes before the activation, and may be taken by the residual.
     accumulates = () if op.activation or op.adds_residual else (0,)
@@ -112,3 +119,6 @@ def backward_weights(op: Convolution, call: Call) -> Kernel:
         gives | ({dnnl.DIFF_BIAS: p.bias} if p.bias else {}),
         flops=p.flops,
     )
+
+
+register_deconvolution("onednn", forward, backward_data, backward_weights)

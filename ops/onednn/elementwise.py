@@ -20,7 +20,7 @@ _ALGORITHMS = {
 }
 
 
-def _shared(call: Call) -> tuple[Spec, Any]:
+def flat_operands(call: Call) -> tuple[Spec, Any]:
     """The operands' common spec, and a flat descriptor, which has no limit on the rank."""
     spec = call.outputs[0].laid_out(shared_layout(call.inputs))
     return spec, dnnl.Desc((spec.size,), "a")
@@ -33,14 +33,14 @@ def _eltwise(op: Nonlinearity, desc: Any) -> Any:
 
 @kernel("onednn", Nonlinearity)
 def activation(op: Nonlinearity, call: Call) -> Kernel:
-    spec, desc = _shared(call)
+    spec, desc = flat_operands(call)
     return primitive(_eltwise(op, desc), {dnnl.SRC: spec}, {dnnl.DST: spec}, in_place={0: {0}})
 
 
 @kernel("onednn", Nonlinearity, method="backward")
 def activation_backward(op: Nonlinearity, call: Call) -> Kernel:
     require(op.function != "softrelu", "its softrelu gradient needs the input")
-    spec, desc = _shared(call)
+    spec, desc = flat_operands(call)
     design = dnnl.eltwise_backward(_eltwise(op, desc), desc)
     takes = {dnnl.DIFF_DST: spec, dnnl.DST: spec}
     return primitive(design, takes, {dnnl.DIFF_SRC: spec}, in_place={0: {0}})
@@ -48,7 +48,7 @@ def activation_backward(op: Nonlinearity, call: Call) -> Kernel:
 
 @kernel("onednn", ElemwiseAdd, AddN)
 def add(op: Op, call: Call) -> Kernel:
-    spec, desc = _shared(call)
+    spec, desc = flat_operands(call)
     takes = {dnnl.MULTIPLE_SRC + i: spec for i in range(len(call.inputs))}
     # Not even in place on source 0: the same array may be a later source too, which is read
     # after source 0 was written.

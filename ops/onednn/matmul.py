@@ -1,4 +1,4 @@
-"""FullyConnected and dot. Gradients are forward matmuls too, since only those can accumulate."""
+"""Matrix products. Gradients are forward matmuls too, since only those can accumulate."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from addback.core import _native
 from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
+from addback.ops.definitions.batched import BatchDot
 from addback.ops.definitions.dense import Dot, FullyConnected
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel
@@ -37,6 +38,21 @@ def _product_kernel(call: Call, m: int, k: int, n: int, flips: tuple[bool, bool]
 def dot(op: Dot, call: Call) -> Kernel:
     m, k, n = op.matrices(call.inputs[0].shape, call.inputs[1].shape)
     return _product_kernel(call, m, k, n, (op.transpose_a, op.transpose_b))
+
+
+@kernel("onednn", BatchDot)
+def batch_dot(op: BatchDot, call: Call) -> Kernel:
+    lhs, output = call.inputs[0], call.outputs[0]
+    (m, n), k = output.shape[-2:], lhs.shape[-2 if op.transpose_a else -1]
+    count = output.size // (m * n)
+    left = dnnl.Desc((count, m, k), "acb" if op.transpose_a else "abc")
+    right = dnnl.Desc((count, k, n), "acb" if op.transpose_b else "abc")
+    return accumulating(
+        lambda post: dnnl.matmul(left, right, no_desc(), dnnl.Desc((count, m, n), "abc"), post),
+        dict(zip((dnnl.SRC, dnnl.WEIGHTS), map(plain, call.inputs))),
+        {dnnl.DST: output},
+        flops=2 * output.size * k,
+    )
 
 
 @kernel("onednn", FullyConnected)

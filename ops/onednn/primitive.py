@@ -12,6 +12,8 @@ from addback.core.tags import DEFAULT
 from addback.ops.lowering.kernel import Kernel, one_step
 from addback.ops.lowering.transfer import post_ops
 
+MAX_RANK = 6  # the most that oneDNN tests its reorders and binary primitives with
+
 Operands = Mapping[int, Spec | None]  # by oneDNN's argument number, in the operator's order
 
 

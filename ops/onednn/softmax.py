@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
+from addback.core import _native
 from addback.core._native import dnnl
 from addback.core.spec import Spec
+from addback.core.steps import Tensor
 from addback.ops.definitions.softmax import LogSoftmax, Softmax
+from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last
 from addback.ops.onednn.primitive import primitive
@@ -15,7 +19,7 @@ from addback.ops.onednn.primitive import primitive
 
 def _problem(op: Softmax | LogSoftmax, call: Call) -> tuple[Spec, tuple[Any, Any, int]]:
     """The operands' spec, and the algorithm, descriptor and axis."""
-    require(op.divisor == 1, "it has no temperature")
+    require(op.divisor == 1 and not op.use_length, "it has no temperature or length")
     spec = call.outputs[0]
     axis = op.axis % len(spec.shape)
     size, inner = spec.shape[axis], math.prod(spec.shape[axis + 1 :])
@@ -34,7 +38,17 @@ def _problem(op: Softmax | LogSoftmax, call: Call) -> tuple[Spec, tuple[Any, Any
 @kernel("onednn", Softmax, LogSoftmax)
 def forward(op: Softmax | LogSoftmax, call: Call) -> Kernel:
     spec, problem = _problem(op, call)
-    return primitive(dnnl.softmax(*problem), {dnnl.SRC: spec}, {dnnl.DST: spec}, in_place={0: {0}})
+    inner = primitive(dnnl.softmax(*problem), {dnnl.SRC: spec}, {dnnl.DST: spec}, in_place={0: {0}})
+    sizes = dict(zip(("outer", "size", "inner"), (*problem[1].dims, 1)))
+
+    def emit(
+        builder: Builder, inputs: Sequence[Tensor], outputs: Sequence[Tensor], adds: Sequence[bool]
+    ) -> None:
+        inner.emit(builder, inputs, outputs, adds)
+        # oneDNN leaves plausible numbers beside a NaN.
+        builder.helper(_native.kernel("spread_nan", **sizes), outputs, outputs, "NaN check")
+
+    return inner._replace(emit=emit)
 
 
 @kernel("onednn", Softmax, LogSoftmax, method="backward")

@@ -294,3 +294,25 @@ def test_executors_share_folded_weights(prefer):
         current_output(other_eps, eps=1)
     del first
     assert_follows(second, lambda: second.arg_dict["conv_weight"].__imul__(2))
+
+
+@pytest.mark.parametrize("library", ["native", "onednn"])
+@pytest.mark.parametrize("kernel", [1, 3])
+@pytest.mark.parametrize("act_type", ["leaky", "prelu"])
+def test_slopes_are_fused_after_a_residual(act_type, kernel, library):
+    x = mx.sym.var("x")
+    y = mx.sym.Convolution(x, kernel=(kernel,) * 2, pad=(kernel // 2,) * 2, num_filter=19)
+    net = mx.sym.LeakyReLU(mx.sym.BatchNorm(y) + x, act_type=act_type)
+    with mx.kernels.prefer(library):
+        fused = net.simple_bind(mx.cpu(), grad_req="null", x=(2, 19, 9, 9))
+    with mx.kernels.prefer("numpy"):
+        reference = net.bind(mx.cpu(), fused.arg_dict, aux_states=fused.aux_dict)
+    assert "Convolution+BatchNorm+add+LeakyReLU" in {step.op for step in fused.plan().steps}
+    rng = np.random.default_rng(0)
+    for _ in range(2):
+        for array in fused.arg_arrays + fused.aux_arrays:
+            array[:] = rng.uniform(-0.5, 0.5, array.shape) + any(
+                array is a for a in fused.aux_arrays
+            )
+        got, want = (executor.forward()[0].asnumpy() for executor in (fused, reference))
+        np.testing.assert_allclose(got, want, atol=1e-4)

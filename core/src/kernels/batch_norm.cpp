@@ -3,7 +3,7 @@
 // Training takes two passes forward and two backward, which is the least that the statistics allow.
 #include <cmath>
 
-#include "crew.h"
+#include "channel_sums.h"
 
 namespace addback::ISA {
 namespace {
@@ -17,90 +17,6 @@ class Arguments {
  private:
   const Frame& frame_;
   int position_ = 0;
-};
-
-// Sums over rows, for each channel: float32 within a chunk of rows, float64 across chunks.
-class ChannelSums : public Routine {
- protected:
-  static constexpr int kFloats = 8, kDoubles = 2;  // arrays of one value for each channel, in each thread
-
-  explicit ChannelSums(const Settings& s)
-      : rows_(s.integer("rows")), channels_(s.integer("channels")), stride_(skewed(channels_)),
-        threads_(rows_ * channels_ < kParallelWork ? 1 : std::min(s.integer("threads"), rows_)),
-        chunk_(std::clamp<Index>(8192 / channels_, 32, 256)) {
-    scratch_bytes = threads_ * thread_bytes();
-  }
-
-  Index thread_bytes() const { return stride_ * (kFloats * sizeof(float) + kDoubles * sizeof(double)); }
-  double* doubles(const Frame& frame, int thread, int which) const {
-    return reinterpret_cast<double*>(static_cast<char*>(frame.scratch) + thread * thread_bytes()) + which * stride_;
-  }
-  float* floats(const Frame& frame, int thread, int which) const {
-    return reinterpret_cast<float*>(doubles(frame, thread, kDoubles)) + which * stride_;
-  }
-  Range rows_of(const Crew& crew, int number) const { return Range{0, rows_}.piece(number, crew.count); }
-
-  // Calls body(count, offset of the first row, channel, lanes) for a few rows at a time.
-  template <class Body>
-  INLINE void for_rows(Range rows, Body body) const {
-    const Index channels = channels_;
-    Index row = rows.begin;
-    auto take = [&](auto count) INLINE_LAMBDA {
-      for (; row + count <= rows.end; row += count)
-        for_vectors(0, channels, [&](Index c, auto lanes) INLINE_LAMBDA {
-          body(count, row * channels + c, c, lanes);
-        });
-    };
-    take(std::integral_constant<int, 4>());
-    take(std::integral_constant<int, 1>());
-  }
-
-  // sums[c] = the sum over `rows` of term(offset, c, lanes).
-  template <class Term>
-  INLINE void sum_rows(Range rows, float* sums, Term term) const {
-    const Index channels = channels_;
-    std::fill_n(sums, stride_, 0.f);
-    for_rows(rows, [&](auto count, Index at, Index c, auto lanes) INLINE_LAMBDA {
-      Vec sum = term(at, c, lanes);
-      for (int i = 1; i < count(); ++i) sum += term(at + i * channels, c, lanes);
-      store(sums + c, load(sums + c) + sum);
-    });
-  }
-
-  double total(const Frame& frame, const Crew& crew, int which, Index c) const {
-    double sum = 0;
-    for (int thread = 0; thread < crew.count; ++thread) sum += doubles(frame, thread, which)[c];
-    return sum;
-  }
-
-  static void put(float* to, Index c, double value, bool adds) {
-    if (to) to[c] = adds ? to[c] + value : value;
-  }
-
-  Index rows_, channels_, stride_, threads_, chunk_;
-};
-
-// A bias's gradient.
-struct BiasGradient : ChannelSums {
-  explicit BiasGradient(const Settings& s) : ChannelSums(s), adds(s.flag("adds")) {}
-
-  void run(const Frame& frame) const override {
-    const float* grad = frame.at(0);
-    in_crews(threads_, false, [&](Crew crew) {
-      double* sums = doubles(frame, crew.number, 0);
-      float* recent = floats(frame, crew.number, 0);
-      std::fill_n(sums, channels_, 0.);
-      for_blocks(rows_of(crew, crew.number), chunk_, [&](Range rows) {
-        sum_rows(rows, recent, [&](Index at, Index, auto lanes) { return load(grad + at, lanes); });
-        for (Index c = 0; c < channels_; ++c) sums[c] += recent[c];
-      });
-#pragma omp barrier
-      if (crew.number == 0)
-        for (Index c = 0; c < channels_; ++c) put(frame.at(1), c, total(frame, crew, 0, c), adds);
-    });
-  }
-
-  bool adds;
 };
 
 class Norm : public ChannelSums {
@@ -299,7 +215,6 @@ RoutinePtr backward(const Settings& settings) {
 }  // namespace
 
 RoutinePtr batch_norm(const std::string& name, const Settings& settings) {
-  if (name == "bias_gradient") return std::make_shared<BiasGradient>(settings);
   if (name == "batch_norm") return std::make_shared<Forward>(settings);
   if (name == "batch_norm_backward") return backward<Gate::kNone>(settings);
   if (name == "batch_norm_relu_backward") return backward<Gate::kRelu>(settings);

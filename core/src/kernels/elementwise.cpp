@@ -70,11 +70,42 @@ class Bytes : public Routine {
   bool copies_;
 };
 
+// In memory shaped (outer, size, inner), one NaN along the middle axis makes all of it NaN.
+class SpreadNan : public Routine {
+ public:
+  explicit SpreadNan(const Settings& s) : outer_(s.integer("outer")), size_(s.integer("size")), inner_(s.integer("inner")) {}
+
+  void run(const Frame& frame) const override {
+    const Index block = size_ * inner_;
+    parallel_for(outer_, outer_ * block / 4, [&](Index begin, Index end) {
+      float* values = frame.at(0);
+      Mask is_nan{};
+      for_vectors(begin * block, end * block, [&](Index i, auto lanes) {
+        const Vec value = load(values + i, lanes);
+        is_nan |= value != value;
+      });
+      int any = 0;
+      for (int lane = 0; lane < kLanes; ++lane) any |= is_nan[lane];
+      if (!any) return;
+      for (Index line = begin * inner_; line < end * inner_; ++line) {
+        float* first = values + line / inner_ * block + line % inner_;
+        bool found = false;
+        for (Index i = 0; i < size_; ++i) found |= std::isnan(first[i * inner_]);
+        for (Index i = 0; i < size_ && found; ++i) first[i * inner_] = NAN;
+      }
+    });
+  }
+
+ private:
+  Index outer_, size_, inner_;
+};
+
 }  // namespace
 
 RoutinePtr elementwise(const std::string& name, const Settings& s) {
   auto constant = [&](const char* setting) { return splat(s.number(setting)); };
   if (name == "copy_bytes" || name == "zero_bytes") return std::make_shared<Bytes>(s, name == "copy_bytes");
+  if (name == "spread_nan") return std::make_shared<SpreadNan>(s);
   if (name == "fill") return map<0>(s, [value = constant("value")] { return value; });
   if (name == "fill_scalar") return map<0, 1>(s, [](Vec k) { return k; });
   if (name == "copy") return map<1>(s, [](Vec x) { return x; });

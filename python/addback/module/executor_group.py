@@ -131,5 +131,4 @@ def _hand_over(old: Executor, new: Executor, state_names: Sequence[str]) -> None
     for name in state_names:
         if name in old.arg_dict and old.arg_dict[name].shape == new.arg_dict[name].shape:
             new.arg_dict[name] = old.arg_dict[name]
-    old._arena, new._arena = new._arena, old._arena
-    old._last_forward = None
+    old._hand_arena_to(new)

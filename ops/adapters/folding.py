@@ -9,6 +9,7 @@ from addback.core.spec import Spec
 from addback.core.steps import Tensor
 from addback.ops.definitions.convolution import Convolution
 from addback.ops.definitions.fused import FusedConvolution
+from addback.ops.definitions.leaky import LeakyReLU
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Emit, Kernel
 from addback.ops.lowering.layouts import channels_last, plain
@@ -46,6 +47,7 @@ class Operands:
         self.data, self.residual = named["data"], named.get("residual")
         self._weight, self._bias = named["weight"], named.get("bias")
         self._norm = [named[name] for name in op.norm.inputs[1:]] if op.norm else []
+        self._slopes = named.get("slope")
         self._norm_key = op.norm and op.norm.key
         self._channel = Spec((op.convolution.num_filter,))
 
@@ -67,6 +69,19 @@ class Operands:
             [*self._norm, self._bias] if self._bias else self._norm,
             self._channel,
             lambda builder, sources, result: self._fold("fold_bias", builder, sources, result),
+        )
+
+    def slopes(self) -> Tensor | None:
+        """What a leaky activation multiplies each channel's negative values by."""
+        activation = self._op.activation
+        if self._slopes or not isinstance(activation, LeakyReLU):
+            return self._slopes and in_default_layout(self._builder, self._slopes)
+        fill = _native.kernel("fill", size=self._channel.size, value=activation.slope, adds=False)
+        return self._builder.derive(
+            activation.key,
+            [],
+            self._channel,
+            lambda builder, sources, result: builder.helper(fill, [], [result], "slopes"),
         )
 
     def _fold(self, name: str, builder: Builder, sources: Sequence[Tensor], result: Tensor) -> None:

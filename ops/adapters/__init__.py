@@ -1,0 +1,1 @@
+"""What the convolution kernels of every library share."""

@@ -1,0 +1,62 @@
+"""LayerNorm over the last axis."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from addback.core._native import dnnl
+from addback.core.spec import Spec
+from addback.core.steps import Tensor
+from addback.ops.definitions.layer_norm import LayerNorm
+from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.kernel import Call, Kernel, kernel, require
+from addback.ops.lowering.layouts import plain
+
+Tensors = Sequence[Tensor]
+
+
+class _Problem:
+    def __init__(self, op: LayerNorm, data: Spec) -> None:
+        require(op.axis % len(data.shape) == len(data.shape) - 1, "the axis is not the last")
+        require(not op.output_mean_var, "it has no output_mean_var")
+        self.statistic = Spec((data.size // data.shape[-1],))
+        rows = dnnl.Desc((self.statistic.size, data.shape[-1]), "ab")
+        self.arguments = rows, self.statistic.describe(), op.eps
+        self.design: Any = dnnl.layer_norm(*self.arguments)
+
+    def normalize(self, builder: Builder, inputs: Tensors, output: Tensor) -> list[Tensor]:
+        """Emit forward on data, gamma and beta, and return the mean and the variance."""
+        statistics = [builder.temporary(self.statistic) for _ in range(2)]
+        numbers = [dnnl.SRC, dnnl.SCALE, dnnl.SHIFT, dnnl.DST, dnnl.MEAN, dnnl.VARIANCE]
+        builder.run(self.design.routine(numbers), inputs, [output, *statistics])
+        return statistics
+
+
+@kernel("onednn", LayerNorm)
+def forward(op: LayerNorm, call: Call) -> Kernel:
+    p = _Problem(op, call.inputs[0])
+
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
+        p.normalize(builder, inputs, outputs[0])
+
+    takes = [plain(spec) for spec in call.inputs]
+    return Kernel(takes, call.outputs, emit, {0: {0}}, detail=p.design.implementation)
+
+
+@kernel("onednn", LayerNorm, method="backward")
+def backward(op: LayerNorm, call: Call) -> Kernel:
+    p = _Problem(op, call.outputs[0])
+    design = dnnl.layer_norm_backward(p.design, *p.arguments)
+    reads = [dnnl.DIFF_DST, dnnl.SRC, dnnl.SCALE, dnnl.SHIFT, dnnl.MEAN, dnnl.VARIANCE]
+    routine = design.routine([*reads, dnnl.DIFF_SRC, dnnl.DIFF_SCALE, dnnl.DIFF_SHIFT])
+
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
+        _, data, gamma = inputs
+        # Neither the statistics nor the gradients depend on beta, so gamma stands in for it.
+        statistics = p.normalize(builder, [data, gamma, gamma], builder.temporary(data.spec))
+        builder.run(routine, [*inputs, gamma, *statistics], outputs)
+
+    return Kernel(
+        [plain(spec) for spec in call.inputs], call.outputs, emit, detail=design.implementation
+    )

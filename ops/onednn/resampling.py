@@ -1,0 +1,37 @@
+"""Nearest upsampling, and bilinear resizing without `align_corners`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from addback.core._native import dnnl
+from addback.core.spec import Spec
+from addback.ops.definitions.resize import BilinearResize, UpSampling
+from addback.ops.lowering.kernel import Call, Kernel, kernel, require
+from addback.ops.lowering.layouts import channels_last
+from addback.ops.onednn.primitive import primitive
+
+
+def _problem(op: UpSampling | BilinearResize, data: Spec, output: Spec) -> tuple[Any, ...]:
+    require(len(op.input_names()) == 1, "it takes one input")
+    if isinstance(op, BilinearResize):
+        require(not op.align_corners, "it has no align_corners")
+        return dnnl.Algorithm.resampling_linear, data.describe(), output.describe()
+    return dnnl.Algorithm.resampling_nearest, data.describe(), output.describe()
+
+
+@kernel("onednn", UpSampling, BilinearResize)
+def forward(op: UpSampling | BilinearResize, call: Call) -> Kernel:
+    data, output = channels_last(call.inputs[0]), channels_last(call.outputs[0])
+    return primitive(
+        dnnl.resampling(*_problem(op, data, output)), {dnnl.SRC: data}, {dnnl.DST: output}
+    )
+
+
+@kernel("onednn", UpSampling, BilinearResize, method="backward")
+def backward(op: UpSampling | BilinearResize, call: Call) -> Kernel:
+    data, grad = channels_last(call.outputs[0]), channels_last(call.inputs[0])
+    problem = _problem(op, data, grad)
+    design = dnnl.resampling_backward(dnnl.resampling(*problem), *problem)
+    spreading = primitive(design, {dnnl.DIFF_DST: grad}, {dnnl.DIFF_SRC: data})
+    return spreading._replace(takes=[grad, *[None] * (len(call.inputs) - 1)])

@@ -1,0 +1,32 @@
+"""Calls that must reach a fast kernel, with channel counts that leave part of a vector over."""
+
+from . import Case, Input
+
+IMAGE = (2, 19, 3, 2)
+STRIDED = {"kernel": (3, 2), "stride": (2, 2), "pad": (1, 0), "adj": (1, 0), "no_bias": False}
+AWAY_FROM_ZERO = Input((1, 19, 1, 2), 0.5, 2)
+
+
+def fast(op, inputs, **attrs):
+    return Case(op, inputs, attrs, fast=True, dtypes=("float32",))
+
+
+CASES = [
+    fast("Deconvolution", [(2, 9, 2, 3), (9, 3, 3, 2), (3,)], num_filter=3, **STRIDED),
+    fast("Deconvolution", [(1, 9, 2, 2), (9, 1, 3, 2), (9,)], num_filter=9, num_group=9, **STRIDED),
+    fast("Deconvolution", [(2, 4, 3), (4, 3, 2)], kernel=(2,), num_filter=6, num_group=2),
+    fast("LeakyReLU", [IMAGE, (19,)], act_type="prelu"),
+    *(fast("LeakyReLU", [IMAGE], act_type=name) for name in ("leaky", "elu", "gelu")),
+    fast("LayerNorm", [(2, 3, 19), (19,), (19,)]),
+    fast("batch_dot", [(3, 9, 2), (3, 5, 9)], transpose_a=True, transpose_b=True),
+    fast("UpSampling", [IMAGE], scale=3, sample_type="nearest", num_args=1),
+    fast("_contrib_BilinearResize2D", [IMAGE], height=5, width=3, align_corners=False),
+    fast("_contrib_BilinearResize2D", [IMAGE], height=2, width=1, align_corners=False),
+    fast("SliceChannel", [(2, 18, 2, 2)], num_outputs=3),
+    fast("SwapAxis", [IMAGE], dim1=1, dim2=3),
+    fast("sgd_mom_update", [(19,)] * 3, lr=0.1, momentum=0.9, wd=0.1, clip_gradient=1),
+    Case("broadcast_sub", [IMAGE, (1, 19, 1, 1)]),
+    Case("broadcast_mul", [(2, 19, 1, 1), IMAGE]),
+    Case("broadcast_div", [IMAGE, AWAY_FROM_ZERO]),
+    Case("_contrib_BilinearResize2D", [IMAGE], {"height": 4, "width": 5}),
+]
