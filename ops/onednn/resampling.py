@@ -16,6 +16,7 @@ def _problem(op: UpSampling | BilinearResize, data: Spec, output: Spec) -> tuple
     require(len(op.input_names()) == 1, "it takes one input")
     if isinstance(op, BilinearResize):
         require(not op.align_corners, "it has no align_corners")
+        require(1 not in output.shape[2:], "for a size of 1 it samples the centre, not the start")
         return dnnl.Algorithm.resampling_linear, data.describe(), output.describe()
     return dnnl.Algorithm.resampling_nearest, data.describe(), output.describe()
 

@@ -10,7 +10,7 @@ from addback.core._native import dnnl
 from addback.core.spec import Opaque, Spec
 from addback.core.steps import Tensor
 from addback.ops.definitions.rnn import RNN
-from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.builder import Builder, Recipe
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import plain
 from addback.ops.lowering.transfer import reorder_routine, transfer
@@ -52,7 +52,7 @@ class _Layer:
         """The input weights, the state weights and the bias, as oneDNN takes them."""
         descs = [self.design.desc(number) for number in (dnnl.WEIGHTS, dnnl.WEIGHTS_ITER)]
         specs = [Spec(dims, layout=Opaque(desc)) for dims, desc in zip(self.weight_dims, descs)]
-        recipes = [partial(self._pack, 0), partial(self._pack, 1), self._sum_biases]
+        recipes: list[Recipe] = [partial(self._pack, 0), partial(self._pack, 1), self._sum_biases]
         return [
             builder.derive((self.name, part), [parameters], spec, recipe)
             for part, (spec, recipe) in enumerate(zip([*specs, self.bias], recipes))
