@@ -163,6 +163,9 @@ void bind_designs(py::module_& m) {
   m.def("prelu", [](D data, D slopes) {
     return design<prelu_forward>(attributes(), prop_kind::forward_training, data, slopes, data);
   });
+  m.def("prelu_backward", [](const Design& forward, D data, D slopes) {
+    return design<prelu_backward>(attributes(), data, slopes, data, slopes, data, hint<prelu_forward>(forward));
+  });
   m.def("layer_norm", [](D data, D statistics, float eps) {
     return design<layer_normalization_forward>(attributes(), prop_kind::forward_training, data, data, statistics, eps, kAffine);
   });

@@ -43,7 +43,14 @@ def forward(op: LeakyReLU, call: Call) -> Kernel:
 
 @kernel("onednn", LeakyReLU, method="backward")
 def backward(op: LeakyReLU, call: Call) -> Kernel:
-    require(op.act_type != "prelu", "its gradient of the slopes is wrong on some shapes")
+    if op.act_type == "prelu":
+        data, gamma = per_channel(*call.inputs[1:])
+        descs = prelu_descs(data)
+        return primitive(
+            dnnl.prelu_backward(dnnl.prelu(*descs), *descs),
+            {dnnl.DIFF_DST: data, dnnl.SRC: data, dnnl.WEIGHTS: gamma},
+            {dnnl.DIFF_SRC: data, dnnl.DIFF_WEIGHTS: gamma},
+        )
     spec, desc = flat_operands(call)
     design = dnnl.eltwise_backward(_eltwise(op, desc), desc)
     takes = {dnnl.DIFF_DST: spec, dnnl.SRC: spec}
