@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from addback.core.errors import MXNetError
@@ -11,7 +11,7 @@ from addback.core.types import Array, Shape, check_shape
 from addback.ops.definitions.axes import normalize_axes
 from addback.ops.definitions.binary import reshaped
 from addback.ops.gradient import Namespace
-from addback.ops.operator import Op
+from addback.ops.operator import UNKNOWN, Op
 from addback.ops.registry import register
 
 
@@ -111,6 +111,14 @@ class Reshape(View):
             except StopIteration:
                 raise MXNetError(f"the codes in shape {self.shape} do not fit {data}") from None
         return _holding(data, _fill_in(sizes, math.prod(data)))
+
+    def shapes_from_output(self, output: Shape, *inputs: Shape | None) -> Mapping[str, Shape]:
+        """A single unknown size of the data follows from the number of elements."""
+        (data,) = inputs
+        if data is None or data.count(UNKNOWN) != 1 or 0 in data:
+            return {}
+        missing = math.prod(output) // math.prod(size for size in data if size != UNKNOWN)
+        return {"data": tuple(missing if size == UNKNOWN else size for size in data)}
 
 
 @register("_reshape_exact")

@@ -84,3 +84,12 @@ def test_dtypes_flow_both_ways_but_not_through_a_cast():
         assert dense().infer_type() == (None, None, None)
     with pytest.raises(mx.MXNetError, match="rhs has dtype float32"):
         (a + b).infer_type(a=half, b=single)
+
+
+def test_an_unknown_size_follows_through_reshape():
+    """As in an exported Gluon RNN whose input size was not given."""
+    shapes = {"i2h": (16, 0), "h2h": (16, 4), "i2h_bias": (16,), "h2h_bias": (16,)}
+    flat = [S.var(name, shape=shape).reshape((-1,)) for name, shape in shapes.items()]
+    weights = S._internal._rnn_param_concat(*flat, dim=0)
+    net = S.RNN(S.var("x"), weights, state_size=4, num_layers=1, mode="lstm")
+    assert net.infer_shape(x=(5, 2, 3))[0][1] == (16, 3)
