@@ -20,10 +20,11 @@ from addback.executor.propagation import check_names
 from addback.ops.attributes import to_text
 from addback.ops.operator import Op
 
+_BATCH_NORMS = ("BatchNorm", "BatchNorm_v1", "_contrib_SyncBatchNorm")
 # How an initializer fills these inputs, unless their variable says otherwise.
 _INITIALIZERS = {
-    ("BatchNorm", "moving_mean"): '["zero", {}]',
-    ("BatchNorm", "moving_var"): '["one", {}]',
+    **{(name, "moving_mean"): '["zero", {}]' for name in _BATCH_NORMS},
+    **{(name, "moving_var"): '["one", {}]' for name in _BATCH_NORMS},
     ("LeakyReLU", "gamma"): '["Constant", {"value": 0.25}]',
     ("UpSampling", "weight"): '["bilinear", {}]',
 }

@@ -111,3 +111,26 @@ def test_a_long_chain_needs_no_recursion():
     assert net(x=S.var("z")).list_arguments() == ["z", "y"]
     del net
     assert first() is None
+
+
+STATISTICS = {"n_moving_mean": '["zero", {}]', "n_moving_var": '["one", {}]'}
+
+
+@pytest.mark.parametrize(
+    ("operator", "attributes", "expected"),
+    [
+        ("BatchNorm", {}, STATISTICS),
+        ("BatchNorm_v1", {}, STATISTICS),
+        ("CuDNNBatchNorm", {}, STATISTICS),
+        ("_contrib_SyncBatchNorm", {"key": "k"}, STATISTICS),
+        ("LeakyReLU", {"act_type": "prelu"}, {"n_gamma": '["Constant", {"value": 0.25}]'}),
+        (
+            "UpSampling",
+            {"sample_type": "bilinear", "scale": 2, "num_filter": 1},
+            {"n_weight": '["bilinear", {}]'},
+        ),
+    ],
+)
+def test_operators_say_how_their_inputs_start(operator, attributes, expected):
+    found = getattr(S, operator)(S.var("x"), name="n", **attributes).attr_dict()
+    assert {name: a["__init__"] for name, a in found.items() if "__init__" in a} == expected
