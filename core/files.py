@@ -23,15 +23,15 @@ def refuse_lfs_pointer(content: bytes) -> None:
 
 @contextmanager
 def reading(path: FilePath) -> Iterator[BinaryIO]:
-    """The open file. An MXNetError or OSError inside becomes an MXNetError that names it."""
-    with _naming(path, "read") as name, open(name, "rb") as file:
+    """The open file. Errors inside name it, as in `naming_errors`."""
+    with naming_errors(path, "read") as name, open(name, "rb") as file:
         yield file
 
 
 @contextmanager
 def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
     """A file that replaces `path` once it is whole. Errors name `path`, as in `reading`."""
-    with _naming(path, "write") as name:
+    with naming_errors(path, "write") as name:
         mode = os.stat(name).st_mode if os.path.exists(name) else None
         if mode is not None and not stat.S_ISREG(mode):
             # A rename would replace the pipe or device itself.
@@ -56,7 +56,8 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _naming(path: FilePath, action: str) -> Iterator[str]:
+def naming_errors(path: FilePath, action: str) -> Iterator[str]:
+    """`path` as text. An MXNetError or OSError inside becomes an MXNetError that names it."""
     if not isinstance(path, str | bytes | os.PathLike):
         raise MXNetError(f"expected a file name, got a {type(path).__name__}")
     name = os.fsdecode(path)

@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Iterator
 
 from addback.core.errors import MXNetError
-from addback.core.files import FilePath, _naming, refuse_lfs_pointer
+from addback.core.files import FilePath, naming_errors, refuse_lfs_pointer
 
 _MAGIC = struct.pack("<I", 0xCED7230A)
 _HEAD = struct.Struct("<4sI")
@@ -36,14 +36,14 @@ class RecordFile:
     """Reads records by offset. It has no position, so threads and forked processes can share it."""
 
     def __init__(self, path: FilePath) -> None:
-        with _naming(path, "read") as self.name:
+        with naming_errors(path, "read") as self.name:
             self._file = open(self.name, "rb", buffering=0)  # noqa: SIM115
         self.close = weakref.finalize(self, self._file.close)
         self.close.atexit = False  # background threads may still be reading
 
     def read(self, offset: int) -> tuple[bytes, int]:
         """The record at `offset`, and the offset of the next."""
-        with _naming(self.name, "read"):
+        with naming_errors(self.name, "read"):
             parts, end = self._locate(offset)
             return _MAGIC.join(os.pread(self._file.fileno(), *part) for part in parts), end
 
@@ -53,7 +53,7 @@ class RecordFile:
     def offsets(self) -> Iterator[int]:
         """Where each record starts."""
         offset, size = 0, self.size()
-        with _naming(self.name, "read"):
+        with naming_errors(self.name, "read"):
             while offset < size:
                 yield offset
                 offset = self._locate(offset)[1]

@@ -13,7 +13,8 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 
 from addback.core.errors import MXNetError
-from addback.core.files import FilePath, _naming
+from addback.core.files import FilePath, naming_errors
+from addback.core.missing import explain_missing
 from addback.core.types import Array
 from addback.ndarray.errors import BadValue
 from addback.pixels.codec import as_bytes, decode, encode, swap_red_and_blue
@@ -115,10 +116,10 @@ class MXRecordIO:
         # Unbuffered, so that a forked process has nothing to flush a second time.
         self._outputs: list[BinaryIO] = []
         for path in self._paths():
-            with _naming(path, "write") as name:
+            with naming_errors(path, "write") as name:
                 self._outputs.append(files.enter_context(open(name, "ab", 0)))  # noqa: SIM115
         for file in self._outputs:  # only once all of them could be opened
-            with _naming(file.name, "write"):
+            with naming_errors(file.name, "write"):
                 file.truncate(file.seek(0))
 
     def _append(self, *contents: bytes) -> None:
@@ -127,7 +128,7 @@ class MXRecordIO:
         ends = [file.tell() for file in self._outputs]
         try:
             for file, content in zip(self._outputs, contents):
-                with _naming(file.name, "write"):
+                with naming_errors(file.name, "write"):
                     while content:
                         content = content[file.write(content) :]
         except BaseException:
@@ -229,3 +230,6 @@ def unpack_img(s: bytes, iscolor: int = -1) -> tuple[IRHeader, Array]:
     header, payload = unpack(s)
     pixels = swap_red_and_blue(decode(payload, iscolor, upright=iscolor >= 0))
     return header, np.array(pixels[..., 0] if pixels.shape[2] == 1 else pixels, order="C")
+
+
+explain_missing(globals())

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from addback.core.errors import MXNetError
-from addback.core.files import atomic_write, reading
+from addback.core.files import atomic_write, naming_errors, reading
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left")])
@@ -47,3 +47,9 @@ def test_errors_name_the_file(tmp_path, opener):
         pass
     with pytest.raises(MXNetError, match="file name"), opener(3):
         pass
+
+
+def test_a_system_error_names_the_file_and_the_action():
+    message = r"a\.rec.*cannot write: No space left"
+    with pytest.raises(MXNetError, match=message), naming_errors(b"a.rec", "write"):
+        raise OSError(28, "No space left")
