@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-from addback.core.errors import MXNetError
 from addback.core.files import FilePath, atomic_write
 from addback.executor.symbol import Symbol
 from addback.executor.symbol_creation import load as load_symbol
 from addback.ndarray.array import NDArray
-from addback.ndarray.params import load, save
+from addback.parameter_files import Params, load_tagged, save_tagged
 
 __all__ = ["BatchEndParam", "load_checkpoint", "load_params", "save_checkpoint"]
-
-Params: TypeAlias = dict[str, NDArray]
 
 
 class BatchEndParam(NamedTuple):
@@ -39,31 +36,20 @@ def save_checkpoint(
 
     Neither file is replaced unless both were written whole.
     """
-    arrays = {f"arg:{name}": array for name, array in arg_params.items()}
-    arrays |= {f"aux:{name}": array for name, array in aux_params.items()}
     if symbol is None:
-        save(_params_file(prefix, epoch), arrays)
+        save_tagged(_params_file(prefix, epoch), arg_params, aux_params)
         return
     with atomic_write(_symbol_file(prefix)) as file:
         file.write(symbol.tojson(remove_amp_cast).encode())
         # A full disk must show before the parameters are replaced.
         file.flush()
         os.fsync(file.fileno())
-        save(_params_file(prefix, epoch), arrays)
+        save_tagged(_params_file(prefix, epoch), arg_params, aux_params)
 
 
 def load_params(prefix: FilePath, epoch: int) -> tuple[Params, Params]:
     """A checkpoint's arguments and auxiliary states, by name."""
-    path = _params_file(prefix, epoch)
-    arrays = load(path) or {}
-    if not isinstance(arrays, dict):
-        raise MXNetError(f"{path}: not a checkpoint, because its arrays have no names")
-    groups: dict[str, Params] = {"arg:": {}, "aux:": {}}
-    for key, array in arrays.items():
-        if key[:4] not in groups:
-            raise MXNetError(f"{path}: {key!r} starts with neither 'arg:' nor 'aux:'")
-        groups[key[:4]][key[4:]] = array
-    return groups["arg:"], groups["aux:"]
+    return load_tagged(_params_file(prefix, epoch))
 
 
 def load_checkpoint(prefix: FilePath, epoch: int) -> tuple[Symbol, Params, Params]:

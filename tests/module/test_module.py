@@ -220,3 +220,9 @@ def test_misuse_is_named_and_does_no_harm(misuse, message):
     with pytest.raises(mx.MXNetError, match=message):
         misuse(module)
     assert_allclose(module.predict(x).asnumpy(), want, atol=1e-6)
+
+
+def test_load_params_names_an_untagged_array(tmp_path):
+    mx.nd.save(tmp_path / "w.params", {"fc_weight": mx.nd.ones((3, 4))})
+    with pytest.raises(mx.MXNetError, match=r"w\.params: 'fc_weight' starts with neither"):
+        bound().load_params(tmp_path / "w.params")

@@ -13,13 +13,13 @@ from addback.executor.bound_arrays import assign_all
 from addback.executor.propagation import listing
 from addback.executor.symbol import Symbol
 from addback.io import DataDesc
-from addback.model import Params
 from addback.module.base_module import BaseModule
 from addback.module.executor_group import ExecutorGroup
 from addback.module.inputs import described, named_arrays, with_shape
 from addback.module.interface import DEFAULT_INITIALIZER
 from addback.module.network import Network, listed_names
 from addback.module.parameters import Parameters, gradient_requests, refuse_extras
+from addback.parameter_files import Params
 
 
 class BoundModule(BaseModule):

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
-from addback.core.errors import MXNetError
 from addback.core.files import FilePath
 from addback.executor.symbol import Symbol
 from addback.initializer import Uniform
-from addback.model import Params
-from addback.ndarray.params import load, save
+from addback.parameter_files import Params, load_tagged, save_tagged
 
 DEFAULT_INITIALIZER = Uniform(0.01)
 DEFAULT_OPTIMIZER_PARAMS = (("learning_rate", 0.01),)
-_TAGS = ("arg:", "aux:")
 
 
 class ModuleInterface:
@@ -102,15 +98,10 @@ class ModuleInterface:
         self.init_params(None, arg_params, aux_params, allow_missing, force_init, allow_extra)
 
     def save_params(self, fname: FilePath) -> None:
-        groups = zip(_TAGS, self.get_params())
-        save(fname, {tag + name: x for tag, arrays in groups for name, x in arrays.items()})
+        save_tagged(fname, *self.get_params())
 
     def load_params(self, fname: FilePath) -> None:
-        arrays = load(fname) or {}
-        if not isinstance(arrays, dict) or not all(key.startswith(_TAGS) for key in arrays):
-            raise MXNetError(f"{os.fsdecode(fname)}: names must start with 'arg:' or 'aux:'")
-        args, aux = ({k[4:]: x for k, x in arrays.items() if k[:4] == tag} for tag in _TAGS)
-        self.set_params(args, aux)
+        self.set_params(*load_tagged(fname))
 
     def get_states(self, merge_multi_context: bool = True) -> list[Any]:
         """The arrays of `state_names`, which are neither fed by batches nor trained."""

@@ -11,9 +11,9 @@ from addback.executor import binding
 from addback.executor.bound_arrays import Assignment, assign_all
 from addback.executor.propagation import check_names, listing
 from addback.initializer import InitDesc
-from addback.model import Params
 from addback.module.network import Network
 from addback.ndarray.creation import zeros
+from addback.parameter_files import Params
 
 
 class Parameters(NamedTuple):
