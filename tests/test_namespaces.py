@@ -5,7 +5,10 @@ import pytest
 
 import addback as mx
 
-MISSING = "np rnn contrib profiler gluon.nn model.FeedForward nd.sparse nd.Swirl sym.contrib.Swirl"
+MISSING = """
+    np rnn contrib profiler gluon.nn model.FeedForward nd.sparse nd.Swirl sym.contrib.Swirl
+    mod.SequentialModule io.LibSVMIter nd.linalg.Swirl sym.linalg.Swirl
+"""
 
 
 @pytest.mark.parametrize("path", MISSING.split())
@@ -21,6 +24,24 @@ def test_a_missing_part_says_so(path):
     for statement in (f"import {owner.__name__}.{name}", f"from {owner.__name__} import {name}"):
         with pytest.raises(ImportError, match=message):
             exec(statement, {})
+
+
+def test_modules_explain_what_is_missing_when_a_statement_imports_them():
+    code = """
+import addback, importlib
+for name in addback._LAZY_MODULES:
+    try:
+        importlib.import_module(f"addback.{name}").Swirl
+    except AttributeError as error:
+        print(error)
+"""
+    lines = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
+    expected = [f"addback.{name}.Swirl is missing from addback" for name in mx._LAZY_MODULES]
+    assert [line.split(";")[0] for line in lines] == expected
+
+
+def test_no_public_name_is_listed_twice():
+    assert len(set(mx.__all__)) == len(mx.__all__)
 
 
 @pytest.mark.parametrize("name", mx.__all__)

@@ -83,7 +83,8 @@ __all__ = [
     "viz",
 ]
 
-# These load on first use, which keeps `import addback` quick.
+# These load on first use, which keeps `import addback` quick. An import statement bypasses
+# `__getattr__`, so each calls `explain_missing` itself.
 _LAZY_MODULES = (
     "base",
     "callback",
@@ -144,7 +145,6 @@ else:
         if module not in _LAZY_MODULES:
             raise _missing.missing_attribute(__name__, name)
         loaded = globals()[name] = _importlib.import_module(f"addback.{module}")
-        _missing.explain_missing(vars(loaded))
         return loaded
 
 
@@ -153,5 +153,6 @@ def __dir__() -> list[str]:
 
 
 _EAGER_MODULES = (attribute, autograd, context, executor, model, name, nd, random, sym, util)
-for _module in (*_EAGER_MODULES, nd.contrib, sym.contrib, nd.image, sym.image):
+_NAMESPACES = (nd.contrib, nd.image, nd.linalg, sym.contrib, sym.image, sym.linalg)
+for _module in (*_EAGER_MODULES, *_NAMESPACES):
     _missing.explain_missing(vars(_module))

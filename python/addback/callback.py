@@ -11,6 +11,7 @@ from typing import Any
 from addback import model
 from addback.core.errors import MXNetError
 from addback.core.files import FilePath
+from addback.core.missing import explain_missing
 from addback.model import BatchEndParam
 
 __all__ = [
@@ -127,3 +128,6 @@ def _readings(param: BatchEndParam, reset: bool) -> list[tuple[str, float]]:
 def _check_positive(name: str, value: float) -> None:
     if value <= 0:
         raise MXNetError(f"{name} is {value}, expected a positive number")
+
+
+explain_missing(globals())

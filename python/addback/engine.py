@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from addback.core.missing import explain_missing
+
 __all__ = ["bulk", "set_bulk_size"]
 
 _bulk_size = 0
@@ -25,3 +27,6 @@ def bulk(size: int) -> Iterator[None]:
         yield
     finally:
         set_bulk_size(before)
+
+
+explain_missing(globals())

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
+from addback.core.missing import explain_missing
 from addback.ndarray.errors import BadValue
 
 __all__ = [
@@ -172,3 +173,6 @@ def _check_decay(steps: Sequence[int], factor: float) -> None:
         raise BadValue(f"a step is {min(steps)}, expected 1 or more")
     if not 0 <= factor <= 1:
         raise BadValue(f"factor is {factor}, expected 0 to 1")
+
+
+explain_missing(globals())

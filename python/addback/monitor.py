@@ -13,6 +13,7 @@ import numpy as np
 
 from addback.core import settings
 from addback.core.errors import MXNetError
+from addback.core.missing import explain_missing
 from addback.core.randomness import generator
 from addback.executor.executor import Executor
 from addback.executor.node import Entry, output_entries, output_names, topological
@@ -134,3 +135,6 @@ def _text(statistics: Any) -> str:
     listed = statistics if isinstance(statistics, list | tuple) else [statistics]
     values = (x.asnumpy() if isinstance(x, NDArray) else np.asarray(x) for x in listed)
     return "".join(f"{x[0] if x.shape == (1,) else x!s}\t" for x in values)
+
+
+explain_missing(globals())

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from addback.core.context import Context
 from addback.core.errors import MXNetError
+from addback.core.missing import explain_missing
 from addback.core.requests import OpReq, as_request
 from addback.ndarray.array import NDArray
 from addback.ndarray.custom_definition import PROPERTIES
@@ -108,3 +109,6 @@ def register(reg_name: str) -> Callable[[_Prop], _Prop]:
 def get_all_registered_operators() -> list[str]:
     """The name of every built-in operator, aliases included."""
     return sorted(REGISTRY)
+
+
+explain_missing(globals())

@@ -9,6 +9,7 @@ import numpy as np
 
 from addback.core.context import Context, check_context, current_context
 from addback.core.errors import MXNetError
+from addback.core.missing import explain_missing
 from addback.core.types import Array, Shape
 from addback.executor.executor import Executor
 from addback.executor.symbol import Symbol
@@ -281,3 +282,6 @@ def _bind(
     args = copies(location, sym.list_arguments())
     grads = {name: rand_ndarray(x.shape, dtype=x.dtype) for name, x in args.items()}
     return sym.bind(ctx, args, grads, grad_req, copies(aux_states, sym.list_auxiliary_states()))
+
+
+explain_missing(globals())

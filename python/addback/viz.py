@@ -8,6 +8,7 @@ from itertools import zip_longest
 from typing import Any
 
 from addback.core.errors import MXNetError
+from addback.core.missing import explain_missing
 from addback.core.types import Shape
 from addback.executor.inference import given_shapes, infer_dtypes, infer_shapes, is_known
 from addback.executor.node import Entry, Node, topological, variable_names
@@ -133,3 +134,6 @@ def _sample_shape(shape: Shape | None) -> str:
 def _count(shapes: Sequence[Shape | None]) -> str:
     sizes = [math.prod(shape) for shape in shapes if shape is not None and is_known(shape)]
     return str(sum(sizes)) if len(sizes) == len(shapes) else "?"
+
+
+explain_missing(globals())

@@ -1,8 +1,8 @@
 """`mx.gluon`: `SymbolBlock`, to serve an exported model. The rest of Gluon is missing."""
 
-from addback.core.missing import explain_missing as _explain_missing
+from addback.core.missing import explain_missing
 from addback.gluon.block import SymbolBlock
 
 __all__ = ["SymbolBlock"]
 
-_explain_missing(globals())
+explain_missing(globals())

@@ -1,5 +1,6 @@
 """`mx.image`: decoding, resizing, cropping and augmenting images. Decoding needs Pillow."""
 
+from addback.core.missing import explain_missing
 from addback.image.augmenters import (
     Augmenter,
     BrightnessJitterAug,
@@ -69,3 +70,6 @@ __all__ = [
     "resize_short",
     "scale_down",
 ]
+
+
+explain_missing(globals())

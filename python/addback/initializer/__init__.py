@@ -1,5 +1,6 @@
 """`mx.init`: the first values of parameters."""
 
+from addback.core.missing import explain_missing
 from addback.initializer.base import InitDesc, Initializer, alias, create, register
 from addback.initializer.by_name import Load, Mixed
 from addback.initializer.fixed import Bilinear, Constant, One, Zero
@@ -26,3 +27,6 @@ __all__ = [
     "create",
     "register",
 ]
+
+
+explain_missing(globals())

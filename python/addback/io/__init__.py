@@ -1,5 +1,6 @@
 """`mx.io`: iterators that feed batches to a model."""
 
+from addback.core.missing import explain_missing
 from addback.io.arrays import NDArrayIter
 from addback.io.image_records import ImageRecordIter
 from addback.io.protocol import DataBatch, DataDesc, DataIter
@@ -17,3 +18,6 @@ __all__ = [
     "PrefetchingIter",
     "ResizeIter",
 ]
+
+
+explain_missing(globals())

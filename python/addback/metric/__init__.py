@@ -1,5 +1,6 @@
 """`mx.metric`: running scores of predictions against labels."""
 
+from addback.core.missing import explain_missing
 from addback.metric.base import EvalMetric, alias, check_label_shapes, register
 from addback.metric.binary import F1, MCC
 from addback.metric.classification import (
@@ -35,3 +36,6 @@ __all__ = [
     "np",
     "register",
 ]
+
+
+explain_missing(globals())

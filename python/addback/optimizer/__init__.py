@@ -1,5 +1,6 @@
 """`mx.optimizer`: rules that update weights in place from their gradients."""
 
+from addback.core.missing import explain_missing
 from addback.optimizer.base import Optimizer, create, register
 from addback.optimizer.methods import NAG, SGD, AdaDelta, AdaGrad, Adam, RMSProp
 from addback.optimizer.updater import Updater, get_updater
@@ -17,3 +18,6 @@ __all__ = [
     "get_updater",
     "register",
 ]
+
+
+explain_missing(globals())
