@@ -15,6 +15,7 @@ from addback.core.spec import Spec
 from addback.core.steps import Buffer, Tensor, slots_for
 from addback.executor.graph import Graph, Port
 from addback.executor.passes.differentiate import differentiate
+from addback.executor.passes.freeze import freeze
 from addback.executor.passes.fuse import fuse
 from addback.executor.passes.prune import prune
 from addback.executor.passes.schedule import schedule
@@ -48,10 +49,12 @@ class Compiled:
 
     def _compile(self, bound: Bound, mode: Mode) -> None:
         graph = in_mode(bound.graph, mode.training)
+        wanted = {str(port.key) for port in bound.requests if port.kind == "gradient"}
+        if mode.has_backward:
+            graph = freeze(graph, wanted)
         if bound.settings.fuses and bound.settings.preferred[:1] != ("numpy",):
             graph = fuse(graph, mode.has_backward)
         if mode.has_backward:
-            wanted = {str(port.key) for port in bound.requests if port.kind == "gradient"}
             graph = differentiate(graph, wanted)
         graph = prune(graph)
 

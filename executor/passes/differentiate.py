@@ -11,6 +11,15 @@ from addback.ops.gradient import Namespace, gradient_targets, input_gradients
 from addback.ops.operator import Op
 
 
+def dependent_values(graph: Graph, wanted: Collection[str]) -> set[Value]:
+    """The `wanted` variables, and the values from which a gradient can flow to one of them."""
+    depends = {value for value, port in graph.sources.items() if port.key in wanted}
+    for task in graph.tasks:
+        if any(task.inputs[i] in depends for i in gradient_targets(task.op)):
+            depends.update(task.outputs)
+    return depends
+
+
 def differentiate(graph: Graph, wanted: Collection[str]) -> Graph:
     """The graph, followed by tasks that store the gradients of the `wanted` variables.
 
@@ -20,10 +29,7 @@ def differentiate(graph: Graph, wanted: Collection[str]) -> Graph:
     variables = {
         value: str(port.key) for value, port in graph.sources.items() if port.key in wanted
     }
-    depends = set(variables)
-    for task in graph.tasks:
-        if any(task.inputs[i] in depends for i in gradient_targets(task.op)):
-            depends.update(task.outputs)
+    depends = dependent_values(graph, wanted)
 
     tasks, sources = list(graph.tasks), dict(graph.sources)
     grads: dict[Value, Value] = {}
