@@ -27,6 +27,14 @@ def test_a_schedule_can_start_late():
     assert PolyScheduler(4, 17, final_lr=1)(9) == 1
 
 
+def test_steps_are_logged(caplog):
+    caplog.set_level("INFO")
+    for schedule in (FactorScheduler(2, 0.5, base_lr=8), MultiFactorScheduler([2], 0.5, 8)):
+        for update in range(5):
+            schedule(update)
+    assert caplog.messages == ["Update[3]: Change learning rate to 4.00000e+00"] * 2
+
+
 def test_bad_settings_are_named():
     with pytest.raises(mx.MXNetError, match="increasing"):
         MultiFactorScheduler([3, 2])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Sequence
 from itertools import pairwise
@@ -79,6 +80,7 @@ class FactorScheduler(LRScheduler):
         if due > 0:
             self.count += due * self.step
             self.base_lr = max(self.base_lr * self.factor**due, self.stop_factor_lr)
+            _log_change(num_update, self.base_lr)
         return self.base_lr
 
 
@@ -107,6 +109,7 @@ class MultiFactorScheduler(LRScheduler):
         for passed in [step for step in self.step[self.cur_step_ind :] if step < num_update]:
             self.base_lr *= self.factor
             self.cur_step_ind, self.count = self.cur_step_ind + 1, passed
+            _log_change(num_update, self.base_lr)
         return self.base_lr
 
 
@@ -166,6 +169,10 @@ class CosineScheduler(_CurveScheduler):
 
     def _height(self, progress: float) -> float:
         return (1 + math.cos(math.pi * progress)) / 2
+
+
+def _log_change(num_update: int, rate: float) -> None:
+    logging.info("Update[%d]: Change learning rate to %0.5e", num_update, rate)
 
 
 def _check_decay(steps: Sequence[int], factor: float) -> None:
