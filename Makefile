@@ -5,28 +5,36 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 NATIVE_SOURCES := pyproject.toml CMakeLists.txt $(wildcard core/src/*.* core/src/kernels/*.*)
 BUILD_REQUIRES := import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"], sep="\n")
+MINUTES ?= 20
+EXPLORING := tests/exploring tests/ops/test_native_kernels.py tests/executor/test_fusion.py
+# Several test processes may share the cores, so idle OpenMP threads must not spin.
+TEST_ENV := OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test sanitize lint generate wheel
+.PHONY: demo test soak sanitize lint generate wheel
 
 demo: $(INSTALLED)
 	$(BIN)/python examples/train_digits.py
 
-# Several test processes share the cores, so idle OpenMP threads must not spin.
 test: $(INSTALLED)
-	OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 8
+	$(TEST_ENV) $(BIN)/pytest -q -n auto --maxprocesses 8
 
-# The native kernels' tests under AddressSanitizer, in an environment and a build of their own.
+# Arrays of over 2**31 elements once, then the exploring tests with fresh seeds for MINUTES.
+soak: $(INSTALLED)
+	$(TEST_ENV) $(BIN)/pytest -q -m large
+	end=$$(($$(date +%s) + 60 * $(MINUTES))); while [ $$(date +%s) -lt $$end ]; do \
+		$(TEST_ENV) $(BIN)/pytest -q --hypothesis-profile=soak $(EXPLORING) || exit; done
+
+# The exploring tests under AddressSanitizer, in an environment and a build of their own.
 # Python links neither library, and the sanitizer must find both when the process starts.
 sanitize:
 	$(MAKE) build/sanitize/venv/installed VENV=build/sanitize/venv \
 		BUILD_SETTINGS="build-dir=build/sanitize/cmake cmake.define.ADDBACK_SANITIZE=ON \
 		cmake.build-type=RelWithDebInfo install.strip=false"
 	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
-		ASAN_OPTIONS=detect_leaks=0 OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 \
-		build/sanitize/venv/bin/pytest -q --capture=sys \
-		tests/ops/test_native_kernels.py tests/executor/test_fusion.py tests/executor/test_profile.py
+		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 $(TEST_ENV) \
+		build/sanitize/venv/bin/pytest -q --capture=sys $(EXPLORING)
 
 lint: $(INSTALLED)
 	$(BIN)/python tools/generate.py --check

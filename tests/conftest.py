@@ -4,4 +4,7 @@ from hypothesis import HealthCheck, settings
 settings.register_profile(
     "repeatable", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
+settings.register_profile(
+    "soak", settings.get_profile("repeatable"), derandomize=False, max_examples=400, print_blob=True
+)
 settings.load_profile("repeatable")
