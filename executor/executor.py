@@ -23,6 +23,7 @@ from addback.executor.node import Entry, output_names, topological, variable_nam
 from addback.executor.passes.specialize import specialize
 from addback.executor.plan import Plan
 from addback.executor.profile import Profile
+from addback.executor.turns import Turns
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import zeros
 from addback.ndarray.tape import modes
@@ -50,10 +51,11 @@ class Executor:
         variables = {**self.arg_dict, **self.aux_dict}
         graph = specialize(heads, {name: array._spec for name, array in variables.items()})
         results = [task.inputs[0] for task in graph.tasks if task.store]
-        self.outputs = [_zeros(value.shape, value.dtype) for value in results]
+        outputs = [_zeros(value.shape, value.dtype) for value in results]
+        self._turns = Turns(outputs)
 
         arrays = {Port("variable", name): array for name, array in variables.items()}
-        arrays |= {Port("output", index): array for index, array in enumerate(self.outputs)}
+        arrays |= {Port("output", index): array for index, array in enumerate(outputs)}
         requests = {Port("output", index): OpReq.kWriteTo for index in range(len(heads))}
         for name, grad in grads.items():
             have, want = grad._spec, args[name]._spec
@@ -74,6 +76,11 @@ class Executor:
         self._arena = _native.Array(Spec((0,)))
         self._last_forward: Mode | None = None
         self._lock = threading.RLock()
+
+    @property
+    def outputs(self) -> list[NDArray]:
+        """The same arrays after every `forward`, unless several threads use this executor."""
+        return self._turns.outputs()
 
     @property
     def arg_arrays(self) -> list[NDArray]:
@@ -100,6 +107,7 @@ class Executor:
         with self._lock:
             assign_all(self.arg_dict.paired_with(inputs, "argument"))
             self._run_forward(Mode(bool(is_train), keeps))
+            self._turns.note_forward()
             return self.outputs
 
     def backward(self, out_grads: Any = None, is_train: bool = True) -> None:
@@ -111,6 +119,7 @@ class Executor:
         with self._lock:
             if self._last_forward is None:
                 raise MXNetError("backward needs a completed forward before it")
+            self._turns.check_backward()
             if not self._has_gradients:
                 return
             mode = self._last_forward._replace(has_backward=True)

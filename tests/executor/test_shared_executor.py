@@ -1,0 +1,47 @@
+"""Several threads in one executor."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import addback as mx
+
+SHAPE = (64, 1024)
+
+
+def squaring():
+    return mx.sym.square(mx.sym.var("x")).simple_bind(mx.cpu(), x=SHAPE)
+
+
+def elsewhere(function, *args, **kwargs):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function, *args, **kwargs).result()
+
+
+def test_each_thread_reads_its_own_outputs():
+    executor = squaring()
+
+    def serve(value):
+        returned = executor.forward(x=np.full(SHAPE, value))[0]
+        return [np.unique(y.asnumpy()).tolist() for y in (returned, executor.outputs[0])]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(serve, range(200))) == [[[v * v]] * 2 for v in range(200)]
+
+
+def test_outputs_that_were_taken_earlier_follow_any_threads_forward():
+    executor = squaring()
+    held = executor.outputs[0]
+    elsewhere(executor.forward, x=np.full(SHAPE, 3))
+    assert (held.asnumpy() == 9).all()
+
+
+def test_backward_may_run_elsewhere_but_not_on_another_threads_forward():
+    executor, ones = squaring(), mx.nd.ones(SHAPE)
+    executor.forward(is_train=True, x=np.full(SHAPE, 2))
+    elsewhere(executor.backward, ones)
+    assert (executor.grad_dict["x"].asnumpy() == 4).all()
+    elsewhere(executor.forward, is_train=True, x=np.full(SHAPE, 5))
+    with pytest.raises(mx.MXNetError, match="another thread"):
+        executor.backward(ones)
