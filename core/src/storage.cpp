@@ -23,20 +23,19 @@ Storage::~Storage() {
 
 Region allocate(std::size_t nbytes) {
   auto storage = std::make_shared<Storage>();
+  const bool is_huge = nbytes >= 2 * kHugePage;
+  const std::size_t alignment = is_huge ? kHugePage : kAlignment;
 #ifdef __SANITIZE_ADDRESS__
   // No slack, so that the sanitizer sees an overrun of a single element.
-  if (posix_memalign(&storage->allocation, kAlignment, nbytes)) throw OutOfMemory(nbytes);
+  if (posix_memalign(&storage->allocation, alignment, nbytes)) throw OutOfMemory(nbytes);
 #else
   // Aligned by hand: glibc does not reuse freed aligned blocks well, and its heap grows.
-  storage->allocation = std::malloc(nbytes + kAlignment);
+  storage->allocation = std::malloc(nbytes + alignment);
   if (!storage->allocation) throw OutOfMemory(nbytes);
 #endif
-  char* data = round_up(storage->allocation, kAlignment);
+  char* data = round_up(storage->allocation, alignment);
 #ifdef MADV_HUGEPAGE
-  if (nbytes >= 2 * kHugePage) {
-    char* first = round_up(data, kHugePage);
-    madvise(first, (data + nbytes - first) & -kHugePage, MADV_HUGEPAGE);
-  }
+  if (is_huge) madvise(data, nbytes & -kHugePage, MADV_HUGEPAGE);
 #endif
   return {std::move(storage), data, nbytes};
 }

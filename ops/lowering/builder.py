@@ -11,6 +11,7 @@ from addback.core import _native
 from addback.core.arena import plan_arena
 from addback.core.program import assemble
 from addback.core.requests import OpReq
+from addback.core.slabs import Slabs
 from addback.core.spec import Spec
 from addback.core.steps import Action, Buffer, Kind, Step, Tensor
 
@@ -38,6 +39,7 @@ class Builder:
         self.steps: list[Step] = []
         self.label = Label()
         self.derived: dict[Hashable, tuple[Derived, Tensor]] = {}
+        self.slabs = Slabs()
         self._written: set[Buffer] = set()
         self._made: dict[Hashable, Tensor] = {}
         self._made_from: dict[Buffer, list[Hashable]] = {}
@@ -118,7 +120,7 @@ class Derived:
     def __init__(
         self, parent: Builder, arrays: Sequence[_native.Array], spec: Spec, recipe: Recipe
     ) -> None:
-        self.result = _native.Array(spec)
+        self.result = parent.slabs.allocate(spec)
         specs = [*(array._spec for array in arrays), spec]
         slots = [Tensor(Buffer(s.nbytes, is_slot=True), s) for s in specs]
         builder = Builder(parent.threads)
