@@ -4,16 +4,24 @@ from __future__ import annotations
 
 import numpy as np
 
+from addback.core.forking import fork_safe
+
 _generator: np.random.Generator | None = None
 
 
 def generator() -> np.random.Generator:
     global _generator
     if _generator is None:  # importing numpy.random is a fifth of NumPy's own import time
-        _generator = np.random.default_rng()
+        _generator = _stream(None)
     return _generator
 
 
 def reseed(seed: int) -> None:
     global _generator
-    _generator = np.random.default_rng(seed % 2**64)
+    _generator = _stream(seed % 2**64)
+
+
+def _stream(seed: int | None) -> np.random.Generator:
+    stream = np.random.default_rng(seed)
+    fork_safe(stream.bit_generator.lock)
+    return stream

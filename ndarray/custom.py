@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from addback.core.errors import MXNetError
+from addback.core.forking import cached_property
 from addback.core.spec import Spec
 from addback.core.types import Array, DType, Shape
 from addback.ndarray.array import NDArray

@@ -22,10 +22,10 @@ None stands for zeros. Rules return values: none of them sees a write request.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from addback.core.errors import MXNetError
+from addback.core.forking import cached_property
 from addback.core.types import DType, Shape, as_dtype
 from addback.ops.operator import Op
 from addback.ops.registry import find

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform, get_type_hints
 
 from addback.core import settings
 from addback.core.errors import MXNetError
+from addback.core.forking import cached_property
 from addback.core.types import FLOAT32, DType, Shape, check_shape
 from addback.ops.attributes import Parser, describe, is_unread, parser_for
 

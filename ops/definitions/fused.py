@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
 from typing import Any
 
+from addback.core.forking import cached_property
 from addback.core.types import Array, Shape
 from addback.ops.definitions.activation import Nonlinearity
 from addback.ops.definitions.convolution import Convolution

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 
 from addback.core import _native
 from addback.core.arena import plan_arena
+from addback.core.forking import fork_safe
 from addback.core.program import assemble
 from addback.core.requests import OpReq
 from addback.core.slabs import Slabs
@@ -132,4 +133,4 @@ class Derived:
 
 # An entry holds its sources, so no other array can come to have their addresses.
 _DERIVED: WeakValueDictionary[Hashable, Derived] = WeakValueDictionary()
-_DERIVED_LOCK = threading.Lock()
+_DERIVED_LOCK = fork_safe(threading.Lock())

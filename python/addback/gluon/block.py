@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from addback.core import settings
 from addback.core.errors import MXNetError
 from addback.core.files import FilePath
+from addback.core.forking import fork_safe
 from addback.core.missing import ADVICE, missing_attribute
 from addback.core.spec import Spec
 from addback.core.threads import get_num_threads
@@ -57,7 +58,7 @@ class SymbolBlock:
             if name not in self._input_names
         )
         self._executors: OrderedDict[Hashable, Executor] = OrderedDict()
-        self._lock = threading.Lock()
+        self._lock = fork_safe(threading.Lock())
 
     @staticmethod
     def imports(
