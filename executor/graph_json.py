@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import reprlib
 from collections.abc import Sequence
 from itertools import accumulate
@@ -13,7 +14,7 @@ from addback.core import settings
 from addback.core.errors import MXNetError, blame
 from addback.core.files import refuse_lfs_pointer
 from addback.executor.composition import variable_node
-from addback.executor.node import Entry, Node, output_entries, topological
+from addback.executor.node import Entry, Node, check_graph_size, output_entries, topological
 from addback.executor.node_attributes import as_stored, declared_shape, pass_to_inputs
 from addback.ops.attributes import to_text
 from addback.ops.operator import UNKNOWN, Op
@@ -25,6 +26,8 @@ _WRITTEN_VERSION = 10901
 _UNSTATED_VERSION = 800  # files state their version since 0.9
 _STATES_ARE_NODES = 900
 _ARGMAX_COUNTS_FROM_THE_END = 905  # before, an axis of -1 meant all axes
+_MAX_NESTING = 100
+_NOT_BRACKETS = r'(?s)"[^"\\]*(?:\\.[^"\\]*)*"?|[^"\[\]{}]+'  # a string, or other text
 _JSON_TYPES = {dict: "an object", list: "a list", str: "a string", int: "an integer"}
 
 
@@ -58,18 +61,27 @@ def _record(node: Node, index: dict[Node, int]) -> dict[str, Any]:
     }
 
 
-def read_graph(content: bytes) -> list[Entry]:
-    """The heads of the graph in a file's content."""
+def parse_json(content: bytes) -> Any:
+    """The value in a graph file's content."""
     refuse_lfs_pointer(content)
     try:
-        graph = json.loads(content, strict=False)  # MXNet writes control characters unescaped
-    except RecursionError:
-        raise MXNetError("the JSON is nested too deeply to be a graph") from None
+        text = content.decode(json.detect_encoding(content), "surrogatepass")
+        # The parser recurses, and overflows the stack in a program that raised Python's limit.
+        steps = (1 if bracket in "[{" else -1 for bracket in re.sub(_NOT_BRACKETS, "", text))
+        if any(depth > _MAX_NESTING for depth in accumulate(steps)):
+            raise MXNetError(f"the JSON is nested too deeply: over the limit of {_MAX_NESTING}")
+        return json.loads(text, strict=False)  # MXNet writes control characters unescaped
     except ValueError as error:
         raise MXNetError(f"not valid JSON: {error}") from None
-    graph = _typed(graph, dict, "the JSON")
+
+
+def read_graph(content: bytes) -> list[Entry]:
+    """The heads of the graph in a file's content."""
+    graph = _typed(parse_json(content), dict, "the JSON")
     reader = _Reader(_typed(graph.get("attrs", {}), dict, "attrs"))
-    for position, record in enumerate(_typed(graph.get("nodes"), list, "nodes")):
+    records = _typed(graph.get("nodes"), list, "nodes")
+    check_graph_size(len(records))
+    for position, record in enumerate(records):
         reader.add(_typed(record, dict, f"node {position}"))
     with blame("heads"):
         heads = [reader.entry(head) for head in _typed(graph.get("heads"), list, "it")]

@@ -6,7 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from addback.core.errors import MXNetError
 from addback.ops.operator import Op
+
+MAX_NODES = 1_000_000
 
 
 @dataclass(eq=False, repr=False)
@@ -41,7 +44,13 @@ def topological(heads: Iterable[Entry]) -> list[Node]:
             stack.pop()
             if parent is not None:
                 order.append(parent)
+    check_graph_size(len(order))
     return order
+
+
+def check_graph_size(nodes: int) -> None:
+    if nodes > MAX_NODES:
+        raise MXNetError(f"a graph of {nodes:,} nodes exceeds the limit of {MAX_NODES:,} nodes")
 
 
 def variable_names(nodes: Iterable[Node]) -> tuple[list[str], list[str]]:

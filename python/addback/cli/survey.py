@@ -7,7 +7,7 @@ from typing import Any
 
 from addback.core.errors import MXNetError
 from addback.core.files import reading
-from addback.executor.graph_json import read_graph
+from addback.executor.graph_json import parse_json, read_graph
 from addback.executor.propagation import listing
 from addback.executor.symbol import Symbol
 from addback.ops.registry import REGISTRY
@@ -23,9 +23,9 @@ def survey(path: str) -> tuple[Symbol, list[str]]:
             return Symbol(read_graph(content)), []
         except MXNetError as first:
             try:
-                graph = json.loads(content, strict=False)
+                graph = parse_json(content)
                 problems = _replace_refused(graph)
-            except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+            except (MXNetError, ValueError, TypeError, LookupError, AttributeError):
                 raise first from None  # a damaged file, which the reader has described
             if not problems:
                 raise
