@@ -20,7 +20,16 @@ def blame(culprit: str) -> Iterator[None]:
     except MXNetError as error:
         error.args = (f"{culprit}: {error}",)
         raise
+    except MemoryError as error:
+        raise OutOfMemory(f"{culprit}: {out_of_memory(error)}") from None
 
 
 class OutOfMemory(MXNetError, MemoryError):
     """An allocation failed."""
+
+
+def out_of_memory(error: MemoryError) -> OutOfMemory:
+    """What to raise when an allocation of Python's or NumPy's has failed."""
+    if isinstance(error, OutOfMemory):
+        return error
+    return OutOfMemory(f"out of memory: {error}" if str(error) else "out of memory")

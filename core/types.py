@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -37,6 +38,13 @@ def as_dtype(value: Any) -> DType:
     if dtype not in DTYPES:
         raise MXNetError(f"dtype {dtype} is not supported; use {', '.join(map(str, DTYPES))}")
     return dtype
+
+
+def as_writable(array: Array) -> Array:
+    """The same memory without NumPy's read-only flag."""
+    interface = array.__array_interface__
+    interface["data"] = interface["data"][0], False
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=array))
 
 
 def check_shape(shape: Shape) -> None:

@@ -7,7 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from addback.core.types import Array, DType
+from addback.core.errors import out_of_memory
+from addback.core.types import Array, DType, as_writable
 from addback.ndarray.errors import BadType, BadValue
 from addback.ndarray.handle import Handle
 
@@ -22,6 +23,8 @@ def host_array(source: Any, dtype: DType) -> Array:
             values = values.astype(dtype)
     except (TypeError, ValueError, OverflowError) as error:
         raise BadValue(f"cannot make an array of this {type(source).__name__}: {error}") from None
+    except MemoryError as error:
+        raise out_of_memory(error) from None
     if values.dtype.kind not in "biuf":
         raise BadType(f"expected real numbers, got a {type(source).__name__} of {values.dtype}")
     return values
@@ -38,19 +41,24 @@ def dlpack_memory(source: Any) -> Array:
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise BadValue(f"expected an unused DLPack capsule of CPU memory: {error}") from None
     # NumPy marks every unversioned capsule read-only, although only writable memory gets one.
-    interface = memory.__array_interface__ | {"data": (memory.ctypes.data, False)}
-    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=memory))
+    return as_writable(memory)
 
 
 class Conversion(Handle):
     def asnumpy(self) -> Array:
         """A copy of the elements, as a C-contiguous NumPy array."""
-        return self._elements().copy()
+        try:
+            return self._elements().copy()
+        except MemoryError as error:
+            raise out_of_memory(error) from None
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         if copy is False:
             raise BadValue("an NDArray converts to NumPy by a copy; np.from_dlpack shares memory")
-        return np.array(self._elements(), dtype=dtype, order="C")
+        try:
+            return np.array(self._elements(), dtype=dtype, order="C")
+        except MemoryError as error:
+            raise out_of_memory(error) from None
 
     def asscalar(self) -> Any:
         """The only element, as a NumPy scalar."""

@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from addback.core import settings
+from addback.core.errors import out_of_memory
 from addback.core.types import Array, DType, Shape
 from addback.ndarray.conversion import host_array
 from addback.ndarray.errors import BadType, BadValue
@@ -92,12 +93,14 @@ class Indexing(Shaping):
     def _assign_values(self, key: Key, values: Array) -> None:
         # Casts follow C, as those of the Cast operator do, and raise no warning.
         with self._editing() as elements, np.errstate(all="ignore"):
-            if np.may_share_memory(elements, values):
-                values = values.copy()
             try:
+                if np.may_share_memory(elements, values):
+                    values = values.copy()
                 elements[key] = values
             except ValueError as error:
                 raise BadValue(f"cannot assign to an array of {self.shape}: {error}") from None
+            except MemoryError as error:
+                raise out_of_memory(error) from None
 
     def _indexed(self, operator: str, key: Key, *values: Any) -> tuple[Op, tuple[Self, ...]]:
         """An indexing operator for this key, and its inputs."""

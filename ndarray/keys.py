@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from addback.core.errors import out_of_memory
 from addback.core.types import Array, Shape
 from addback.ndarray.errors import BadIndex
 from addback.ndarray.handle import Handle
@@ -21,7 +22,15 @@ def checked_key(key: Any, shape: Shape) -> Key:
 
     Masks become index arrays. Index arrays are int64 copies, so no write can change them.
     """
-    items = [_item(item) for item in (key if isinstance(key, tuple) else (key,))]
+    try:
+        return _checked(
+            [_item(item) for item in (key if isinstance(key, tuple) else (key,))], shape
+        )
+    except MemoryError as error:
+        raise out_of_memory(error) from None
+
+
+def _checked(items: list[Any], shape: Shape) -> Key:
     ellipses = sum(item is ... for item in items)
     if ellipses > 1:
         raise BadIndex("an index can have only one ellipsis")

@@ -80,6 +80,9 @@ class WithScalar(Binary):
             return data, data.dtype.type(self.scalar)
         if not -(2**63) <= self.scalar < 2**63:
             raise MXNetError(f"scalar {self.scalar} cannot be combined with dtype {data.dtype}")
+        if data.dtype.kind != "b" and type(self).function in (np.add, np.subtract, np.multiply):
+            # These wrap to the same result in the array's own dtype, without a wide copy of it.
+            return data, np.int64(self.scalar).astype(data.dtype)
         return data.astype(np.int64, copy=False), np.int64(self.scalar)
 
     def reference(self, data: Array) -> Any:

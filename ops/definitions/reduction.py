@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
 
 from addback.core.errors import MXNetError
-from addback.core.types import Array, Shape
+from addback.core.types import Array, Shape, as_writable
 from addback.ops.definitions.arithmetic import divide
 from addback.ops.definitions.axes import normalize_axes
 from addback.ops.definitions.binary import reshaped
@@ -175,13 +176,17 @@ class _Locating(_Reducing):
     def infer_shape(self, data: Shape) -> Shape:
         return self.reduced_shape(data, self.keepdims)
 
+    def located(self, search: Callable[..., Any], data: Array) -> Array:
+        # NumPy would copy a read-only array before searching it.
+        return as_indices(search(as_writable(data), self.axis, keepdims=True), data.dtype)
+
 
 @register("argmax")
 class Argmax(_Locating):
     """The index of the first maximum along `axis` (default: of the flat array), in x's dtype."""
 
     def reference(self, data: Array) -> Any:
-        return as_indices(np.argmax(data, self.axis, keepdims=True), data.dtype)
+        return self.located(np.argmax, data)
 
 
 @register("argmin")
@@ -189,7 +194,7 @@ class Argmin(_Locating):
     """The index of the first minimum along `axis` (default: of the flat array), in x's dtype."""
 
     def reference(self, data: Array) -> Any:
-        return as_indices(np.argmin(data, self.axis, keepdims=True), data.dtype)
+        return self.located(np.argmin, data)
 
 
 @register("argmax_channel")

@@ -10,6 +10,7 @@ import numpy as np
 
 from addback.core import _native, tags
 from addback.core._native import dnnl
+from addback.core.errors import blame
 from addback.core.requests import OpReq
 from addback.core.spec import Excerpt, Opaque, Spec
 from addback.core.steps import Action, Kind, Tensor
@@ -129,5 +130,5 @@ def assign(target: Array, value: Array, adds: bool) -> None:
 
 
 def _assign(adds: bool, scalars: Sequence[float], source: Array, target: Array) -> None:
-    with np.errstate(all="ignore"):
+    with blame("a copy"), np.errstate(all="ignore"):
         assign(target, source, adds)
