@@ -77,6 +77,7 @@ __all__ = [
     "sym",
     "symbol",
     "test_utils",
+    "testing",
     "use_np_shape",
     "util",
     "visualization",
@@ -101,6 +102,7 @@ _LAZY_MODULES = (
     "optimizer",
     "recordio",
     "test_utils",
+    "testing",
     "visualization",
     "viz",
 )
@@ -128,6 +130,7 @@ if _typing.TYPE_CHECKING:
         optimizer,
         recordio,
         test_utils,
+        testing,
         visualization,
         viz,
     )

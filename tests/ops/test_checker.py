@@ -50,7 +50,7 @@ def test_notices_a_write_past_the_end(monkeypatch):
 
     monkeypatch.setattr(fallback, "assign", overrun)
     faults = trials.call(
-        Sample.drawn(EXP, "float32"), "numpy", ("default",), ("write",), "byte range"
+        Sample.drawn(EXP), library="numpy", layouts=("default", "byte range"), reqs=("write",)
     )
     assert "nothing may be written" in "".join(faults)
 

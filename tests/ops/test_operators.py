@@ -14,9 +14,9 @@ def for_cases(applies=lambda case: True):
     return pytest.mark.parametrize("case", list(filter(applies, CASES)), ids=str)
 
 
-def assert_none(faults):
-    if faults:
-        pytest.fail("\n".join([f"{len(faults)} faults:", *faults]), pytrace=False)
+def assert_none(report):
+    if report:
+        pytest.fail(str(report), pytrace=False)
 
 
 def test_every_operator_has_cases():
