@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from addback.cli import arguments
 from addback.cli.checkpoint import Checkpoint, graph_file, load_parameters
 from addback.cli.survey import survey
+from addback.cli.verification import first_parting
 from addback.core.errors import MXNetError
 from addback.core.types import Shape
 from addback.executor.propagation import listing
@@ -15,16 +16,25 @@ from addback.ops.operator import UNKNOWN
 from addback.printing import printable
 
 DESCRIPTION = """Say whether a checkpoint will run, and list all that it lacks.
-With --shape, it is also run once, on zeros. The exit status is 1 if it will not run."""
+With --shape, it is also run once, on zeros. The exit status is 1 if it will not run, or
+if --verify fails."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_checkpoint(parser)
     arguments.add_shapes(parser)
+    parser.add_argument(
+        "--verify",
+        action="store_true",
+        help="run the fast path and the NumPy reference on random inputs, and name the first node "
+        "where they part; needs --shape",
+    )
 
 
 def execute(options: argparse.Namespace) -> int:
     shapes = arguments.shapes_by_name(options.shape)
+    if options.verify and not shapes:
+        raise MXNetError("--verify needs the shape of each input, as in --shape data=1,3,224,224")
     symbol, problems = survey(graph_file(options.prefix))
     is_whole = not problems
     try:
@@ -53,7 +63,11 @@ def execute(options: argparse.Namespace) -> int:
         return _refuse(options.prefix, problems)
     proviso = "" if shapes else " on inputs of suitable shapes; --shape tries them"
     _say(f"{options.prefix} will run{proviso}")
-    return 0
+    if not options.verify:
+        return 0
+    parting = first_parting(checkpoint, shapes)
+    _say(parting or "the fast path agrees with the reference at every node")
+    return 1 if parting else 0
 
 
 def _misshapen(checkpoint: Checkpoint, inputs: Mapping[str, Shape]) -> list[str]:
