@@ -11,6 +11,7 @@ import numpy as np
 
 from addback.core import _native, settings
 from addback.core.errors import MXNetError
+from addback.core.forking import fork_safe
 from addback.core.requests import OpReq
 from addback.core.spec import Spec
 from addback.core.threads import get_num_threads
@@ -75,7 +76,7 @@ class Executor:
         self._compiled: dict[Mode, Compiled] = {}
         self._arena = _native.Array(Spec((0,)))
         self._last_forward: Mode | None = None
-        self._lock = threading.RLock()
+        self._lock = fork_safe(threading.RLock())
 
     @property
     def outputs(self) -> list[NDArray]:

@@ -131,7 +131,6 @@ def test_a_child_takes_the_locks_that_other_threads_held():
     in_child(compute)
 
 
-@pytest.mark.skip(reason="hangs: the child inherits the locked mutex of the weights' refresh")
 @in_own_process
 def test_a_child_packs_the_weights_that_another_thread_was_packing():
     weight, parent = mx.nd.ones(4), os.getpid()
@@ -183,20 +182,7 @@ def test_ctrl_c_stops_a_run_between_steps_and_leaves_the_executor_usable():
     assert_array_equal(grad.asnumpy(), 1)
 
 
-ENDS_IN_PYTHON = pytest.mark.xfail(reason="a thread ended in a Python step unwinds without the GIL")
-
-
-@pytest.mark.parametrize(
-    "work",
-    [
-        "executor",
-        "calls",
-        *(
-            pytest.param(w, marks=ENDS_IN_PYTHON)
-            for w in ("small reference", "reference", "binding")
-        ),
-    ],
-)
+@pytest.mark.parametrize("work", ["executor", "calls", "small reference", "reference", "binding"])
 @in_own_process
 def test_daemon_threads_may_be_computing_at_exit(work):
     model = Model()

@@ -5,6 +5,7 @@
 #include <dnnl.hpp>
 
 #include "call.h"
+#include "gil.h"
 #include "onednn.h"
 #include "program.h"
 #include "threads.h"
@@ -63,7 +64,7 @@ PYBIND11_MODULE(_native, module) {
   module.def("set_default_threads", [](int threads) { default_threads = threads; });
   module.def("with_threads", [](int threads, const py::function& function) {
     const ThreadCount thread_count(threads);
-    return function();
+    return call_python(function, py::tuple());
   });
 
   const InstructionSet isa = instruction_set();

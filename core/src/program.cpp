@@ -9,6 +9,7 @@
 #include <sanitizer/asan_interface.h>
 #endif
 
+#include "gil.h"
 #include "threads.h"
 
 namespace addback {
@@ -17,30 +18,16 @@ namespace {
 using Clock = std::chrono::steady_clock;
 constexpr auto kSignalInterval = std::chrono::milliseconds(50);
 
-// At exit, Python ends a daemon thread that asks for the GIL by unwinding it, which would abort the
-// process in a destructor. Such a thread waits for the end here instead.
-struct WithoutGil {
-  PyThreadState* state = PyEval_SaveThread();
-
-  ~WithoutGil() {
-    try {
-      PyEval_RestoreThread(state);
-    } catch (...) {
-      for (;;) pause();
-    }
-  }
-};
-
-void call_python(const Step& step, const std::vector<const Region*>& slots,
+void call_back(const Step& step, const std::vector<const Region*>& slots,
                  const std::vector<double>& scalars) {
-  py::gil_scoped_acquire gil;
+  const WithGil gil;
   py::tuple arguments(step.args.size() + 1);
   arguments[0] = py::cast(scalars);
   for (std::size_t i = 0; i < step.args.size(); ++i) {
     const auto& [dtype, shape, writable] = step.views[i];
     arguments[i + 1] = numpy_view(*slots[step.args[i].slot], step.args[i].offset, dtype, shape, writable);
   }
-  step.callback(*arguments);
+  call_python(step.callback, arguments);
 }
 
 void call_native(const Step& step, const std::vector<const Region*>& slots,
@@ -74,6 +61,18 @@ std::vector<const Region*> pointers_to(const std::vector<Region>& regions) {
   return slots;
 }
 
+// Held by a process, so that a child which was forked while another thread held it finds it free.
+class ProcessLock {
+ public:
+  void lock() {
+    for (const pid_t self = getpid(); holder_.exchange(self) == self;) usleep(100);
+  }
+  void unlock() { holder_ = 0; }
+
+ private:
+  std::atomic<pid_t> holder_{0};
+};
+
 // A step that runs a program again if one of its sources has changed: packed weights and the like.
 class Refresh : public Routine {
  public:
@@ -84,7 +83,7 @@ class Refresh : public Routine {
 
   void run(const Frame&) const override {
     if (stamp() == seen_) return;
-    std::lock_guard<std::mutex> lock(mutex_);
+    const std::lock_guard<ProcessLock> lock(mutex_);
     // Read before the rebuild, so that a write during it causes another.
     const std::uint64_t now = stamp();
     if (now == seen_) return;
@@ -112,7 +111,7 @@ class Refresh : public Routine {
   std::vector<Region> regions_;
   std::size_t sources_;
   mutable std::atomic<std::uint64_t> seen_{kNever};
-  mutable std::mutex mutex_;
+  mutable ProcessLock mutex_;
 };
 
 using PlaceArgs = std::tuple<std::size_t, std::size_t, std::size_t>;
@@ -166,14 +165,14 @@ void Program::replay(const std::vector<const Region*>& slots, Replay options) co
   auto previous = watch ? Clock::now() : Clock::time_point(), checked = previous;
   for (const Step& step : steps) {
     const auto& scalars = options.scalars ? *options.scalars : step.scalars;
-    step.routine ? call_native(step, slots, scalars) : call_python(step, slots, scalars);
+    step.routine ? call_native(step, slots, scalars) : call_back(step, slots, scalars);
     if (!watch) continue;
     const auto now = Clock::now();
     if (options.seconds) options.seconds->push_back(std::chrono::duration<double>(now - previous).count());
     previous = now;
     if (options.interruptible && now - checked > kSignalInterval) {
       checked = now;
-      py::gil_scoped_acquire gil;
+      const WithGil gil;
       if (PyErr_CheckSignals()) throw py::error_already_set();
     }
   }
