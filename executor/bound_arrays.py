@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from addback.core.errors import MXNetError
+from addback.core import _native
+from addback.core.errors import MXNetError, blame
+from addback.core.types import Array
 from addback.ndarray.array import NDArray
+from addback.ndarray.conversion import host_array
 from addback.ndarray.tape import modes
 
 Assignment = tuple[str, NDArray, Any]  # what to call it in an error, the target, the value
@@ -36,14 +41,41 @@ class BoundArrays(dict[str, Any]):
 
 
 def assign_all(assignments: Sequence[Assignment]) -> None:
-    """Copy each value into its target, after checking them all."""
+    """Copy each value, as it is now, into its target, after checking them all."""
+    pairs = []
     for what, target, value in assignments:
         if not isinstance(value, NDArray | np.ndarray):
             raise MXNetError(f"{what} is a {type(value).__name__}, expected an NDArray or ndarray")
         if value.shape != target.shape:
             raise MXNetError(f"{what} has shape {value.shape}, but {target.shape} is bound")
-    if assignments:
+        if isinstance(value, np.ndarray):
+            with blame(what):
+                value = host_array(value, target._spec.dtype)
+        if value is not target:
+            pairs.append((target, value))
+    if pairs:
         with modes(recording=False):
-            for _, target, value in assignments:
-                if value is not target:
-                    target[...] = value
+            for target, value in _apart_from_targets(pairs) if len(pairs) > 1 else pairs:
+                target[...] = value
+
+
+def _apart_from_targets(pairs: list[tuple[NDArray, Any]]) -> list[tuple[NDArray, Any]]:
+    """With a copy of each value that lies in a target, as when two arguments are swapped."""
+    starts, ends = zip(*sorted(_addresses(target) for target, _ in pairs))
+    reach = list(accumulate(ends, max, initial=0))  # of the first 0, 1, 2, ... targets
+
+    def is_at_risk(value: Any) -> bool:
+        start, end = _addresses(value)
+        return bool(reach[bisect_left(starts, end)] > start)
+
+    return [(target, value.copy() if is_at_risk(value) else value) for target, value in pairs]
+
+
+def _addresses(array: NDArray | Array) -> tuple[int, int]:
+    """Bounds on the bytes that an array occupies."""
+    if isinstance(array, NDArray):
+        start = _native.address(array)
+        return start, start + array._spec.nbytes
+    first, spans = array.ctypes.data, [(n - 1) * s for n, s in zip(array.shape, array.strides)]
+    below, above = sum(s for s in spans if s < 0), sum(s for s in spans if s > 0)
+    return first + below, first + above + array.itemsize

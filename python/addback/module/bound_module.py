@@ -159,8 +159,7 @@ class BoundModule(BaseModule):
         arrays = [array for state in states for array in _as_list(state)]
         if len(arrays) != len(names):
             raise MXNetError(f"got {len(arrays)} states, expected {len(names)}: {listing(names)}")
-        # Copies, since one state may be given as another's new value.
-        assign_all([(f"state {n!r}", args[n], x.copy()) for n, x in zip(names, arrays)])
+        assign_all([(f"state {n!r}", args[n], x) for n, x in zip(names, arrays)])
 
     def install_monitor(self, mon: Any) -> None:
         self._exec_group.install_monitor(mon)
