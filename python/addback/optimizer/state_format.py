@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import io
 import json
-from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -39,10 +38,30 @@ def loads(data: bytes) -> Any:
     if data[:2] != _ZIP_START:
         raise BadValue("these bytes are not optimizer states: expected an .npz file")
     try:
-        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
-            return _decode(json.loads(arrays["tree"].item()), arrays)
+        arrays = _read_arrays(data)
+        return _decode(json.loads(arrays["tree"].item()), arrays)
     except Exception as error:  # zipfile, NumPy and json each have several kinds for damage
         raise BadValue(f"the optimizer states are damaged: {error}") from None
+
+
+def _read_arrays(data: bytes) -> dict[str, Array]:
+    """Unlike `np.load`, this allocates nothing on the word of a header alone."""
+    import zipfile  # slow to import, and seldom needed
+
+    arrays = {}
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = archive.infolist()
+        is_compressed = any(member.compress_type != zipfile.ZIP_STORED for member in members)
+        if is_compressed or sum(member.compress_size for member in members) > len(data):
+            raise ValueError("the entries are compressed, or larger than the file")
+        for member in members:
+            file = io.BytesIO(archive.read(member))
+            np.lib.format.read_magic(file)
+            shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)
+            values = np.frombuffer(bytearray(file.read()), dtype)
+            order: Literal["C", "F"] = "F" if is_fortran else "C"
+            arrays[member.filename.removesuffix(".npy")] = values.reshape(shape, order=order)
+    return arrays
 
 
 def _encode(value: Any, arrays: dict[str, Array]) -> Any:
@@ -66,7 +85,8 @@ def _encode(value: Any, arrays: dict[str, Array]) -> Any:
     )
 
 
-def _decode(tree: Any, arrays: Mapping[str, Array]) -> Any:
+def _decode(tree: Any, arrays: dict[str, Array]) -> Any:
+    """Each array is used once, so the result is no larger than the file."""
     match tree:
         case None | int() | float() | str():
             return tree
@@ -77,8 +97,8 @@ def _decode(tree: Any, arrays: Mapping[str, Array]) -> Any:
         case {"dict": pairs}:
             return {_decode(k, arrays): _decode(v, arrays) for k, v in pairs}
         case {"numpy": name}:
-            return arrays[name]
+            return arrays.pop(name)
         case {"ndarray": name}:
-            values = arrays[name]
+            values = arrays.pop(name)
             return array(values, dtype=values.dtype)
     raise ValueError("the tree has an unknown kind of entry")
