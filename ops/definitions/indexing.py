@@ -73,8 +73,21 @@ class _Indexed(Op):
 
     def selected_shape(self, data: Shape, indices: Sequence[Shape]) -> Shape:
         hollow = np.empty(data, np.dtype([]))  # elements of no bytes, so nothing is allocated
-        zeros = [np.broadcast_to(np.intp(0), shape) for shape in indices]
-        return tuple(self.select(hollow, zeros).shape)
+
+        def selected_by(shape: Shape) -> Shape:
+            zeros = [np.broadcast_to(np.intp(0), shape)] * len(indices)
+            return tuple(self.select(hollow, zeros).shape)
+
+        try:
+            joint = np.broadcast_shapes(*indices)
+        except ValueError:
+            raise MXNetError(f"index arrays of shapes {indices} do not broadcast") from None
+        if not joint or 0 in joint:
+            return selected_by(joint)
+        # NumPy visits every index, so two tiny stand-ins show where the indices' axes go.
+        one, two = selected_by((1,)), selected_by((2,))
+        at = next(axis for axis, size in enumerate(one) if size != two[axis])
+        return one[:at] + joint + one[at + 1 :]
 
 
 @register("_index")
