@@ -47,7 +47,8 @@ class LeakyReLU(_Leaky):
     gelu   x * (1 + erf(x / sqrt(2))) / 2
 
     rrelu has `mask` as a second output. In training each of its elements is drawn uniformly
-    between `lower_bound` and `upper_bound`, and otherwise it is their mean.
+    between `lower_bound` and `upper_bound`, and otherwise it is their mean. Where x is NaN, so is
+    its gradient.
     """
 
     @classmethod
@@ -136,7 +137,7 @@ class _RandomLeakyReLU(_Leaky):
 
 
 def _leak(values: Array, data: Array, slopes: Any) -> Any:
-    return np.where(data > 0, values, values * slopes)
+    return np.where(data > 0, values, np.where(data <= 0, values * slopes, data))  # else NaN
 
 
 def _normal_cdf(x: Array) -> Any:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
+from addback.core import _native
 from addback.core._native import dnnl
 from addback.core.spec import Spec
+from addback.core.steps import Tensor
 from addback.ops.definitions.leaky import LeakyReLU
+from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import per_channel
 from addback.ops.onednn.elementwise import flat_operands
@@ -43,6 +47,20 @@ def forward(op: LeakyReLU, call: Call) -> Kernel:
 
 @kernel("onednn", LeakyReLU, method="backward")
 def backward(op: LeakyReLU, call: Call) -> Kernel:
+    inner = _gradient(op, call)
+
+    def emit(
+        builder: Builder, inputs: Sequence[Tensor], outputs: Sequence[Tensor], adds: Sequence[bool]
+    ) -> None:
+        inner.emit(builder, inputs, outputs, adds)
+        # oneDNN takes a NaN for a number on one side of 0. Clipped to 0, only a NaN adds anything.
+        add_nan = _native.kernel("clip", size=outputs[0].spec.size, low=0, high=0, adds=True)
+        builder.helper(add_nan, [inputs[1]], outputs[:1], "NaN check")
+
+    return inner if op.act_type == "gelu" else inner._replace(emit=emit)
+
+
+def _gradient(op: LeakyReLU, call: Call) -> Kernel:
     if op.act_type == "prelu":
         data, gamma = per_channel(*call.inputs[1:])
         descs = prelu_descs(data)

@@ -73,3 +73,18 @@ def test_softmax_keeps_nan_in_its_place_and_row(function, nothing, axis, value, 
     np.testing.assert_array_equal(found[spots], expected[spots])
     np.testing.assert_allclose(found[~spoiled], expected[~spoiled], rtol=1e-5, atol=1e-5)
     assert (np.isnan(found) | (found == nothing))[spoiled].all()
+
+
+@pytest.mark.parametrize("library", ["onednn", "numpy"])
+@pytest.mark.parametrize("layout", ["default", "nhwc", "nChw8c"])
+@pytest.mark.parametrize("act_type", ["leaky", "prelu", "elu", "selu", "gelu"])
+def test_a_leaky_gradient_is_nan_where_the_data_is(act_type, layout, library):
+    def gradient(x):
+        x.attach_grad()
+        with mx.autograd.record():
+            y = nd.LeakyReLU(x, *[nd.ones(SHAPE[1])] * (act_type == "prelu"), act_type=act_type)
+        y.backward()
+        return x.grad
+
+    found = run(gradient, np.nan, layout, library)
+    assert list(map(tuple, np.argwhere(np.isnan(found)))) == SPOTS
