@@ -71,6 +71,17 @@ def test_each_output_of_a_kernel_has_its_own_request():
     assert commits(executor, "bn_backward") == [kernel, ADD_BACK]
 
 
+@pytest.mark.parametrize("library", ["onednn", "numpy"])
+@pytest.mark.parametrize("second", ["null", "write", "add"])
+@pytest.mark.parametrize("first", ["null", "write", "add"])
+def test_no_output_takes_the_request_of_another(first, second, library):
+    outs = [nd.ones((2, 2, 3, 3)) for _ in range(2)]
+    with mx.kernels.prefer(library):
+        nd.split(nd.array(X), num_outputs=2, axis=1, out=outs, req=[first, second])
+    for out, req, half in zip(outs, (first, second), np.split(X, 2, axis=1)):
+        assert_array_equal(out.asnumpy(), {"null": 1, "write": half, "add": 1 + half}[req])
+
+
 def test_only_the_last_reader_of_a_temporary_runs_in_place():
     first = node(S.tanh, S.var("x"), name="first")
     early, last = node(S.relu, first, name="early"), node(S.sigmoid, first, name="last")
