@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -43,6 +44,10 @@ class BatchNorm(Op):
     @property
     def uses_batch_statistics(self) -> bool:
         return self.training and not self.use_global_stats
+
+    def has_long_sums(self, data: Shape) -> bool:
+        """Whether a channel has more values than a running float32 sum can add up well."""
+        return math.prod(data) > 256 * data[self.axis]
 
     def validate(self) -> None:
         if not self.eps >= 0:

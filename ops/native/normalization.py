@@ -11,6 +11,7 @@ from addback.core.steps import Tensor
 from addback.ops.definitions.fused import FusedNorm
 from addback.ops.definitions.normalization import BatchNorm
 from addback.ops.definitions.unary import Clip
+from addback.ops.gradient import Backward
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel, one_step, require
 from addback.ops.lowering.layouts import channels_last, plain
@@ -28,7 +29,9 @@ def _problem(
         spec = plain(data)
     else:
         spec = channels_last(data)
-        is_there = op is given or data.same_bytes(spec)
+        sums = norm.uses_batch_statistics or isinstance(call.op, Backward)
+        is_worth_reorder = op is given or (sums and norm.has_long_sums(data.shape))
+        is_there = is_worth_reorder or data.same_bytes(spec)
         require(norm.axis % rank == 1 and rank <= 5 and is_there, "channels are not innermost")
     channels = data.shape[norm.axis]
     settings = {

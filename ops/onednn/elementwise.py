@@ -1,4 +1,4 @@
-"""Activations other than ReLU, whose oneDNN kernel swallows NaN, and sums."""
+"""sigmoid, tanh and sums. oneDNN's ReLU swallows NaN."""
 
 from __future__ import annotations
 
@@ -16,7 +16,6 @@ from addback.ops.operator import Op
 _ALGORITHMS = {
     "sigmoid": dnnl.Algorithm.eltwise_logistic_use_dst_for_bwd,
     "tanh": dnnl.Algorithm.eltwise_tanh_use_dst_for_bwd,
-    "softrelu": dnnl.Algorithm.eltwise_soft_relu,
 }
 
 
@@ -27,6 +26,7 @@ def flat_operands(call: Call) -> tuple[Spec, Any]:
 
 
 def _eltwise(op: Nonlinearity, desc: Any) -> Any:
+    require(op.function != "softrelu", "its softrelu loses small results, and makes some negative")
     require(op.function in _ALGORITHMS, f"no kernel for {op.function}")
     return dnnl.eltwise(_ALGORITHMS[op.function], desc, 1, 0)
 
@@ -39,7 +39,6 @@ def activation(op: Nonlinearity, call: Call) -> Kernel:
 
 @kernel("onednn", Nonlinearity, method="backward")
 def activation_backward(op: Nonlinearity, call: Call) -> Kernel:
-    require(op.function != "softrelu", "its softrelu gradient needs the input")
     spec, desc = flat_operands(call)
     design = dnnl.eltwise_backward(_eltwise(op, desc), desc)
     takes = {dnnl.DIFF_DST: spec, dnnl.DST: spec}

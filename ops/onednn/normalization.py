@@ -19,9 +19,10 @@ from addback.ops.onednn.primitive import primitive
 Tensors = Sequence[Tensor]
 
 
-def _normalized(op: BatchNorm, given: Spec) -> tuple[Spec, Any]:
+def _normalized(op: BatchNorm, given: Spec, sums: bool) -> tuple[Spec, Any]:
     """The data's spec, and a descriptor whose axis 1 is the one that is normalised."""
     require(not op.output_mean_var, "it has no output_mean_var")
+    require(not (sums and op.has_long_sums(given.shape)), "its long sums lose digits")
     axis = op.axis % len(given.shape)
     if axis == 1 and 3 <= len(given.shape) <= 5:
         spec = own_layout(given)
@@ -43,7 +44,7 @@ def _scale(builder: Builder, op: BatchNorm, gamma: Tensor) -> Tensor:
 
 @kernel("onednn", BatchNorm)
 def batch_norm(op: BatchNorm, call: Call) -> Kernel:
-    spec, desc = _normalized(op, call.inputs[0])
+    spec, desc = _normalized(op, call.inputs[0], sums=op.uses_batch_statistics)
     channel, updates = plain(call.inputs[1]), op.uses_batch_statistics
     design = dnnl.batch_norm(desc, op.eps, not updates)
     routine = design.routine([dnnl.SRC, dnnl.SCALE, dnnl.SHIFT, dnnl.MEAN, dnnl.VARIANCE, dnnl.DST])
@@ -71,7 +72,7 @@ def batch_norm(op: BatchNorm, call: Call) -> Kernel:
 
 @kernel("onednn", BatchNorm, method="backward")
 def batch_norm_backward(op: BatchNorm, call: Call) -> Kernel:
-    spec, desc = _normalized(op, call.inputs[1])
+    spec, desc = _normalized(op, call.inputs[1], sums=True)
     channel, settings = plain(call.inputs[2]), (desc, op.eps, not op.uses_batch_statistics)
     design = dnnl.batch_norm_backward(dnnl.batch_norm(*settings), *settings)
     reads = [dnnl.DIFF_DST, dnnl.SRC, dnnl.SCALE, dnnl.MEAN, dnnl.VARIANCE]
