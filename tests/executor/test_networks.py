@@ -1,107 +1,10 @@
-"""Whole networks on the fast path, against the same on the NumPy reference."""
-
-import json
-from itertools import cycle
-
-import numpy as np
-from hypothesis import given, settings
+"""The plans of whole networks."""
 
 import addback as mx
-from addback.ndarray.invoke import call
 
-from .networks import (
-    assert_agree,
-    convolution,
-    head_gradients,
-    networks,
-    pooling,
-    randomize,
-    snapshot,
-)
+from .networks import convolution, pooling
 
 S = mx.sym
-
-
-def bind(network, is_fast):
-    symbol = network.symbol(with_libraries=is_fast)
-    names = symbol.list_arguments()
-    shapes, _, aux_shapes = symbol.infer_shape(data=network.shape)
-    requests = dict(zip(names, cycle(network.requests)))
-    args = {name: mx.nd.zeros(shape) for name, shape in zip(names, shapes)}
-    # NaN shows a kernel that reads what it should overwrite, or skips an element.
-    grads = {n: x + (np.nan if requests[n] == "write" else 0.5) for n, x in args.items()}
-    for arrays in (args, grads) if is_fast else ():
-        arrays["data"] = arrays["data"].to_layout(network.layout)
-    aux = [mx.nd.zeros(shape) for shape in aux_shapes]
-    with mx.kernels.prefer(*[] if is_fast else ["numpy"]):
-        return randomize(symbol.bind(mx.cpu(), args, grads, requests, aux))
-
-
-def run_both(network, is_train, backward_count):
-    fast, reference = bind(network, is_fast=True), bind(network, is_fast=False)
-    arguments = [array.asnumpy() for array in fast.arg_arrays]
-    for executor in (fast, reference):
-        executor.forward(is_train=is_train)
-    for _ in range(backward_count):
-        for executor in (fast, reference):
-            executor.backward(head_gradients(executor))
-        assert_agree(snapshot(fast), snapshot(reference))
-    for array, before in zip(fast.arg_arrays, arguments):
-        np.testing.assert_array_equal(array.asnumpy(), before)
-
-
-@settings(max_examples=100)
-@given(networks())
-def test_training_with_backward_twice(network):
-    run_both(network, is_train=True, backward_count=2)
-
-
-@settings(max_examples=40)
-@given(networks())
-def test_backward_after_inference(network):
-    run_both(network, is_train=False, backward_count=1)
-
-
-@settings(max_examples=60)
-@given(networks())
-def test_inference_follows_changing_arguments(network):
-    network = network._replace(requests=["null"])
-    fast, reference = bind(network, is_fast=True), bind(network, is_fast=False)
-    for seed in range(2):
-        for executor in (fast, reference):
-            randomize(executor, seed).forward()
-        assert_agree(snapshot(fast), snapshot(reference))
-
-
-@settings(max_examples=40)
-@given(networks())
-def test_gradients_are_those_of_autograd(network):
-    """The tape shares no scheduling with an executor, whichever kernels that prefers."""
-    network = network._replace(requests=["write"])
-    executor = bind(network, is_fast=True)
-    arrays = {name: x.copy() for name, x in {**executor.arg_dict, **executor.aux_dict}.items()}
-    for name in executor.arg_dict:
-        arrays[name].attach_grad()
-    with mx.autograd.record():
-        outputs = evaluate(network.symbol(with_libraries=False), arrays)
-    mx.autograd.backward(outputs, head_gradients(executor))
-    executor.forward(is_train=True)
-    executor.backward(head_gradients(executor))
-    assert_agree(
-        {name: grad.asnumpy() for name, grad in executor.grad_dict.items()},
-        {name: arrays[name].grad.asnumpy() for name in executor.grad_dict},
-    )
-
-
-def evaluate(symbol, arrays):
-    graph, values = json.loads(symbol.tojson()), []
-    for node in graph["nodes"]:
-        if node["op"] == "null":
-            values.append(arrays[node["name"]])
-        else:
-            inputs = [values[entry[0]] for entry in node["inputs"]]
-            values.append(call(mx.nd.NDArray, node["op"], *inputs, **node.get("attrs", {})))
-    return [values[entry[0]] for entry in graph["heads"]]
 
 
 def normalized(x, channels, kernel, stride=1):

@@ -1,0 +1,170 @@
+"""What must hold of every plan, worked out afresh from what its steps read and write."""
+
+from collections import defaultdict
+from itertools import combinations, groupby
+
+import numpy as np
+
+import addback as mx
+from addback.core import _native
+
+
+def plan_faults(plan, executor):
+    """All that is wrong with one of an executor's plans."""
+    adds = _additions(plan.steps)
+    return [
+        *_misplaced(plan),
+        *_unwritten_reads(plan, adds),
+        *_spoilt_for_backward(plan),
+        *_written_arguments(plan, executor),
+        *_gradient_faults(plan, executor, adds),
+    ]
+
+
+def padding_faults(plan, arena):
+    """After a run of all its steps: blocked tensors, bound or in `arena`, with dirty padding."""
+    faults, reused = [], np.zeros(plan.arena_bytes, bool)
+    for step in reversed(plan.steps):
+        for tensor in step.writes:
+            spec, memory, start = tensor.spec, tensor.buffer.array, tensor.offset
+            if not tensor.buffer.is_slot:
+                memory, start = arena, start + plan._arena.offsets[tensor.buffer]
+                span = reused[start : start + spec.nbytes]
+                is_intact, span[:] = not span.any(), True
+                if not is_intact:
+                    continue
+            if memory is not None and spec.tag and not spec.is_dense:
+                array = _native.view(mx.nd.NDArray, memory, spec, start)
+                count = spec.nbytes // spec.dtype.itemsize
+                stored = _native.as_numpy(array, spec.dtype, (count,), False)
+                if np.count_nonzero(stored) != np.count_nonzero(array.asnumpy()):
+                    faults.append(f"{step} leaves padding that is not zero")
+        if step.scratch:
+            reused[plan._arena.offsets[step.scratch] :][: step.scratch.nbytes] = True
+    return faults
+
+
+def _additions(steps):
+    """Whether each step adds to each buffer that it writes, or None if its label leaves that open.
+
+    A label has the requests of a kernel's outputs, but a kernel may have several steps, and they
+    may write temporaries too.
+    """
+    adds = {}
+    for _, call in groupby(steps, lambda step: (step.node, step.op)):
+        kernels = defaultdict(list)
+        for step in call:
+            kernels[step.kind, step.reqs].append(step)
+        for (_, reqs), parts in kernels.items():
+            every = [req.name == "kAddTo" for req in reqs]
+            wanted = [req.name == "kAddTo" for req in reqs if req.name != "kNullOp"]
+            written = list(dict.fromkeys(x.buffer for step in parts for x in step.writes))
+            known = {} if any(wanted) else dict.fromkeys(written, False)
+            if all(wanted):
+                known |= {buffer: True for buffer in written if buffer.is_slot}
+            if len(parts) == 1 or all(buffer.is_slot for buffer in written):
+                for flags in (every, wanted):
+                    known |= dict(zip(written, flags)) if len(flags) == len(written) else {}
+            adds |= {(step, x.buffer): known.get(x.buffer) for step in parts for x in step.writes}
+    return adds
+
+
+def _misplaced(plan):
+    times = defaultdict(list)
+    for time, step in enumerate(plan.steps):
+        for tensor in step.reads + step.writes:
+            times[tensor.buffer].append(time)
+            if not 0 <= tensor.offset <= tensor.buffer.nbytes - tensor.spec.nbytes:
+                yield f"{step} reaches outside a buffer"
+        if step.scratch:
+            times[step.scratch].append(time)
+    boxes = []
+    for buffer, (first, *later) in times.items():
+        if not buffer.is_slot and buffer.nbytes:
+            start, last = plan._arena.offsets[buffer], max([first, *later])
+            if not 0 <= start <= plan.arena_bytes - buffer.nbytes:
+                yield f"{plan.steps[first]} reaches outside the arena"
+            if first < plan._forward_count <= last:  # backward may run again
+                last = len(plan.steps)
+            boxes.append((first, last, start, start + buffer.nbytes))
+    for (first, last, start, end), (born, _, low, high) in combinations(boxes, 2):
+        if born <= last and max(start, low) < min(end, high):
+            yield f"live buffers of {plan.steps[first]} and {plan.steps[born]} overlap"
+
+
+def _unwritten_reads(plan, adds):
+    written = {}
+
+    def flags(tensor):
+        whole = written.setdefault(tensor.buffer, np.zeros(tensor.buffer.nbytes, bool))
+        return whole[tensor.offset : tensor.offset + tensor.spec.nbytes]
+
+    for step in plan.steps:
+        for tensor in (*step.reads, *(x for x in step.writes if adds[step, x.buffer])):
+            if not tensor.buffer.is_slot and not flags(tensor).all():
+                yield f"{step} reads what nothing has written"
+        for tensor in step.writes:
+            flags(tensor)[:] = True
+
+
+def _spoilt_for_backward(plan):
+    forward, backward = plan.steps[: plan._forward_count], plan.steps[plan._forward_count :]
+    left = {tensor.buffer for step in forward for tensor in step.writes}
+    for step in backward:
+        if any(tensor.buffer in left for tensor in step.writes):
+            yield f"{step} overwrites what forward left"
+
+
+def _writers(plan, array):
+    for step in plan.steps:
+        for tensor in step.writes:
+            if tensor.buffer.array is array:
+                yield step, tensor.buffer
+
+
+def _written_arguments(plan, executor):
+    for name, array in executor.arg_dict.items():
+        for step, _ in _writers(plan, array):
+            yield f"{step} writes to the argument {name}"
+
+
+def _gradient_faults(plan, executor, adds):
+    has_backward = len(plan.steps) > plan._forward_count
+    for name, array in executor.grad_dict.items():
+        if array is None:
+            continue
+        req = executor._grad_reqs[name].name if has_backward else "kNullOp"
+        writes = list(_writers(plan, array))
+        if req == "kNullOp":
+            yield from (f"{step} writes to the unwanted gradient of {name}" for step, _ in writes)
+            continue
+        if not writes and req != "kAddTo":
+            yield f"the gradient of {name} is never written"
+        previous, is_started = None, req == "kAddTo"
+        for step, buffer in writes:
+            is_add = True if _carries(plan, buffer, step) else adds[step, buffer]
+            if is_add and not is_started:
+                yield f"{step} adds to the gradient of {name} before it is written"
+            if is_add is False and is_started and not _continues(previous, step):
+                yield f"{step} overwrites the gradient of {name}"
+            previous, is_started = step, True
+
+
+def _carries(plan, buffer, step):
+    """Whether a step writes back a buffer's old contents, as an addition by way of a copy does."""
+    carriers = {buffer}
+    for earlier in plan.steps[: plan.steps.index(step)]:
+        if any(x.buffer in carriers for x in earlier.reads):
+            carriers.update(x.buffer for x in earlier.writes)
+    if step.reads:
+        return any(x.buffer in carriers for x in step.reads)
+    following = plan.steps[plan.steps.index(step) + 1 :][:1]  # it clears the way for that step
+    return any(x.buffer in carriers - {buffer} for later in following for x in later.reads)
+
+
+def _continues(previous, step):
+    """Whether two steps are parts of one write. A copy is whole, unless it only cleared memory."""
+    if previous is None or (previous.node, previous.op) != (step.node, step.op):
+        return False
+    is_copy = step.kind != "kernel" or step.node.endswith("_gradient")
+    return not (is_copy and previous.reads)
