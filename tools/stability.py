@@ -122,7 +122,6 @@ def meet_new_shapes() -> tuple[float, float]:
         x = mx.nd.ones(shapes.pop())
         mx.nd.softmax(mx.nd.relu(x) + x).sum(axis=1).asnumpy()
 
-    # oneDNN has a cache of the same capacity, which gets one entry for each shape.
     return resident_around(step, 2 * CAPACITY, NEW_SHAPES)
 
 

@@ -226,6 +226,8 @@ void bind_onednn(py::module_& parent) {
   const dnnl_version_t* version = dnnl_version();
   if (version->major != DNNL_VERSION_MAJOR || version->minor < DNNL_VERSION_MINOR)
     throw py::import_error("the oneDNN in this process is older than the one addback was built with");
+  // Our own cache holds the primitives that are in use. A second as large only fragments the heap.
+  dnnl::set_primitive_cache_capacity(std::min(dnnl::get_primitive_cache_capacity(), 128));
   py::module_ m = parent.def_submodule("dnnl");
   m.attr("version") = py::make_tuple(version->major, version->minor, version->patch);
   py::register_local_exception<dnnl::error>(m, "Error");

@@ -57,7 +57,9 @@ for _function, _operators in _FUNCTIONS.items():
 
 
 @kernel("native", Nonlinearity)
-def relu(op: Nonlinearity, call: Call) -> Kernel:
+def rectifier(op: Nonlinearity, call: Call) -> Kernel:
+    if op.function == "softrelu":
+        return mapped("softrelu", call)
     require(op.function == "relu", f"no kernel for {op.function}")
     return mapped("clip", call, low=0, high=math.inf)
 

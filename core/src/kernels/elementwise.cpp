@@ -46,6 +46,26 @@ RoutinePtr map(const Settings& settings, Function function) {
   return std::make_shared<Map<Inputs, Scalars, Function>>(settings, function);
 }
 
+// exp(x) for x <= 0, or 0 where that is too small for a normal float.
+INLINE Vec exp_of_negative(Vec x) {
+  const Mask underflows = x < -87;
+  x = underflows ? Vec{} : x;
+  const Mask power = __builtin_convertvector(x * 1.44269504f - 0.5f, Mask);
+  const Vec whole = __builtin_convertvector(power, Vec);
+  const Vec rest = x - whole * 0.693359375f + whole * 2.12194440e-4f;  // log(2), in two parts
+  Vec series = splat(1);
+  for (int n = 7; n > 0; --n) series = 1 + series * rest * (1.f / n);
+  return underflows ? Vec{} : series * Vec((power + 127) << 23);
+}
+
+// max(x, 0) + log(1 + t) with t = exp(-|x|), where log(1 + t) = 2 atanh(t / (2 + t)).
+INLINE Vec softrelu(Vec x) {
+  const Vec t = exp_of_negative(x > 0 ? -x : x), ratio = t / (2 + t);
+  Vec series{};
+  for (int n = 13; n > 0; n -= 2) series = 1.f / n + series * ratio * ratio;
+  return (x > 0 ? x : Vec{}) + 2 * ratio * series;
+}
+
 Vec expm1(Vec x) {
   for (int i = 0; i < kLanes; ++i) x[i] = std::expm1(x[i]);
   return x;
@@ -132,6 +152,7 @@ RoutinePtr elementwise(const std::string& name, const Settings& s) {
     });
   // Where y is not positive it is 0, or a NaN to pass on.
   if (name == "relu_backward") return map<2>(s, [](Vec grad, Vec y) { return y > 0 ? grad : y; });
+  if (name == "softrelu") return map<1>(s, [](Vec x) { return softrelu(x); });
   if (name == "softrelu_backward") return map<2>(s, [](Vec grad, Vec y) { return grad * -expm1(-y); });
   return nullptr;
 }

@@ -14,7 +14,7 @@ KNOWN = {
 
 
 def samples(op, function, attrs):
-    fast, (data, expected) = function not in ("softrelu", "softsign"), KNOWN[function]
+    fast, (data, expected) = function != "softsign", KNOWN[function]
     return [
         Case(op, [SIGNED], attrs, fast=fast),
         Case(op, [Input((2, 3, 3, 2), low=0.1)], attrs, fast=fast),
