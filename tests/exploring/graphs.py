@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from exploring.graph_layers import CHANNELS, LAYERS, Site
 from hypothesis import strategies as st
-from support.placement import LAYOUTS
 
 import addback as mx
+from addback.testing.placement import LAYOUTS
 
 S = mx.sym
 MAX_ELEMENTS = 5000  # of a value that further layers build on

@@ -5,12 +5,12 @@ from exploring.graphs import Graph, graphs
 from exploring.interpreter import interpret, walk
 from hypothesis import event, example, given, settings
 from hypothesis import strategies as st
-from support.placement import memory_faults, place, poison
 from support.plans import padding_faults, plan_faults
 
 import addback as mx
 from addback.executor.compiled import Mode
 from addback.ndarray.invoke import call
+from addback.testing.placement import memory_faults, place, poison
 
 EARLIER_GRADIENT = 0.5
 

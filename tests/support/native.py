@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from support.placement import memory_faults, place, poison
 
 import addback as mx
 from addback.ops.lowering import cache
 from addback.ops.native import algorithms
+from addback.testing.placement import memory_faults, place, poison
 
 
 class Run(NamedTuple):

@@ -1,5 +1,0 @@
-"""The comparison of `addback.testing`."""
-
-from addback.testing.comparison import mismatch
-
-__all__ = ["mismatch"]
