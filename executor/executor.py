@@ -209,7 +209,7 @@ class Executor:
                 for group in (self.arg_dict, self.grad_dict, self.aux_dict)
             )
             executor = Executor(self._heads, args, grads, self._grad_reqs, aux)
-        executor._bound = executor._bound._replace(threads=self._bound.threads)
+        executor._use_threads(self._bound.threads)
         return executor
 
     def _variable_shapes(self, given: Mapping[str, Shape]) -> dict[str, Shape]:
@@ -223,6 +223,11 @@ class Executor:
             if not undecided:
                 return {name: shapes[entry] for name, entry in variables.items()}
             known[undecided[0]] = arrays[undecided[0]].shape
+
+    def _use_threads(self, count: int) -> None:
+        with self._lock:
+            self._bound = self._bound._replace(threads=count)
+            self._compiled, self._last_forward = {}, None
 
     def _hand_arena_to(self, other: Executor) -> None:
         """Executors that run in turn need only one arena. Neither can run backward afterwards."""

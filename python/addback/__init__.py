@@ -56,6 +56,8 @@ __all__ = [
     "is_np_array",
     "is_np_shape",
     "kernels",
+    "kv",
+    "kvstore",
     "lr_scheduler",
     "metric",
     "mod",
@@ -94,6 +96,7 @@ _LAZY_MODULES = (
     "image",
     "initializer",
     "io",
+    "kvstore",
     "lr_scheduler",
     "metric",
     "module",
@@ -109,6 +112,7 @@ _LAZY_MODULES = (
 _SHORT_NAMES = {
     "img": "image",
     "init": "initializer",
+    "kv": "kvstore",
     "mod": "module",
     "mon": "monitor",
 }
@@ -122,6 +126,7 @@ if _typing.TYPE_CHECKING:
         image,
         initializer,
         io,
+        kvstore,
         lr_scheduler,
         metric,
         module,
@@ -136,6 +141,7 @@ if _typing.TYPE_CHECKING:
     )
     from addback import image as img
     from addback import initializer as init
+    from addback import kvstore as kv
     from addback import module as mod
     from addback import monitor as mon
     from addback.alias import install_as_mxnet

@@ -12,6 +12,7 @@ from addback import model
 from addback.core.errors import MXNetError
 from addback.core.files import FilePath
 from addback.core.missing import explain_missing
+from addback.distributed.job import is_follower
 from addback.model import BatchEndParam
 
 __all__ = [
@@ -40,7 +41,7 @@ def do_checkpoint(prefix: FilePath, period: int = 1) -> Callable[..., None]:
     """An `epoch_end_callback` that saves the graph and parameters after every `period` epochs."""
 
     def callback(iter_no: int, sym: Any, arg: Any, aux: Any) -> None:
-        if _is_due(iter_no, period):
+        if _is_due(iter_no, period) and not is_follower():
             model.save_checkpoint(prefix, iter_no + 1, sym, arg, aux)
             logging.info('Saved checkpoint to "%s"', model._params_file(prefix, iter_no + 1))
 

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import glob
 import os
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from addback.core.files import FilePath, atomic_write
+from addback.distributed.job import is_follower
 from addback.executor.symbol import Symbol
 from addback.executor.symbol_creation import load as load_symbol
 from addback.ndarray.array import NDArray
 from addback.parameter_files import Params, load_tagged, save_tagged
 
-__all__ = ["BatchEndParam", "load_checkpoint", "load_params", "save_checkpoint"]
+__all__ = ["BatchEndParam", "latest_epoch", "load_checkpoint", "load_params", "save_checkpoint"]
 
 
 class BatchEndParam(NamedTuple):
@@ -34,8 +37,10 @@ def save_checkpoint(
 ) -> None:
     """Save the graph, if there is one, and the parameters.
 
-    Neither file is replaced unless both were written whole.
+    Neither file is replaced unless both were written whole. Of several ranks, only rank 0 writes.
     """
+    if is_follower():
+        return
     if symbol is None:
         save_tagged(_params_file(prefix, epoch), arg_params, aux_params)
         return
@@ -55,6 +60,20 @@ def load_params(prefix: FilePath, epoch: int) -> tuple[Params, Params]:
 def load_checkpoint(prefix: FilePath, epoch: int) -> tuple[Symbol, Params, Params]:
     """A checkpoint's graph, arguments and auxiliary states."""
     return load_symbol(_symbol_file(prefix)), *load_params(prefix, epoch)
+
+
+def latest_epoch(prefix: FilePath, optimizer_states: bool = False) -> int | None:
+    """The last epoch whose parameters were saved, and if asked its optimizer states; or None."""
+    folder, stem = os.path.split(os.fsdecode(prefix))
+    pattern = re.compile(rf"{re.escape(stem)}-([0-9]{{4,}})\.params")
+    names = glob.glob("*.params", root_dir=folder or None, include_hidden=True)
+    epochs = [int(match[1]) for match in map(pattern.fullmatch, names) if match]
+    whole = (n for n in epochs if not optimizer_states or os.path.exists(_states_file(prefix, n)))
+    return max(whole, default=None)
+
+
+def _states_file(prefix: FilePath, epoch: int) -> str:
+    return f"{os.fsdecode(prefix)}-{int(epoch):04d}.states"
 
 
 def _symbol_file(prefix: FilePath) -> str:

@@ -203,7 +203,7 @@ def backward_without_a_label(module):
         (lambda m: mx.mod.Module(network()).forward(batch(4)), "call bind"),
         (lambda m: mx.mod.Module(network()).bind([("x", (1, 4))]), "data_shapes"),
         (lambda m: mx.mod.Module(network()).bind([("data", 4)]), "data_shapes"),
-        (lambda m: m.init_optimizer(kvstore="dist_sync"), "dist_sync"),
+        (lambda m: m.init_optimizer(kvstore="dist_async"), "dist_async"),
         (lambda m: m.update(), "init_optimizer"),
         (lambda m: m.get_input_grads(), "inputs_need_grad"),
         (lambda m: m.set_params({}, {}), "fc_weight"),

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import glob
-import os
-import re
 from collections.abc import Collection, Mapping
 
 from addback.core.context import cpu
@@ -17,20 +14,13 @@ from addback.executor.node import Entry, topological, variable_names
 from addback.executor.propagation import listing
 from addback.executor.symbol import Symbol
 from addback.graph_roles import forward_inputs, label_names, parameter_names
-from addback.model import load_params
+from addback.model import latest_epoch, load_params
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import zeros
 
 
 def graph_file(prefix: str) -> str:
     return f"{prefix}-symbol.json"
-
-
-def latest_epoch(prefix: str) -> int | None:
-    folder, stem = os.path.split(prefix)
-    pattern = re.compile(rf"{re.escape(stem)}-([0-9]{{4,}})\.params")
-    names = glob.glob("*.params", root_dir=folder or None, include_hidden=True)
-    return max((int(match[1]) for match in map(pattern.fullmatch, names) if match), default=None)
 
 
 def load_parameters(prefix: str, epoch: int | None) -> tuple[int, dict[str, NDArray]]:

@@ -173,6 +173,7 @@ class BaseModule(ModuleInterface):
                             report = BatchEndParam(epoch, nbatch, eval_metric, locals())
                             _notify(batch_end_callback, report)
                     nbatch += 1
+            self._finish_epoch()
             for name, value in results:
                 self.logger.info("Epoch[%d] Train-%s=%f", epoch, name, value)
             self.logger.info("Epoch[%d] Time cost=%.3f", epoch, time.perf_counter() - start)
@@ -188,6 +189,9 @@ class BaseModule(ModuleInterface):
                 ):
                     self.logger.info("Epoch[%d] Validation-%s=%f", epoch, name, value)
             train_data.reset()
+
+    def _finish_epoch(self) -> None:
+        """Called when this process has no more batches, although others may."""
 
     def _inferred(
         self, batches: Any, limit: int | None, reset: bool, sparse_row_id_fn: Any

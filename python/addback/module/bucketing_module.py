@@ -12,6 +12,7 @@ from typing import Any, Self, TypeAlias
 from addback import model
 from addback.core.errors import MXNetError
 from addback.core.files import FilePath
+from addback.distributed.job import is_follower
 from addback.executor.symbol import Symbol
 from addback.executor.symbol_creation import load as load_symbol
 from addback.io import DataDesc
@@ -67,6 +68,8 @@ class BucketingModule(TrainableModule):
         """Write `PREFIX-EPOCH.params`, and for the integer keys so far, `PREFIX-KEY-symbol.json`
         and their list, `PREFIX.buckets`."""
         params = self._params()
+        if is_follower():
+            return
         keys = [int(key) for key in self._keys if hasattr(key, "__index__")]
         with ExitStack() as stack:
             for key in keys:

@@ -52,6 +52,10 @@ class ExecutorGroup:
         others = [other for other in self._recent if other is not entry]
         self._recent = [*others, entry][-self._capacity :]
 
+    def use_threads(self, count: int) -> None:
+        for _, executor in self._recent:
+            executor._use_threads(count)
+
     def install_monitor(self, monitor: Any) -> None:
         self._monitor = monitor
         for _, executor in self._recent:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from addback.core.files import FilePath
+from addback.distributed.job import is_follower
 from addback.executor.symbol import Symbol
 from addback.initializer import Uniform
 from addback.parameter_files import Params, load_tagged, save_tagged
@@ -98,7 +99,8 @@ class ModuleInterface:
         self.init_params(None, arg_params, aux_params, allow_missing, force_init, allow_extra)
 
     def save_params(self, fname: FilePath) -> None:
-        save_tagged(fname, *self.get_params())
+        if not is_follower():
+            save_tagged(fname, *self.get_params())
 
     def load_params(self, fname: FilePath) -> None:
         self.set_params(*load_tagged(fname))

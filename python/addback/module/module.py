@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from addback import model
 from addback.core.files import FilePath, atomic_write
+from addback.distributed.job import is_follower
 from addback.executor.symbol import Symbol
 from addback.module.network import Network
 from addback.module.trainable_module import TrainableModule
@@ -50,7 +51,7 @@ class Module(TrainableModule):
         module = cls(symbol, **kwargs)
         module._preload(arg_params, aux_params)
         if load_optimizer_states:
-            module._states_file = _states_file(prefix, epoch)
+            module._states_file = model._states_file(prefix, epoch)
         return module
 
     def save_checkpoint(
@@ -65,14 +66,16 @@ class Module(TrainableModule):
         No file is replaced unless all were written whole.
         """
         params = self._params()
+        if is_follower():
+            return
         with ExitStack() as stack:
             if save_optimizer_states:
                 states = self._require_trainer().updater.get_states()
-                write_ahead(stack, _states_file(prefix, epoch), states)
+                write_ahead(stack, model._states_file(prefix, epoch), states)
             model.save_checkpoint(prefix, epoch, self.symbol, *params, remove_amp_cast)
         self.logger.info('Saved checkpoint to "%s"', model._params_file(prefix, epoch))
         if save_optimizer_states:
-            self.logger.info('Saved optimizer state to "%s"', _states_file(prefix, epoch))
+            self.logger.info('Saved optimizer state to "%s"', model._states_file(prefix, epoch))
 
 
 def write_ahead(stack: ExitStack, path: FilePath, content: bytes) -> None:
@@ -81,7 +84,3 @@ def write_ahead(stack: ExitStack, path: FilePath, content: bytes) -> None:
     file.write(content)
     file.flush()
     os.fsync(file.fileno())
-
-
-def _states_file(prefix: FilePath, epoch: int) -> str:
-    return f"{os.fsdecode(prefix)}-{int(epoch):04d}.states"

@@ -6,13 +6,15 @@ import sys
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
+from addback.distributed.job import is_follower
+
 
 class Progress:
     """Counts batches on a terminal. Elsewhere, or without tqdm, it shows nothing."""
 
     def __init__(self, epoch: int, total: int | None) -> None:
         self._bar: Any = None
-        if sys.stderr is not None and sys.stderr.isatty():
+        if sys.stderr is not None and sys.stderr.isatty() and not is_follower():
             with suppress(ImportError):
                 from tqdm import tqdm
 

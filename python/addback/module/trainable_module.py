@@ -7,10 +7,14 @@ from typing import Any
 from addback.core.errors import MXNetError
 from addback.core.files import FilePath, atomic_write
 from addback.core.requests import OpReq
+from addback.core.threads import get_num_threads
+from addback.distributed.job import is_follower
 from addback.executor.propagation import listing
+from addback.kvstore import KVStore
 from addback.module.bound_module import BoundModule
 from addback.module.interface import DEFAULT_OPTIMIZER_PARAMS
 from addback.module.network import Network
+from addback.module.replicas import Replicas
 from addback.module.trainer import Trainer
 
 
@@ -43,13 +47,20 @@ class TrainableModule(BoundModule):
         optimizer_params: Any = DEFAULT_OPTIMIZER_PARAMS,
         force_init: bool = False,
     ) -> None:
-        self._require_params()
+        parameters = self._require_params()
         if self.optimizer_initialized and not force_init:
             self.logger.warning("optimizer already initialized, ignoring...")
             return
-        trainer = Trainer(self._default, self._data, kvstore, optimizer, optimizer_params)
+        threads = get_num_threads()
+        job = (kvstore if isinstance(kvstore, KVStore) else KVStore(kvstore or "local"))._job
+        if get_num_threads() != threads:  # the ranks of this machine have shared out its cores
+            self._exec_group.use_threads(get_num_threads())
+        replicas = Replicas(job, parameters) if job else None
+        trainer = Trainer(self._default, self._data, replicas, optimizer, optimizer_params)
         if self._states_file is not None:
             trainer.load_states(self._states_file)
+        if replicas:
+            replicas.share_optimizer_states(trainer.updater)
         self._trainer, self._states_file, self.optimizer_initialized = trainer, None, True
 
     def borrow_optimizer(self, shared_module: Any) -> None:
@@ -74,11 +85,15 @@ class TrainableModule(BoundModule):
         trainer.step(group.parameters, [n for n in self._default.param_names if n in due])
         self._differentiated.clear()
 
+    def _finish_epoch(self) -> None:
+        self._require_trainer().finish_epoch(self._exec_group.parameters)
+
     def save_optimizer_states(self, fname: FilePath) -> None:
         """Save the states and update counts, in a format that MXNet does not read."""
         states = self._require_trainer().updater.get_states()
-        with atomic_write(fname) as file:
-            file.write(states)
+        if not is_follower():
+            with atomic_write(fname) as file:
+                file.write(states)
 
     def load_optimizer_states(self, fname: FilePath) -> None:
         self._require_trainer().load_states(fname)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from addback import optimizer as optimizers
@@ -13,6 +13,7 @@ from addback.io import DataDesc
 from addback.module.inputs import batch_size
 from addback.module.network import Network
 from addback.module.parameters import Parameters
+from addback.module.replicas import Replicas
 
 
 class Trainer:
@@ -22,35 +23,50 @@ class Trainer:
         self,
         network: Network,
         data: Sequence[DataDesc],
-        kvstore: Any,
+        replicas: Replicas | None,
         optimizer: Any,
         optimizer_params: Any,
     ) -> None:
-        if kvstore not in (None, "local", "device"):
-            raise MXNetError(f"kvstore {kvstore!r} is not supported; use 'local', 'device' or None")
+        def size() -> int:
+            return replicas.global_batch(batch_size(data)) if replicas else batch_size(data)
+
         names = dict(enumerate(network.param_names))
         if isinstance(optimizer, str):
             settings = {"sym": network.symbol, "param_idx2name": names}
             settings |= dict(optimizer_params or ())
-            rescale = {} if "rescale_grad" in settings else {"rescale_grad": 1 / batch_size(data)}
+            rescale = {} if "rescale_grad" in settings else {"rescale_grad": 1 / size()}
             optimizer = optimizers.create(optimizer, **settings, **rescale)
         elif not isinstance(optimizer, optimizers.Optimizer):
             raise MXNetError(f"optimizer is {optimizer!r}, expected a name or an Optimizer")
-        elif optimizer.rescale_grad == 1 and (size := batch_size(data)) != 1:
+        elif optimizer.rescale_grad == 1 and (rows := size()) != 1:
             warnings.warn(
-                f"the optimizer's rescale_grad is 1 and not 1/{size}, "
+                f"the optimizer's rescale_grad is 1 and not 1/{rows}, "
                 "so gradients are summed over the batch and not averaged",
                 stacklevel=3,
             )
         optimizer.idx2name = optimizer.idx2name or names
-        self.optimizer = optimizer
+        self.optimizer, self.replicas = optimizer, replicas
         self.updater = optimizers.get_updater(optimizer)
         self.indices = {name: index for index, name in names.items()}
 
-    def step(self, parameters: Parameters, names: Iterable[str]) -> None:
-        """Update these parameters from their gradients. Every update goes through here."""
-        for name in names:
-            self.updater(self.indices[name], parameters.grads[name], parameters.args[name])
+    def step(self, parameters: Parameters, names: Sequence[str]) -> None:
+        """Update these parameters from their gradients, summed over the ranks if there are any."""
+        if self.replicas is None:
+            self._apply(parameters, {name: parameters.grads[name] for name in names})
+        else:
+            self.replicas.any_continues(True)
+            self._apply(parameters, self.replicas.summed(parameters, names))
+
+    def finish_epoch(self, parameters: Parameters) -> None:
+        """Follow the updates of ranks with longer shards, so that none waits and all stay alike."""
+        if self.replicas is not None:
+            while self.replicas.any_continues(False):
+                self._apply(parameters, self.replicas.summed(parameters, []))
+            self.replicas.share_auxiliary_states(parameters)
+
+    def _apply(self, parameters: Parameters, grads: Mapping[str, Any]) -> None:
+        for name, grad in grads.items():
+            self.updater(self.indices[name], grad, parameters.args[name])
 
     def load_states(self, path: FilePath) -> None:
         with reading(path) as file:

@@ -1,0 +1,1 @@
+"""Synchronous data-parallel training on MPI. Users reach it through `mx.kv` and `mx.mod`."""

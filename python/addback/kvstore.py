@@ -1,0 +1,151 @@
+"""`mx.kv`: a store of arrays by key, in one process or across the ranks of an MPI job."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from addback import optimizer as optimizers
+from addback.core.errors import MXNetError
+from addback.core.files import FilePath, atomic_write, reading
+from addback.core.missing import explain_missing
+from addback.distributed.buckets import Buckets, share_from_rank_0
+from addback.distributed.job import Job, is_follower, join
+from addback.executor.bound_arrays import assign_all
+from addback.ndarray.array import NDArray
+from addback.ndarray.tape import modes
+
+__all__ = ["KVStore", "create"]
+
+Key = int | str
+_LOCAL = ("local", "device", "local_update_cpu", "local_allreduce_cpu", "local_allreduce_device")
+_DISTRIBUTED = ("dist_sync", "dist_device_sync", "dist_sync_device", "dist")
+
+
+def create(name: str = "local") -> KVStore:
+    """A store of type "local", or "dist_sync" for a job that `mpiexec` started."""
+    return KVStore(name)
+
+
+class KVStore:
+    """Each rank holds the whole store, so every rank must make the same calls in the same order.
+
+    A key is an int or a str, or a list of them. A value is an array or a list of arrays, for each
+    key. `priority` orders nothing, since calls are synchronous.
+    """
+
+    def __init__(self, name: str = "local") -> None:
+        if name not in _LOCAL + _DISTRIBUTED:
+            raise MXNetError(f"kvstore {name!r} is not supported; use 'local' or 'dist_sync'")
+        self._job: Job | None = join() if name in _DISTRIBUTED else None
+        self.type = name
+        self.rank, self.num_workers = (self._job.rank, self._job.size) if self._job else (0, 1)
+        self._values: dict[Key, NDArray] = {}
+        self._updater: Callable[[Key, NDArray, NDArray], Any] | None = None
+
+    def init(self, key: Any, value: Any) -> None:
+        """Give new keys their first values: those of rank 0."""
+        pairs = _grouped(key, value)
+        for name, arrays in pairs.items():
+            if name in self._values or len(arrays) > 1:
+                raise MXNetError(f"key {name!r} is initialized twice")
+        with modes(recording=False):
+            values = {name: arrays[0].copy() for name, arrays in pairs.items()}
+        if self._job:
+            share_from_rank_0(self._job, "initialize keys", values)
+        self._values |= values
+
+    def push(self, key: Any, value: Any, priority: int = 0) -> None:
+        """Sum each key's values over its list and over the ranks, and store the sum.
+
+        With an optimizer, the sum is instead the gradient by which the stored value is updated.
+        """
+        pairs = _grouped(key, value)
+        for name, arrays in pairs.items():
+            want = self._stored(name)._spec
+            for have in (array._spec for array in arrays):
+                if (have.shape, have.dtype) != (want.shape, want.dtype):
+                    raise MXNetError(f"key {name!r} holds {want}, but {have} was pushed")
+        with modes(recording=False):
+            sums = {name: sum(arrays[1:], arrays[0].copy()) for name, arrays in pairs.items()}
+            if self._job:
+                buckets = Buckets(self._job, sums)
+                buckets.sum("push", sums)
+                sums = {n: buckets.views[n].astype(x.dtype, copy=False) for n, x in sums.items()}
+            for name, total in sums.items():
+                if self._updater is None:
+                    self._values[name][...] = total
+                else:
+                    self._updater(name, total, self._values[name])
+
+    def pull(
+        self, key: Any, out: Any = None, priority: int = 0, ignore_sparse: bool = True
+    ) -> None:
+        """Copy each key's stored value into its arrays in `out`."""
+        pairs = _grouped(key, out).items()
+        assign_all([(f"key {n!r}", x, self._stored(n)) for n, arrays in pairs for x in arrays])
+
+    def pushpull(self, key: Any, value: Any, out: Any = None, priority: int = 0) -> None:
+        """`push`, then `pull` into `out`, or else into `value`."""
+        self.push(key, value)
+        self.pull(key, value if out is None else out)
+
+    def broadcast(self, key: Any, value: Any, out: Any, priority: int = 0) -> None:
+        """`init`, then `pull`: every rank's `out` gets the value of rank 0."""
+        self.init(key, value)
+        self.pull(key, out)
+
+    def set_optimizer(self, optimizer: Any) -> None:
+        """From now on, `push` updates the stored values with this optimizer."""
+        self._set_updater(optimizers.get_updater(optimizer))
+
+    def save_optimizer_states(self, fname: FilePath, dump_optimizer: bool = False) -> None:
+        states = self._optimizing().get_states(dump_optimizer)
+        if not is_follower():
+            with atomic_write(fname) as file:
+                file.write(states)
+
+    def load_optimizer_states(self, fname: FilePath) -> None:
+        updater = self._optimizing()
+        with reading(fname) as file:
+            updater.set_states(file.read())
+
+    def set_gradient_compression(self, compression_params: Any) -> None:
+        raise MXNetError("gradient compression is not supported")
+
+    def _set_updater(self, updater: Callable[[Key, NDArray, NDArray], Any]) -> None:
+        """MXNet's tutorials call this, with a function of the key, the sum and the stored value."""
+        self._updater = updater
+
+    def _barrier(self) -> None:
+        if self._job:
+            self._job.agree("wait at a barrier")
+
+    def _optimizing(self) -> Any:
+        if not isinstance(self._updater, optimizers.Updater):
+            raise MXNetError("the kvstore has no optimizer; call set_optimizer first")
+        return self._updater
+
+    def _stored(self, key: Key) -> NDArray:
+        if key not in self._values:
+            raise MXNetError(f"key {key!r} is not initialized")
+        return self._values[key]
+
+
+def _grouped(keys: Any, values: Any) -> dict[Key, list[NDArray]]:
+    if not isinstance(keys, list | tuple):
+        keys, values = [keys], [values]
+    if not isinstance(values, list | tuple) or len(values) != len(keys):
+        raise MXNetError(f"{len(keys)} keys need a list of as many values")
+    grouped: dict[Key, list[NDArray]] = {}
+    for key, value in zip(keys, values):
+        arrays: Sequence[Any] = value if isinstance(value, list | tuple) else [value]
+        if not isinstance(key, Key):
+            raise MXNetError(f"a key is {key!r}, expected an int or a str")
+        if not arrays or not all(isinstance(array, NDArray) for array in arrays):
+            raise MXNetError(f"key {key!r} needs an NDArray, or a list of them")
+        grouped.setdefault(key, []).extend(arrays)
+    return grouped
+
+
+explain_missing(globals())

@@ -1,0 +1,55 @@
+"""Keeping the copies of a module on all ranks identical."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from addback.distributed.buckets import Buckets, share_from_rank_0
+from addback.distributed.job import Job
+from addback.module.parameters import Parameters
+from addback.ndarray.array import NDArray
+
+
+class Replicas:
+    def __init__(self, job: Job, parameters: Parameters) -> None:
+        """Start every rank from the parameters of rank 0, or refuse those that differ in form."""
+        self._job = job
+        self._buckets: Buckets | None = None
+        self._trained: list[str] = []
+        everything = dict(sorted((parameters.args | parameters.aux).items()))
+        share_from_rank_0(job, "share the parameters", everything)
+
+    def global_batch(self, size: int) -> int:
+        return sum(self._job.agree("add up the batch sizes", value=size))
+
+    def share_optimizer_states(self, updater: Any) -> None:
+        is_source = self._job.rank == 0
+        states = updater.get_states() if is_source else None
+        states = self._job.from_rank_0("share the optimizer's states", states)
+        if not is_source:
+            updater.set_states(states)
+
+    def share_auxiliary_states(self, parameters: Parameters) -> None:
+        share_from_rank_0(self._job, "share the states", dict(sorted(parameters.aux.items())))
+
+    def any_continues(self, continues: bool) -> bool:
+        """Whether any rank has gradients for one more update."""
+        return any(self._job.agree("update the parameters", value=int(continues)))
+
+    def summed(self, parameters: Parameters, names: Sequence[str]) -> dict[str, NDArray]:
+        """The sum over the ranks of each gradient that any of them names, as buckets differ."""
+        trained = sorted(parameters.grads)
+        if self._buckets is None or trained != self._trained:
+            like = {name: parameters.grads[name] for name in trained}
+            self._buckets, self._trained = Buckets(self._job, like), trained
+        self._buckets.sum("sum the gradients", {name: parameters.grads[name] for name in names})
+        counts = np.isin(trained, names).astype(np.int32)
+        self._job.world.Allreduce(self._job.mpi.IN_PLACE, counts)
+        return {
+            name: self._buckets.views[name].astype(parameters.grads[name].dtype, copy=False)
+            for name, count in zip(trained, counts)
+            if count
+        }
