@@ -84,6 +84,8 @@ def strike(report):
         os.kill(os.getpid(), signal.SIGKILL)
 
 
+if scenario == "early" and os.environ["PMI_RANK"] == "1":
+    raise ValueError("no data here")
 kv = mx.kv.create("local" if scenario == "alone" else "dist_sync")
 if scenario in ("alone", "train"):
     use_store(kv)

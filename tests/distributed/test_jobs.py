@@ -60,6 +60,7 @@ def test_ranks_train_as_one_process_does(ranks, alone, tmp_path):
     ("scenario", "cause"),
     [
         ("raises", "rank 1 ends the job: ValueError: a bad batch"),
+        ("early", "ValueError: no data here"),
         ("exits", "rank 1 is about to exit"),
         ("dies", "signal 9"),
         (

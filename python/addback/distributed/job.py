@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import atexit
-import hashlib
 import os
+import signal
 import sys
 import time
-from collections.abc import Sequence
+import zlib
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import zip_longest
 from typing import Any
 
@@ -51,7 +53,8 @@ class Job:
         if self._has_parted:
             raise MXNetError(f"cannot {action}: the ranks have disagreed before")
         text = "\0".join([action, *items]).encode()
-        digests, values = zip(*self.world.allgather((hashlib.sha256(text).digest(), value)))
+        digest = zlib.crc32(text), zlib.adler32(text)
+        digests, values = zip(*self.world.allgather((digest, value)))
         if len(set(digests)) > 1:
             self._has_parted = True
             raise MXNetError(_difference(self.world.allgather((action, list(items)))))
@@ -98,3 +101,15 @@ def _difference(plans: Sequence[tuple[str, list[str]]]) -> str:
     pairs = zip_longest(items, other_items, fillvalue="nothing more")
     ours, theirs = next(pair for pair in pairs if pair[0] != pair[1])
     return f"cannot {action}: rank 0 has {ours}, but rank {rank} has {theirs}"
+
+
+def _die_loudly(report: Callable[..., Any], *error: Any) -> None:
+    """MPICH's launcher overlooks a rank that exits before it has started MPI, but not a signal."""
+    report(*error)
+    if _job is None:
+        sys.stderr.flush()
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+if int(os.environ.get("PMI_SIZE", 1)) > 1:
+    sys.excepthook = partial(_die_loudly, sys.excepthook)
