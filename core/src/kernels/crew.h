@@ -53,6 +53,12 @@ INLINE void for_blocks(Range range, Index limit, Body body) {
 }
 
 constexpr Index kLine = 16;  // floats in a cache line
+constexpr Index kCachedFloats = 48 << 10;  // what stays in any second-level cache beside streams
+
+// The memory need not exist.
+INLINE void prefetch(const float* from, Index count) {
+  for (Index i = 0; i < count; i += kLine) __builtin_prefetch(from + i);
+}
 
 // An odd number of cache lines, so that streams this far apart fall into different cache sets.
 constexpr Index skewed(Index floats) { return (ceil_div(floats, kLine) | 1) * kLine; }

@@ -85,6 +85,17 @@ class Depthwise : public Routine {
     }
   }
 
+  // The hardware does not follow a walk down the channels of several pixels at once.
+  template <class P>
+  INLINE void fetch_ahead(const P& pixels, const float* source, const float* target) const {
+    const Index line = sweep_.width * sweep_.channels;
+    if (pixels.taps.count == 0 || line * sweep_.height < kCachedFloats) return;
+    const float* last = source + (pixels.shift + pixels.taps.source[pixels.taps.count - 1]);
+    const Index span = P::count * pixels.step;
+    for (Index y = 0; y < sweep_.step_y; ++y) prefetch(last - y * line + span, span);
+    prefetch(target + pixels.target + P::count * target_step(), P::count * target_step());
+  }
+
   Index target_step() const { return sweep_.out_step_x * sweep_.channels; }
 
   Sweep sweep_;
@@ -99,7 +110,10 @@ class Forward : public Depthwise {
     parallel_for(sweep_.images * sweep_.rows, sweep_.pixels() * sweep_.channels * sweep_.taps, [&](Index begin, Index end) {
       const Epilogue epilogue = epilogue_.on(frame);
       for (Index row = begin; row < end; ++row)
-        for_pixels(row, [&](auto pixels) { compute(pixels, frame.at(0), frame.at(1), epilogue); });
+        for_pixels(row, [&](auto pixels) {
+          fetch_ahead(pixels, frame.at(0), epilogue.out);
+          compute(pixels, frame.at(0), frame.at(1), epilogue);
+        });
     });
   }
 
@@ -148,7 +162,10 @@ class Weights : public Depthwise {
       for_blocks(Range{0, sweep_.images * sweep_.rows}.piece(crew.number, crew.count), 16, [&](Range rows) {
         std::fill_n(recent, size, 0.f);
         for (Index row = rows.begin; row < rows.end; ++row)
-          for_pixels(row, [&](auto pixels) { add(pixels, frame.at(0), frame.at(1), recent); });
+          for_pixels(row, [&](auto pixels) {
+            fetch_ahead(pixels, frame.at(1), frame.at(0));
+            add(pixels, frame.at(0), frame.at(1), recent);
+          });
         for (Index i = 0; i < size; ++i) total[i] += recent[i];
       });
       partials_.reduce(scratch, crew.count, frame.at(2), adds_);

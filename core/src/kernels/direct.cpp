@@ -6,8 +6,6 @@
 namespace addback::ISA {
 namespace {
 
-constexpr Index kCachedFloats = 48 << 10;  // what stays in any second-level cache beside streams
-
 class Direct : public Routine {
  public:
   explicit Direct(const Settings& s)
@@ -108,11 +106,11 @@ class Direct : public Routine {
       using T = typename decltype(type)::type;
       const Index* targets = block.targets + rows.begin;
       for (Index first = panels.begin * kPanel; first < panels.end * kPanel; first += kPanel) {
-        if constexpr (std::is_same_v<Ahead, Prefetch>) {  // the rows are too far apart for the hardware
-          UNROLL for (int r = 0; r < T::rows; ++r) {
-            __builtin_prefetch(e.out + targets[r] + first, 1);
-            if (e.residual) __builtin_prefetch(e.residual + targets[r] + first);
-          }
+        // The rows are too far apart for the hardware to follow. A shallow product needs a head start.
+        const Index lead = std::is_same_v<Ahead, Prefetch> ? 0 : 2 * kRows * sweep_.out_step_x * sweep_.filters;
+        UNROLL for (int r = 0; r < T::rows; ++r) prefetch(e.out + targets[r] + first + lead, kPanel);
+        if (e.residual) {
+          UNROLL for (int r = 0; r < T::rows; ++r) prefetch(e.residual + targets[r] + first + lead, kPanel);
         }
         T tile;
         auto add = [&](const float* from) INLINE_LAMBDA {
