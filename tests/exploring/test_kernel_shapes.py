@@ -6,14 +6,15 @@ import numpy as np
 import pytest
 from hypothesis import given, note, settings
 from hypothesis import strategies as st
-from ops.cases import Input
-from support.drawn_calls import FAMILIES
 from support.sample import Sample
 from support.trials import plain_gradients
 
 import addback as mx
 from addback.testing import trials
 from addback.testing.placement import LAYOUTS
+
+from ..ops.cases import Input
+from .drawn_calls import FAMILIES
 
 EXAMPLES = max(settings.default.max_examples // 8, 1)  # of each family
 FORWARD_ONLY = ("rnn", "updates")  # no fast kernel computes their gradients

@@ -313,7 +313,8 @@ def LeakyReLU(
     gelu   x * (1 + erf(x / sqrt(2))) / 2
 
     rrelu has `mask` as a second output. In training each of its elements is drawn uniformly
-    between `lower_bound` and `upper_bound`, and otherwise it is their mean."""
+    between `lower_bound` and `upper_bound`, and otherwise it is their mean. Where x is NaN, so is
+    its gradient."""
 
 def LinearRegressionOutput(
     data: _Symbol | None = None, label: _Symbol | None = None, grad_scale: float = 1.0, *,

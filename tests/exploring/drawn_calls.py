@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from hypothesis import assume
 from hypothesis import strategies as st
-from ops.cases import Case, Input
 
 from addback.ops.registry import find
 from addback.testing.comparison import TOLERANCES
+
+from ..ops.cases import Case, Input
 
 EXACT, ROUNDED = 0, TOLERANCES["float32"]
 MAX_SIZE = 6000
