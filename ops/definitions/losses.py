@@ -49,6 +49,8 @@ class SoftmaxOutput(Op):
         return _WeightedSoftmaxOutput(**vars(op)) if op.out_grad else op
 
     def validate(self) -> None:
+        if not abs(self.ignore_label) < 2**63:
+            raise MXNetError(f"ignore_label is {self.ignore_label}, expected a class number")
         if not 0 <= self.smooth_alpha <= 1:
             raise MXNetError(f"smooth_alpha is {self.smooth_alpha}, expected from 0 to 1")
         if self.smooth_alpha and self.multi_output:

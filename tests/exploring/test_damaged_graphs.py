@@ -112,3 +112,12 @@ def test_structure(case, data):
 @given(st.sampled_from(CASES), st.data())
 def test_bytes(case, data):
     use(data.draw(damaged(json.dumps(graph_of(case)).encode())).decode(errors="surrogateescape"))
+
+
+@pytest.mark.parametrize("case", {case.op: case for case in CASES}.values(), ids=lambda c: c.op)
+def test_float_attributes_that_are_not_finite(case):
+    for name, field in find(case.op).fields().items():
+        for text in ("nan", "inf", "-inf", "1e30") if "float" in str(field.annotation) else ():
+            graph = graph_of(case)
+            graph["nodes"][-1].setdefault("attrs", {})[name] = text
+            use(json.dumps(graph))
