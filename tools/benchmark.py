@@ -83,7 +83,7 @@ def parse_arguments() -> argparse.Namespace:
     if args.chart and (args.limits or args.chart.suffix != ".svg"):
         parser.error("--chart takes an .svg file, and does not draw --limits")
     if args.chart and not importlib.util.find_spec("matplotlib"):
-        parser.error("--chart needs matplotlib: pip install 'addback[benchmark]'")
+        parser.error("--chart needs matplotlib: pip install matplotlib")
     return args
 
 
