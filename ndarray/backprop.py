@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import Any, TypeAlias
 
-from addback.core import _native
 from addback.core.errors import MXNetError
 from addback.core.requests import OpReq
 from addback.ndarray import tape
 from addback.ndarray.handle import Handle
 from addback.ndarray.invoke import invoke
-from addback.ndarray.tape import Leaf, Produced, Record
+from addback.ndarray.tape import Leaf, Produced, Record, overwritten
 from addback.ops.gradient import Backward, Namespace, input_gradients
 from addback.ops.operator import Op
 from addback.ops.registry import find
@@ -139,15 +138,13 @@ def _propagate(
         stale = []
         for array, x in zip(arrays, saved):
             array._origin = x.origin
-            stale += [array] * (_native.version(array) != x.version)
+            stale += [array] * x.watch.has_changed()
         count = len(record.inputs)
         guarded = _namespace(cls, record.op, stale)
         results = input_gradients(guarded, record.op, arrays[:count], arrays[count:], grads, needed)
         for x, grad in zip(record.inputs, results):
-            if grad is not None and isinstance(x.origin, Produced):
-                source, output = x.origin
-                if source.results[output].version != x.version:
-                    raise _overwritten(f"the output of {source.op.name}", "before it was used")
+            if grad is not None and x.was_overwritten and isinstance(x.origin, Produced):
+                raise overwritten(f"the output of {x.origin.record.op.name}", "before it was used")
             contribute(x.origin, grad)
     return found
 
@@ -159,7 +156,7 @@ def _namespace(cls: Any, owner: Op | None = None, stale: Sequence[Handle] = ()) 
         may_change = op.shape_only + op.auxiliary
         for name, array in zip(op.input_names(), inputs):
             if owner and name not in may_change and any(array is x for x in stale):
-                raise _overwritten(f"an operand of {owner.name}", "and backward needs it")
+                raise overwritten(f"an operand of {owner.name}")
         if not isinstance(op, Backward):
             return invoke(cls, op, tuple(inputs))
         results = iter(invoke(cls, op, tuple(inputs)))
@@ -167,10 +164,6 @@ def _namespace(cls: Any, owner: Op | None = None, stale: Sequence[Handle] = ()) 
         return [next(results) if keep or tape.state.recording else None for keep in op.needed]
 
     return Namespace(apply)
-
-
-def _overwritten(what: str, when: str) -> MXNetError:
-    return MXNetError(f"{what} was overwritten after it was recorded, {when}")
 
 
 def _release(records: Sequence[Record]) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from addback.core._native import Watch
 from addback.core.errors import MXNetError
 from addback.ndarray import tape
 from addback.ndarray.array import NDArray
@@ -40,7 +41,9 @@ class Function:
             returned = self.forward(*inputs)
         # An output may be an input itself, whose place on the tape must stay.
         outputs = [tape.alias(y) for y in _arrays(returned, f"the results of {name}.forward")]
-        tape.append(_Call(function=self, counts=(len(inputs), len(outputs))), saved, outputs)
+        kept = [Watch(x) for x in self.saved_tensors if isinstance(x, NDArray)]
+        call = _Call(function=self, counts=(len(inputs), len(outputs)), kept=kept)
+        tape.append(call, saved, outputs)
         return outputs[0] if isinstance(returned, NDArray) else tuple(outputs)
 
 
@@ -49,6 +52,7 @@ class _Call(Op):
 
     function: Function
     counts: tuple[int, int]  # of inputs and of outputs
+    kept: list[Watch]  # on what the function saved for backward
 
     name = "autograd.Function"
 
@@ -62,6 +66,8 @@ class _Call(Op):
         method = f"{type(self.function).__name__}.backward"
         if tape.state.recording:
             raise MXNetError(f"create_graph is not supported through {method}")
+        if any(watch.has_changed() for watch in self.kept):
+            raise tape.overwritten(f"an array that was saved for {method}", "and it may be needed")
         # Copies, because other branches may share a gradient that the user's code changes.
         returned = self.function.backward(*(grad.copy() for grad in grads))
         found = _arrays(returned, f"the results of {method}")

@@ -97,8 +97,6 @@ class Handle(tape.Taped):
 
     def _exported(self, writable: bool) -> Array:
         """The memory for others to hold. Its version is not trusted until they let go."""
-        if writable:
-            _native.mark_written(self)  # backward may come before they do
         spec = self._spec
         if spec.is_plain:
             return _native.lend(self).view(spec.dtype).reshape(spec.shape)

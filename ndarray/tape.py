@@ -48,8 +48,9 @@ class Saved(NamedTuple):
     """An operand as a call saw it. `array` shares its memory but not its place on the tape."""
 
     array: Any
-    version: int
+    watch: _native.Watch
     origin: Leaf | Produced | None = None
+    was_overwritten: bool = False  # between the call that produced it and this one
 
 
 class Record:
@@ -74,13 +75,19 @@ def alias(array: Taped) -> Any:
 
 
 def save(arrays: Sequence[Taped]) -> list[Saved]:
-    return [Saved(alias(x), _native.version(x), origin_of(x)) for x in arrays]
+    saved = []
+    for array in arrays:
+        origin = origin_of(array)
+        produced = origin.record.results[origin.output] if isinstance(origin, Produced) else None
+        was_overwritten = produced is not None and produced.watch.has_changed()
+        saved.append(Saved(alias(array), _native.Watch(array), origin, was_overwritten))
+    return saved
 
 
 def append(op: Op, inputs: Sequence[Saved], results: Sequence[Taped]) -> None:
     """Put a call on the tape, if a gradient could flow through it."""
     if any(x.origin is not None for x in inputs):
-        call = Record(op, inputs, [Saved(alias(y), _native.version(y)) for y in results])
+        call = Record(op, inputs, [Saved(alias(y), _native.Watch(y)) for y in results])
         for index, result in enumerate(results):
             result._origin = Produced(call, index)
 
@@ -88,6 +95,10 @@ def append(op: Op, inputs: Sequence[Saved], results: Sequence[Taped]) -> None:
 def record(op: Op, inputs: Sequence[Taped], outputs: Sequence[Taped]) -> None:
     """Record a view, which is made without running `op`."""
     append(op, save(inputs), outputs)
+
+
+def overwritten(what: str, when: str = "and backward needs it") -> MXNetError:
+    return MXNetError(f"{what} was overwritten after it was recorded, {when}")
 
 
 def check_writable(array: Taped) -> None:

@@ -133,7 +133,7 @@ FAULTS = (
     Fault(
         "Autograd misses an overwritten operand",
         "ndarray/backprop.py",
-        "(_native.version(array) != x.version)",
+        "x.watch.has_changed()",
         "0",
         "tests/ndarray/test_autograd.py",
     ),

@@ -3,6 +3,8 @@
 #include <pybind11/stl.h>
 #include <structmember.h>
 
+#include "watch.h"
+
 namespace addback {
 namespace {
 
@@ -61,10 +63,11 @@ py::array lend(py::handle array) {
   const Region& region = region_of(array);
   py::capsule loan(new std::shared_ptr<Storage>(region.storage), [](void* pointer) {
     auto* storage = static_cast<std::shared_ptr<Storage>*>(pointer);
-    ++(*storage)->version;
+    ++(*storage)->past_loans;
     --(*storage)->loans;
     delete storage;
   });
+  Watch::notice_loan(region);
   ++region.storage->loans;
   return py::array_t<std::uint8_t>(region.nbytes, reinterpret_cast<std::uint8_t*>(region.data), loan);
 }
@@ -125,8 +128,10 @@ void bind_array(py::module_& module) {
   module.def("address", [](py::handle array) {
     return reinterpret_cast<std::uintptr_t>(region_of(array).data);
   });
-  module.def("version", [](py::handle array) { return region_of(array).storage->version.load(); });
   module.def("mark_written", [](py::handle array) { ++region_of(array).storage->version; });
+  py::class_<Watch>(module, "Watch")
+      .def(py::init([](py::handle array) { return new Watch(region_of(array)); }))
+      .def("has_changed", &Watch::has_changed);
 }
 
 }  // namespace addback

@@ -97,12 +97,12 @@ class Refresh : public Routine {
  private:
   static constexpr std::uint64_t kNever = -1, kOnLoan = -2;
 
-  // Versions only rise, so their sum changes whenever one does.
+  // The counts only rise, so their sum changes whenever one does.
   std::uint64_t stamp() const {
     std::uint64_t sum = 0;
     for (std::size_t i = 0; i < sources_; ++i) {
       if (regions_[i].storage->loans) return kOnLoan;
-      sum += regions_[i].storage->version;
+      sum += regions_[i].storage->version + regions_[i].storage->past_loans;
     }
     return sum;
   }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <list>
 #include <memory>
 #include <new>
 #include <string>
@@ -18,9 +19,13 @@ struct OutOfMemory : std::bad_alloc {
   std::string message;
 };
 
+class Watch;
+
 struct Storage {
   std::atomic<std::uint64_t> version{0};
   std::atomic<int> loans{0};  // while others hold the memory, the version says nothing
+  std::atomic<std::uint64_t> past_loans{0};
+  std::list<Watch*> watches;
   void* allocation = nullptr;
   std::function<void()> release;  // for memory that is not ours
 
