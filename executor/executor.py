@@ -105,6 +105,7 @@ class Executor:
     def forward(self, is_train: bool = False, **inputs: Any) -> list[NDArray]:
         """Copy `inputs` into the arguments of those names, then compute and return `outputs`."""
         keeps = self._has_gradients and (bool(is_train) or not self._is_repeatable)
+        self._turns.note_caller()
         with self._lock:
             assign_all(self.arg_dict.paired_with(inputs, "argument"))
             self._run_forward(Mode(bool(is_train), keeps))

@@ -32,9 +32,13 @@ class Turns:
     def outputs(self) -> list[NDArray]:
         return self._mine.turn.outputs if self._mine.turn else self._bound_outputs
 
+    def note_caller(self) -> None:
+        """Called before waiting for the lock, so that a forward under way knows of this one."""
+        if threading.get_ident() != self._binder:
+            self._is_shared = True
+
     def note_forward(self) -> None:
-        """Once another thread than the binder has had a turn, each gets copies of its outputs."""
-        self._is_shared |= threading.get_ident() != self._binder
+        """Once another thread than the binder has called, each gets copies of its outputs."""
         outputs = self._bound_outputs
         if self._is_shared:
             with modes(recording=False):

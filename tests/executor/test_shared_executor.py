@@ -1,5 +1,6 @@
 """Several threads in one executor."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -28,6 +29,33 @@ def test_each_thread_reads_its_own_outputs():
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(serve, range(200))) == [[[v * v]] * 2 for v in range(200)]
+
+
+def test_a_forward_keeps_its_outputs_from_a_thread_that_arrives_during_it():
+    with ThreadPoolExecutor(1) as pool:
+        executor, arrived, later = squaring(), threading.Event(), []
+
+        class Gate:
+            """The executor's lock, which lets the second thread start once the first holds it."""
+
+            lock = executor._lock
+
+            def __enter__(self):
+                if later:
+                    arrived.set()
+                self.lock.acquire()
+                if not later:
+                    later.append(None)
+                    later.append(pool.submit(executor.forward, x=np.full(SHAPE, 5)))
+                    assert arrived.wait(60)
+
+            def __exit__(self, *error):
+                self.lock.release()
+
+        executor._lock = Gate()
+        mine = executor.forward(x=np.full(SHAPE, 2))[0]
+        theirs = later[1].result()[0]
+    assert [np.unique(y.asnumpy()).tolist() for y in (mine, theirs)] == [[4], [25]]
 
 
 def test_outputs_that_were_taken_earlier_follow_any_threads_forward():
