@@ -6,7 +6,7 @@ INSTALLED := $(VENV)/installed
 NATIVE_SOURCES := pyproject.toml CMakeLists.txt $(wildcard core/src/*.* core/src/kernels/*.*)
 BUILD_REQUIRES := import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"], sep="\n")
 MINUTES ?= 20
-EXPLORING := tests/exploring tests/ops/test_native_kernels.py tests/executor/test_fusion.py
+EXPLORING := tests/exploring tests/ops/test_native_kernels.py tests/executor/test_fusion.py tests/executor/test_bands.py
 # Several test processes may share the cores, so idle OpenMP threads must not spin.
 TEST_ENV := OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
 

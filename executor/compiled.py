@@ -14,6 +14,7 @@ from addback.core.settings import Settings, changed
 from addback.core.spec import Spec
 from addback.core.steps import Buffer, Tensor, slots_for
 from addback.executor.graph import Graph, Port
+from addback.executor.passes.band import band
 from addback.executor.passes.differentiate import differentiate
 from addback.executor.passes.freeze import freeze
 from addback.executor.passes.fuse import fuse
@@ -73,6 +74,8 @@ class Compiled:
 
         builder = Builder(bound.threads, keeps_derived=not (mode.training or mode.has_backward))
         phases = schedule(builder, graph, ports, bound.requests, bound.settings.preferred)
+        if bound.settings.fuses and not mode.has_backward:
+            phases = band(phases[0], bound.threads), phases[1]
         self._derived = list(builder.derived.values())
         slots = [*ports.values(), *(tensor for _, tensor in self._derived)]
         self._arrays = [*arrays, *self.heads.values(), *(d.result for d, _ in self._derived)]

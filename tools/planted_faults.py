@@ -131,6 +131,13 @@ FAULTS = (
         "tests/executor/test_fusion.py",
     ),
     Fault(
+        "A band reads what a later step has overwritten",
+        "executor/passes/band.py",
+        "written.overlaps(read)",
+        "False",
+        "tests/executor/test_bands.py",
+    ),
+    Fault(
         "Autograd misses an overwritten operand",
         "ndarray/backprop.py",
         "x.watch.has_changed()",

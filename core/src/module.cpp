@@ -70,8 +70,8 @@ PYBIND11_MODULE(_native, module) {
   const InstructionSet isa = instruction_set();
   module.attr("instruction_set") = isa.name;
   module.attr("lanes") = isa.lanes;
-  module.def("kernel", [isa](const std::string& name, const py::kwargs& given) {
-    Settings settings;
+  module.def("kernel", [isa](const std::string& name, const py::args& parts, const py::kwargs& given) {
+    Settings settings{{}, parts.cast<std::vector<RoutinePtr>>()};
     for (const auto& [key, value] : given)
       settings.values[key.cast<std::string>()] = py::isinstance<py::sequence>(value)
           ? value.cast<std::vector<double>>() : std::vector<double>{value.cast<double>()};

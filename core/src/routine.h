@@ -28,11 +28,15 @@ struct Routine {
   virtual ~Routine() = default;
   virtual void run(const Frame& frame) const = 0;
   std::size_t scratch_bytes = 0;
+  bool runs_in_bands = false;  // see kernels/bands.h
 };
+
+using RoutinePtr = std::shared_ptr<Routine>;
 
 // The settings of a native kernel, by name. A single number is a list of one.
 struct Settings {
   std::map<std::string, std::vector<double>> values;
+  std::vector<RoutinePtr> parts;  // of a kernel that runs others
 
   double number(const char* name, std::size_t position = 0) const {
     return values.at(name).at(position);
@@ -46,7 +50,5 @@ struct Settings {
     return {found.begin(), found.end()};
   }
 };
-
-using RoutinePtr = std::shared_ptr<Routine>;
 
 }  // namespace addback

@@ -27,11 +27,13 @@ def fused_kernel(op: FusedConvolution, call: Call, emit: Emit, detail: str) -> K
     """A kernel on channels-last images that takes its parameters as they are, to derive from."""
     names = op.input_names()
     images = ("data", "residual")
+    # Beside larger data it saves little, and would keep an inverted residual block out of bands.
+    replaces_residual = op.adds_residual and call.outputs[0].size >= call.inputs[0].size
     return Kernel(
         takes=[channels_last(x) if name in images else x for name, x in zip(names, call.inputs)],
         gives=[channels_last(call.outputs[0])],
         emit=emit,
-        in_place={0: {names.index("residual")}} if op.adds_residual else {},
+        in_place={0: {names.index("residual")}} if replaces_residual else {},
         accumulates={0},
         detail=detail,
         flops=op.convolution.flops(call.inputs[0].shape),

@@ -1,6 +1,6 @@
 // Depthwise convolution, vectorised over channels. Its weights are packed as [tap][channel].
+#include "bands.h"
 #include "epilogue.h"
-#include "sweep.h"
 #include "weights.h"
 
 namespace addback::ISA {
@@ -57,9 +57,10 @@ struct Pixels {
   }
 };
 
-class Depthwise : public Routine {
- protected:
-  explicit Depthwise(const Settings& settings) : sweep_(settings) {
+// The walk along a row that the convolution and its weight gradient share.
+class Walk {
+ public:
+  explicit Walk(const Sweep& sweep) : sweep_(sweep) {
     auto is_triple = [](const Run& run) { return run.length == 3; };
     shared_stride_ = std::all_of(sweep_.runs.begin(), sweep_.runs.end(), is_triple) ? sweep_.step_x : 0;
   }
@@ -98,30 +99,34 @@ class Depthwise : public Routine {
 
   Index target_step() const { return sweep_.out_step_x * sweep_.channels; }
 
-  Sweep sweep_;
+ private:
+  const Sweep& sweep_;
   Index shared_stride_;
 };
 
-class Forward : public Depthwise {
+class Forward : public Banded {
  public:
-  explicit Forward(const Settings& s) : Depthwise(s), epilogue_(s) {}
+  explicit Forward(const Settings& s) : Banded(s), walk_(sweep_), epilogue_(s) {}
 
   void run(const Frame& frame) const override {
-    parallel_for(sweep_.images * sweep_.rows, sweep_.pixels() * sweep_.channels * sweep_.taps, [&](Index begin, Index end) {
-      const Epilogue epilogue = epilogue_.on(frame);
-      for (Index row = begin; row < end; ++row)
-        for_pixels(row, [&](auto pixels) {
-          fetch_ahead(pixels, frame.at(0), epilogue.out);
-          compute(pixels, frame.at(0), frame.at(1), epilogue);
-        });
-    });
+    parallel_for(sweep_.images * sweep_.rows, sweep_.pixels() * sweep_.channels * sweep_.taps,
+                 [&](Index begin, Index end) { run_rows(frame, {begin, end}); });
+  }
+
+  void run_rows(const Frame& frame, Range rows) const override {
+    const Epilogue epilogue = epilogue_.on(frame);
+    for (Index row = rows.begin; row < rows.end; ++row)
+      walk_.for_pixels(row, [&](auto pixels) {
+        walk_.fetch_ahead(pixels, frame.at(0), epilogue.out);
+        compute(pixels, frame.at(0), frame.at(1), epilogue);
+      });
   }
 
  private:
   template <class P>
   __attribute__((noinline)) void compute(const P pixels, const float* source, const float* weights, const Epilogue& given) const {
     const Epilogue epilogue = given;
-    const Index step = target_step();
+    const Index step = walk_.target_step();
     const bool only_clamps = !epilogue.residual && !epilogue.slope && !epilogue.adds;
     for_vectors(0, pixels.channels, [&](Index c, auto lanes) INLINE_LAMBDA {
       Vec sums[P::count];
@@ -140,13 +145,14 @@ class Forward : public Depthwise {
     });
   }
 
+  Walk walk_;
   EpilogueSettings epilogue_;
 };
 
-class Weights : public Depthwise {
+class Weights : public Routine {
  public:
   explicit Weights(const Settings& s)
-      : Depthwise(s), threads_(s.integer("threads")), adds_(s.flag("adds")),
+      : sweep_(s), walk_(sweep_), threads_(s.integer("threads")), adds_(s.flag("adds")),
         partials_{1, sweep_.channels, sweep_.taps, sweep_.channels, sweep_.taps * sweep_.channels} {
     scratch_bytes = 2 * threads_ * partials_.size() * sizeof(float);
   }
@@ -162,8 +168,8 @@ class Weights : public Depthwise {
       for_blocks(Range{0, sweep_.images * sweep_.rows}.piece(crew.number, crew.count), 16, [&](Range rows) {
         std::fill_n(recent, size, 0.f);
         for (Index row = rows.begin; row < rows.end; ++row)
-          for_pixels(row, [&](auto pixels) {
-            fetch_ahead(pixels, frame.at(1), frame.at(0));
+          walk_.for_pixels(row, [&](auto pixels) {
+            walk_.fetch_ahead(pixels, frame.at(1), frame.at(0));
             add(pixels, frame.at(0), frame.at(1), recent);
           });
         for (Index i = 0; i < size; ++i) total[i] += recent[i];
@@ -186,6 +192,8 @@ class Weights : public Depthwise {
     });
   }
 
+  Sweep sweep_;
+  Walk walk_;
   Index threads_;
   bool adds_;
   Partials partials_;

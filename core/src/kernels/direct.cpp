@@ -1,15 +1,15 @@
 // Dense convolution as a matrix product whose left factor is read from the image in place.
+#include "bands.h"
 #include "epilogue.h"
-#include "sweep.h"
 #include "weights.h"
 
 namespace addback::ISA {
 namespace {
 
-class Direct : public Routine {
+class Direct : public Banded {
  public:
   explicit Direct(const Settings& s)
-      : sweep_(s), epilogue_(s), threads_(s.integer("threads")), runs_(sweep_.runs.size()),
+      : Banded(s), epilogue_(s), threads_(s.integer("threads")), runs_(sweep_.runs.size()),
         depth_(sweep_.taps * sweep_.channels), panels_(ceil_div(sweep_.filters, kPanel)),
         streams_weights_(depth_ * sweep_.filters > kCachedFloats) {
     block_ = kRows * (streams_weights_ ? std::clamp<Index>(kCachedFloats / depth_ / kRows, 9, 36) : 16);
@@ -31,6 +31,13 @@ class Direct : public Routine {
       char* scratch = static_cast<char*>(frame.scratch) + crew.number * thread_bytes_;
       const Epilogue epilogue = epilogue_.on(frame);
       for_blocks(pixels, block_, [&](Range block) { run_block(frame, epilogue, scratch, block, panels); });
+    });
+  }
+
+  void run_rows(const Frame& frame, Range rows) const override {
+    const Epilogue epilogue = epilogue_.on(frame);
+    for_blocks({rows.begin * sweep_.columns, rows.end * sweep_.columns}, block_, [&](Range block) {
+      run_block(frame, epilogue, static_cast<char*>(frame.scratch), block, {0, panels_});
     });
   }
 
@@ -153,11 +160,10 @@ class Direct : public Routine {
     });
   }
 
-  Sweep sweep_;
   EpilogueSettings epilogue_;
   Index threads_, runs_, depth_, panels_;
   bool streams_weights_;
-  Index block_, column_parts_ = 1, thread_bytes_;
+  Index block_, column_parts_ = 1;
 };
 
 // The weight gradient: the output's gradient, transposed, times the windows, over blocks of pixels.

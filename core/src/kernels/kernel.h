@@ -101,6 +101,6 @@ void parallel_for(Index count, Index work, Body body) {
 
 // A family of kernels makes the one of this name, or returns null.
 using Family = RoutinePtr(const std::string& name, const Settings& settings);
-Family batch_norm, bias_gradient, depthwise, direct, elementwise, gather, max_pool, resize, updates, weights, winograd;
+Family bands, batch_norm, bias_gradient, depthwise, direct, elementwise, gather, max_pool, resize, updates, weights, winograd;
 
 }  // namespace addback::ISA

@@ -4,7 +4,7 @@
 namespace addback::ISA {
 
 RoutinePtr make_kernel(const std::string& name, const Settings& settings) {
-  for (Family* family : {batch_norm, bias_gradient, depthwise, direct, elementwise, gather, max_pool, resize, updates, weights, winograd})
+  for (Family* family : {bands, batch_norm, bias_gradient, depthwise, direct, elementwise, gather, max_pool, resize, updates, weights, winograd})
     if (RoutinePtr routine = family(name, settings)) return routine;
   throw std::invalid_argument("no native kernel is named " + name);
 }

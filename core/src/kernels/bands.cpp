@@ -1,0 +1,119 @@
+// Convolutions that follow one another, run together on one band of rows after another.
+// Of the images between them only that band exists, in each thread's cache.
+#include "bands.h"
+
+namespace addback::ISA {
+namespace {
+
+constexpr int kMaxStages = 8, kMaxOperands = 4;
+
+struct Stage {
+  std::shared_ptr<const Banded> routine;
+  Index first_operand, operands;  // its weights and the like, among the arguments
+  Index band_at = 0;              // of its source, in a thread's scratch
+
+  const Sweep& sweep() const { return routine->sweep(); }
+  Index line() const { return sweep().width * sweep().channels; }
+
+  // The rows of the source that `rows` read. They may reach into the padding.
+  Range reach(Range rows) const {
+    const Sweep& s = sweep();
+    return {rows.begin * s.step_y + s.runs.front().y, (rows.end - 1) * s.step_y + s.runs.back().y + 1};
+  }
+};
+
+// The rows of an image that are at hand.
+struct Band {
+  float* memory;
+  Index line;
+  Range held;
+
+  // Moves on to `needed`, keeping what it has of those rows, and returns the others.
+  Range slide_to(Range needed) {
+    const Index kept = std::max<Index>(held.end - needed.begin, 0);
+    if (kept) std::memmove(memory, memory + (needed.begin - held.begin) * line, kept * line * sizeof(float));
+    held = needed;
+    return {needed.begin + kept, needed.end};
+  }
+
+  // Where the whole batch would start, were `first_row` the first of this image.
+  float* origin(Index first_row) const { return memory - (first_row + held.begin) * line; }
+};
+
+// The arguments are the first source, each stage's further operands, and the last result.
+class Bands : public Routine {
+ public:
+  explicit Bands(const Settings& s) : threads_(s.integer("threads")) {
+    for (const RoutinePtr& part : s.parts) {
+      const Index operands = s.integer("operands", stages_.size());
+      if (!part->runs_in_bands || operands > kMaxOperands || stages_.size() == kMaxStages)
+        throw std::invalid_argument("these routines cannot run in bands");
+      stages_.push_back({std::static_pointer_cast<Banded>(part), result_, operands});
+      result_ += operands;
+      stage_bytes_ = std::max(stage_bytes_, stages_.back().routine->thread_bytes());
+    }
+    while (rows_ < stages_.back().sweep().rows && place_bands(rows_ + 1) <= s.integer("bytes")) ++rows_;
+    thread_bytes_ = stage_bytes_ + place_bands(rows_);
+    scratch_bytes = threads_ * thread_bytes_;
+  }
+
+  void run(const Frame& frame) const override {
+    const Index images = stages_.back().sweep().images, height = stages_.back().sweep().rows;
+    in_crews(threads_, false, [&](Crew crew) {
+      char* scratch = static_cast<char*>(frame.scratch) + crew.number * thread_bytes_;
+      const Range mine = Range{0, images * height}.piece(crew.number, crew.count);
+      for (Index image = mine.begin / height; image * height < mine.end; ++image) {
+        const Index first = image * height;
+        run_image(frame, scratch, image, {std::max<Index>(mine.begin - first, 0), std::min(mine.end - first, height)});
+      }
+    });
+  }
+
+ private:
+  // Makes room for `rows` of the result at a time, and returns its bytes.
+  Index place_bands(Index rows) {
+    Index bytes = 0;
+    for (Index i = stages_.size() - 1; i > 0; --i) {
+      rows = std::min(stages_[i].reach({0, rows}).size(), stages_[i].sweep().height);
+      stages_[i].band_at = stage_bytes_ + bytes;
+      bytes += skewed(rows * stages_[i].line()) * sizeof(float);
+    }
+    return bytes;
+  }
+
+  void run_image(const Frame& frame, char* scratch, Index image, Range all) const {
+    const Index last = stages_.size() - 1;
+    Band sources[kMaxStages];
+    for (Index i = 1; i <= last; ++i)
+      sources[i] = {reinterpret_cast<float*>(scratch + stages_[i].band_at), stages_[i].line(), {0, 0}};
+    auto source = [&](Index i) { return i ? sources[i].origin(image * stages_[i].sweep().height) : frame.at(0); };
+    for_blocks(all, rows_, [&](Range rows) {
+      Range missing[kMaxStages];  // of each stage's result
+      Index first = last;
+      for (missing[last] = rows; first > 0 && missing[first].size(); --first) {
+        const Range reach = stages_[first].reach(missing[first]);
+        const Index height = stages_[first].sweep().height;
+        missing[first - 1] = sources[first].slide_to({std::clamp<Index>(reach.begin, 0, height), std::clamp<Index>(reach.end, 0, height)});
+      }
+      for (Index i = first; i <= last; ++i) {
+        const Stage& stage = stages_[i];
+        void* args[kMaxOperands + 2] = {source(i)};
+        std::copy_n(frame.args + stage.first_operand, stage.operands, args + 1);
+        args[stage.operands + 1] = i < last ? source(i + 1) : frame.at(result_);
+        const Index top = image * stage.sweep().rows;
+        stage.routine->run_rows({args, scratch, frame.scalars}, {top + missing[i].begin, top + missing[i].end});
+      }
+    });
+  }
+
+  std::vector<Stage> stages_;
+  Index threads_, result_ = 1, rows_ = 1, stage_bytes_ = 0, thread_bytes_;
+};
+
+}  // namespace
+
+RoutinePtr bands(const std::string& name, const Settings& settings) {
+  return name == "bands" ? std::make_shared<Bands>(settings) : nullptr;
+}
+
+}  // namespace addback::ISA
