@@ -60,6 +60,10 @@ class PoolingV1(Op):
     stride: tuple[int, ...] = ()
     pad: tuple[int, ...] = ()
 
+    @property
+    def keeps_float16(self) -> bool:  # type: ignore[override]
+        return self._pooling().keeps_float16
+
     def validate(self) -> None:
         self._pooling().validate()
 

@@ -47,6 +47,10 @@ class Pooling(Op):
     layout: str | None = None
 
     @property
+    def keeps_float16(self) -> bool:  # type: ignore[override]
+        return self.pool_type == "max"  # float32's lowest number would round to -inf
+
+    @property
     def counts_padding(self) -> bool:
         return self.count_include_pad is not False
 
@@ -84,7 +88,8 @@ class Pooling(Op):
 
     def reference(self, data: Array) -> Any:
         if self.pool_type == "max":
-            largest = self._reduce(np.maximum, data, -np.inf)
+            wide = data.astype(np.promote_types(data.dtype, np.float32), copy=False)  # for speed
+            largest = self._reduce(np.maximum, wide, -np.inf)
             return np.where(self._counts(data.shape, False), largest, np.finfo(data.dtype).min)
         if self.pool_type == "avg":
             return self._reduce(np.add, data, 0) / self._divisors(data)
