@@ -14,6 +14,7 @@ from addback.ops.operator import Op
 from addback.ops.registry import register
 
 Shapes = tuple[Shape, ...]
+DTypes = tuple[np.dtype[Any], ...]
 Needed = tuple[bool, ...]
 
 
@@ -22,6 +23,15 @@ def divide(lhs: Any, rhs: Any) -> Any:
     if lhs.dtype.kind == "f":
         return lhs / rhs
     return (lhs - np.fmod(lhs, rhs)) // rhs
+
+
+def _cast(F: Namespace[Any], array: Any, dtype: np.dtype[Any]) -> Any:
+    """A gradient has its input's dtype, even where the output's is wider."""
+    return array if array.dtype == dtype else F.Cast(array, dtype=dtype)
+
+
+def _negated(F: Namespace[Any], grad: Any) -> Any:
+    return _cast(F, F.negative(grad), grad.dtype)
 
 
 class _Add(Binary):
@@ -37,7 +47,7 @@ class _Sub(Binary):
     def gradient(self, F: Namespace[Any], grad: Any, shapes: Shapes, needed: Needed) -> Any:
         return (
             unbroadcast(F, grad, shapes[0]) if needed[0] else None,
-            F.negative(unbroadcast(F, grad, shapes[1])) if needed[1] else None,
+            _negated(F, unbroadcast(F, grad, shapes[1])) if needed[1] else None,
         )
 
 
@@ -60,7 +70,7 @@ class _Div(Binary):
         scaled, for_rhs = over(grad, rhs), None
         if needed[1]:
             product = F.elemwise_mul(scaled, over(lhs, rhs))
-            for_rhs = F.negative(unbroadcast(F, product, rhs.shape))
+            for_rhs = _negated(F, unbroadcast(F, product, rhs.shape))
         return unbroadcast(F, scaled, lhs.shape) if needed[0] else None, for_rhs
 
 
@@ -110,8 +120,8 @@ class PlusScalar(WithScalar):
 
     function = np.add
 
-    def gradient(self, grad: Any) -> Any:
-        return grad
+    def gradient(self, F: Namespace[Any], grad: Any, dtypes: DTypes) -> Any:
+        return _cast(F, grad, dtypes[0])
 
 
 @register("_minus_scalar", "_MinusScalar")
@@ -120,8 +130,8 @@ class MinusScalar(WithScalar):
 
     function = np.subtract
 
-    def gradient(self, grad: Any) -> Any:
-        return grad
+    def gradient(self, F: Namespace[Any], grad: Any, dtypes: DTypes) -> Any:
+        return _cast(F, grad, dtypes[0])
 
 
 @register("_rminus_scalar", "_RMinusScalar")
@@ -131,8 +141,8 @@ class RMinusScalar(WithScalar):
     function = np.subtract
     scalar_first = True
 
-    def gradient(self, F: Namespace[Any], grad: Any) -> Any:
-        return F.negative(grad)
+    def gradient(self, F: Namespace[Any], grad: Any, dtypes: DTypes) -> Any:
+        return _cast(F, F.negative(grad), dtypes[0])
 
 
 @register("_mul_scalar", "_MulScalar")
@@ -141,8 +151,8 @@ class MulScalar(WithScalar):
 
     function = np.multiply
 
-    def gradient(self, F: Namespace[Any], grad: Any) -> Any:
-        return F._mul_scalar(grad, scalar=self.scalar)
+    def gradient(self, F: Namespace[Any], grad: Any, dtypes: DTypes) -> Any:
+        return _cast(F, F._mul_scalar(grad, scalar=self.scalar), dtypes[0])
 
 
 @register("_div_scalar", "_DivScalar")
@@ -151,8 +161,8 @@ class DivScalar(WithScalar):
 
     function = divide
 
-    def gradient(self, F: Namespace[Any], grad: Any) -> Any:
-        return F._div_scalar(grad, scalar=self.scalar)
+    def gradient(self, F: Namespace[Any], grad: Any, dtypes: DTypes) -> Any:
+        return _cast(F, F._div_scalar(grad, scalar=self.scalar), dtypes[0])
 
 
 @register("_rdiv_scalar", "_RDivScalar")
@@ -163,7 +173,9 @@ class RDivScalar(WithScalar):
     scalar_first = True
 
     def gradient(self, F: Namespace[Any], grad: Any, data: Any) -> Any:
-        return F.elemwise_mul(F.elemwise_div(grad, data), F._rdiv_scalar(data, scalar=-self.scalar))
+        divisor = _cast(F, data, grad.dtype)
+        slope = F._rdiv_scalar(divisor, scalar=-self.scalar)
+        return _cast(F, F.elemwise_mul(F.elemwise_div(grad, divisor), slope), data.dtype)
 
 
 @register("add_n", "ElementWiseSum")

@@ -69,15 +69,23 @@ class Broadcast(Elementwise):
 class WithScalar(Binary):
     same_shape = True
     scalars = ("scalar",)
-    hints = ("is_int",)
     scalar_first: ClassVar[bool] = False
 
     scalar: float = 1.0
+    is_int: bool = True  # whether integer data truncates the scalar
+
+    def infer_dtype(self, data: np.dtype[Any]) -> np.dtype[Any]:
+        if data.kind != "f" and not self.is_int:
+            return np.dtype("float64")
+        # As a bool, every result but 0 would become 1.
+        return np.dtype("int64") if data.kind == "b" else data
 
     def operands(self, data: Array) -> tuple[Any, Any]:
         """The array and the scalar, in one dtype."""
         if data.dtype.kind == "f":
             return data, data.dtype.type(self.scalar)
+        if not self.is_int:
+            return data.astype(np.float64), np.float64(self.scalar)
         if not -(2**63) <= self.scalar < 2**63:
             raise MXNetError(f"scalar {self.scalar} cannot be combined with dtype {data.dtype}")
         if data.dtype.kind != "b" and type(self).function in (np.add, np.subtract, np.multiply):

@@ -24,6 +24,9 @@ class _WithScalar(WithScalar):
     differentiable = False
     keeps_float16 = True  # so that the scalar is rounded as the elements were
 
+    def infer_dtype(self, data: np.dtype[Any]) -> np.dtype[Any]:
+        return data
+
     def operands(self, data: Array) -> tuple[Any, Any]:
         if data.dtype.kind != "f" and not (self.scalar % 1 == 0 and abs(self.scalar) < 2**63):
             return data.astype(np.float64), self.scalar  # truncating would make 3 equal 3.5

@@ -57,13 +57,17 @@ class Log(Unary):
 
 @register("negative")
 class Negative(Unary):
-    """y = -x."""
+    """y = -x. Booleans give int64."""
+
+    def infer_dtype(self, data: DType) -> DType:
+        return np.dtype("int64") if data.kind == "b" else data
 
     def reference(self, data: Array) -> Any:
         return -as_number(data)
 
-    def gradient(self, F: Namespace[Any], grad: Any) -> Any:
-        return F.negative(grad)
+    def gradient(self, F: Namespace[Any], grad: Any, dtypes: tuple[DType, ...]) -> Any:
+        negated = F.negative(grad)
+        return negated if negated.dtype == dtypes[0] else F.Cast(negated, dtype=dtypes[0])
 
 
 @register("sqrt")
