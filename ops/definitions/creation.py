@@ -88,7 +88,10 @@ class Ones(Filled):
 
 @register("_arange")
 class Arange(Source):
-    """start, start + step, ... short of `stop`, each `repeat` times. Without `stop`: 0 to start."""
+    """start, start + step, ... short of `stop`, each `repeat` times. Without `stop`: 0 to start.
+
+    For an integer `dtype`, start and step are truncated once the length is known.
+    """
 
     start: float
     stop: float | None = None
@@ -120,8 +123,8 @@ class Arange(Source):
 
     def reference(self) -> Any:
         first, step = self.limits()[0], self.step
-        if self.dtype.kind != "f" and first % 1 == step % 1 == 0 and abs(first) + abs(step) < 2**63:
-            first, step = int(first), int(step)  # exact beyond 2**53 too
+        if self.dtype.kind != "f" and abs(first) + abs(step) < 2**63:
+            first, step = int(first), int(step)  # evenly spaced, and exact beyond 2**53
         return np.repeat(first + step * np.arange(self.count()), self.repeat)
 
 

@@ -17,6 +17,8 @@ CASES = [
     made("_ones", [1, 1, 1], fast=True, shape=3),
     made("_arange", [0, 1, 2], start=3),
     made("_arange", [5, 5, 3, 3], start=5, stop=1, step=-2, repeat=2, dtype="int64"),
+    made("_arange", [-2, -1, 0, 1], start=-2.5, stop=1, dtype="int64"),
+    made("_arange", [1, 2, 3], start=1, stop=5.5, step=1.5, dtype="int32"),
     made("_linspace", [0, 0.5, 1], start=0, stop=1, num=3),
     made("_linspace", [0, 0.5], start=0, stop=1, num=2, endpoint=False),
     made("_eye", [[1, 0], [0, 1]], N=2),
