@@ -29,3 +29,9 @@ def test_a_value_that_is_no_number_changes_nothing():
     with pytest.raises(mx.MXNetError, match="argument 'b': expected real numbers"):
         executor.copy_params_from({"a": np.zeros(2), "b": np.array(["x", "y"])})
     assert executor.arg_dict["a"].asnumpy().tolist() == [5, 7]
+
+
+def test_merging_into_the_arguments_copies_too():
+    executor = mx.sym.square(mx.sym.var("x")).simple_bind(mx.cpu(), x=(1,))
+    executor.arg_dict |= {"x": mx.nd.array([3])}
+    assert executor.forward()[0].asscalar() == 9

@@ -73,3 +73,44 @@ def test_backward_may_run_elsewhere_but_not_on_another_threads_forward():
     elsewhere(executor.forward, is_train=True, x=np.full(SHAPE, 5))
     with pytest.raises(mx.MXNetError, match="another thread"):
         executor.backward(ones)
+
+
+def test_each_of_many_short_threads_keeps_its_outputs():
+    executor = elsewhere(squaring)
+    kept = [elsewhere(executor.forward, x=np.full(SHAPE, value))[0] for value in range(3)]
+    assert [y.asnumpy().max() for y in kept] == [0, 1, 4]
+
+
+def test_the_outputs_are_the_bound_arrays_again_once_other_threads_have_ended():
+    executor = squaring()
+    held = executor.outputs[0]
+    elsewhere(executor.forward)
+    assert executor.forward()[0] is held
+
+
+def doubling_module(**bind):
+    module = mx.mod.Module(mx.sym.var("data") * 2, label_names=None)
+    module.bind([("data", SHAPE)], **bind)
+    module.init_params()
+    return module
+
+
+def test_each_thread_reads_its_own_outputs_from_a_module():
+    module = doubling_module(for_training=False)
+
+    def serve(value):
+        data = mx.nd.full((1 + value % 3, 2**14), value)
+        module.forward(mx.io.DataBatch([data]))
+        found = module.get_outputs()[0], module.predict(data)
+        return all(np.array_equal(y.asnumpy(), 2 * data.asnumpy()) for y in found)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(serve, range(300)))
+
+
+def test_a_module_refuses_backward_on_another_threads_forward():
+    module = doubling_module(inputs_need_grad=True)
+    module.forward(mx.io.DataBatch([mx.nd.ones((2, 3))]))
+    elsewhere(module.forward, mx.io.DataBatch([mx.nd.ones((4, 3))]))
+    with pytest.raises(mx.MXNetError, match="another thread"):
+        module.backward([mx.nd.ones((4, 3))])

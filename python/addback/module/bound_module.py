@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import threading
 import warnings
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from addback.core.context import check_context
 from addback.core.errors import MXNetError
+from addback.core.forking import fork_safe
 from addback.executor.binding import check_placement
 from addback.executor.bound_arrays import assign_all
+from addback.executor.executor import Executor
 from addback.executor.propagation import listing
 from addback.executor.symbol import Symbol
+from addback.executor.turns import Turns
 from addback.io import DataDesc
 from addback.module.base_module import BaseModule
 from addback.module.executor_group import ExecutorGroup
@@ -19,6 +23,7 @@ from addback.module.inputs import described, named_arrays, with_shape
 from addback.module.interface import DEFAULT_INITIALIZER
 from addback.module.network import Network, listed_names
 from addback.module.parameters import Parameters, gradient_requests, refuse_extras
+from addback.ndarray.array import NDArray
 from addback.parameter_files import Params
 
 
@@ -43,6 +48,7 @@ class BoundModule(BaseModule):
         self._data: list[DataDesc] = []
         self._labels: list[DataDesc] = []
         self._absent_labels: list[str] = []  # that the latest batch did not bring
+        self._turns, self._lock = Turns(), fork_safe(threading.RLock())
 
     @property
     def _exec_group(self) -> ExecutorGroup:
@@ -106,7 +112,7 @@ class BoundModule(BaseModule):
         group.select(network, data + labels)
         if self._loaded is not None and parameters is None:
             group.parameters.fill(network, None, *self._loaded, allow_missing=False)
-        self._group, self._loaded = group, None
+        self._group, self._loaded, self._turns = group, None, Turns()
         self._network, self._data, self._labels = network, data, labels
         self.binded, self.for_training, self.inputs_need_grad = True, for_training, inputs_need_grad
         self.params_initialized |= shared_module is not None
@@ -168,6 +174,14 @@ class BoundModule(BaseModule):
         self._require_params()
         if not hasattr(data_batch, "data"):
             raise MXNetError(f"the batch is a {type(data_batch).__name__}, expected a DataBatch")
+        self._turns.note_caller()
+        with self._lock:
+            executor = self._fed(data_batch)
+            executor.forward(self.for_training if is_train is None else is_train)
+            self._turns.note_forward(executor._outputs)
+
+    def _fed(self, data_batch: Any) -> Executor:
+        """The executor for a batch, which it now holds."""
         network, data, labels = self._expected(data_batch)
         provided = getattr(data_batch, "provide_data", None)
         inputs = named_arrays(data_batch.data, provided, [desc.name for desc in data], "data")
@@ -185,9 +199,14 @@ class BoundModule(BaseModule):
         self._labels = labels if fed is not data else self._labels
         self._absent_labels = [name for name in network.label_arguments if name not in inputs]
         executor.arg_dict.update({n: x for n, x in inputs.items() if n in executor.arg_dict})
-        executor.forward(self.for_training if is_train is None else is_train)
+        return executor
 
     def backward(self, out_grads: Any = None) -> None:
+        with self._lock:
+            self._turns.check_backward()
+            self._differentiable().backward(out_grads)
+
+    def _differentiable(self) -> Executor:
         executor = self._exec_group.current
         if not self.for_training:
             raise MXNetError("backward needs a module that is bound with for_training=True")
@@ -196,10 +215,10 @@ class BoundModule(BaseModule):
                 f"backward needs the label {listing(self._absent_labels)}; "
                 "name it in label_names and give it in the batch"
             )
-        executor.backward(out_grads)
+        return executor
 
     def get_outputs(self, merge_multi_context: bool = True) -> list[Any]:
-        return self._merged(self._exec_group.current.outputs, merge_multi_context)
+        return self._merged(self._outputs(), merge_multi_context)
 
     def get_input_grads(self, merge_multi_context: bool = True) -> list[Any]:
         grads = self._exec_group.current.grad_dict
@@ -210,7 +229,7 @@ class BoundModule(BaseModule):
     def update_metric(self, eval_metric: Any, labels: Any, pre_sliced: bool = False) -> None:
         if pre_sliced:
             raise MXNetError("pre_sliced=True is not supported, since all contexts act as one")
-        outputs, labels = self._exec_group.current.outputs, labels or []
+        outputs, labels = self._outputs(), labels or []
         names = [desc.name for desc in self._labels] or self._network.label_names
         named = dict(zip(names, labels)), dict(zip(self._network.output_names, outputs))
         if named[0] and len(named[1]) == len(outputs):
@@ -223,8 +242,13 @@ class BoundModule(BaseModule):
         return self._network, self._data, self._labels
 
     def _select(self, network: Network, data: list[DataDesc], labels: list[DataDesc]) -> None:
-        self._exec_group.select(network, data + labels)
-        self._network, self._data, self._labels = network, data, labels
+        with self._lock:
+            self._exec_group.select(network, data + labels)
+            self._network, self._data, self._labels = network, data, labels
+            self._turns.forget()
+
+    def _outputs(self) -> list[NDArray]:
+        return self._turns.outputs() or self._exec_group.current.outputs
 
     def _merged(self, arrays: Sequence[Any], merge: bool) -> list[Any]:
         if not merge:
