@@ -133,6 +133,7 @@ Program make_program(const std::vector<StepArgs>& steps, std::vector<std::size_t
       step.routine = action.cast<RoutinePtr>();
     else
       step.callback = action;
+    program.has_routines |= bool(step.routine);
     for (const PlaceArgs& place : places) step.args.push_back(checked(place));
     for (const auto& [dtype, shape, writable] : views) step.views.push_back({dtype, shape, writable});
     program.steps.push_back(std::move(step));
@@ -147,6 +148,7 @@ void Program::run(const std::vector<const Region*>& slots, Replay options) const
   for (std::size_t i = 0; i < slots.size(); ++i)
     if (slots[i]->nbytes < slot_bytes[i]) throw py::value_error("an array is too small for its slot");
   if (is_brief) return replay(slots, options);
+  if (has_routines) start_team(threads);
   const WithoutGil released;
   replay(slots, options);
 }

@@ -41,6 +41,7 @@ struct Program {
   std::vector<std::size_t> written;     // the slots whose version a run raises
   int threads;
   bool is_brief;  // letting go of the GIL would cost more than the work
+  bool has_routines = false;
 
   // With the GIL held.
   void run(const std::vector<const Region*>& slots, Replay options) const;

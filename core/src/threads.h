@@ -2,12 +2,41 @@
 #pragma once
 
 #include <omp.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <atomic>
+
+#include "storage.h"
 
 namespace addback {
 
 inline std::atomic<int> default_threads{1};
+
+// OpenMP ends the process if it cannot start a thread. So where address space is limited, the
+// calling thread's team is started here, after a trial of the room for its stacks.
+inline void start_team(int threads) {
+  thread_local int started = 1;
+  if (threads <= started) return;
+  rlimit limit;
+  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+    pthread_attr_t defaults;
+    std::size_t stack = 0;
+    pthread_attr_init(&defaults);
+    pthread_attr_getstacksize(&defaults, &stack);
+    pthread_attr_destroy(&defaults);
+    const std::size_t nbytes = (threads - started) * (stack + (64 << 10));
+    void* trial = mmap(nullptr, nbytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (trial == MAP_FAILED) throw OutOfMemory(nbytes, " for the stacks of " + std::to_string(threads) + " threads");
+    munmap(trial, nbytes);
+#pragma omp parallel num_threads(threads)
+    {
+#pragma omp barrier
+    }
+  }
+  started = threads;
+}
 
 // Sets the count for as long as it lives.
 class ThreadCount {
