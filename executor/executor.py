@@ -26,6 +26,7 @@ from addback.executor.plan import Plan
 from addback.executor.profile import Profile
 from addback.executor.turns import Turns
 from addback.ndarray.array import NDArray
+from addback.ndarray.backprop import check_apart
 from addback.ndarray.creation import zeros
 from addback.ndarray.tape import modes
 
@@ -52,11 +53,11 @@ class Executor:
         variables = {**self.arg_dict, **self.aux_dict}
         graph = specialize(heads, {name: array._spec for name, array in variables.items()})
         results = [task.inputs[0] for task in graph.tasks if task.store]
-        outputs = [_zeros(value.shape, value.dtype) for value in results]
-        self._turns = Turns(outputs)
+        self._outputs = [_zeros(value.shape, value.dtype) for value in results]
+        self._turns = Turns()
 
         arrays = {Port("variable", name): array for name, array in variables.items()}
-        arrays |= {Port("output", index): array for index, array in enumerate(outputs)}
+        arrays |= {Port("output", index): array for index, array in enumerate(self._outputs)}
         requests = {Port("output", index): OpReq.kWriteTo for index in range(len(heads))}
         for name, grad in grads.items():
             have, want = grad._spec, args[name]._spec
@@ -67,6 +68,7 @@ class Executor:
             if grad_reqs[name] is not OpReq.kNullOp:
                 arrays[Port("gradient", name)] = grad
                 requests[Port("gradient", name)] = grad_reqs[name]
+        check_apart({repr(n): (x, grad_reqs[n]) for n, x in grads.items()})
         self._bound = Bound(graph, arrays, requests, settings.current.settings, get_num_threads())
         self._has_gradients = len(requests) > len(heads)
         # Backward after inference runs forward again, to keep what it needs, unless that would
@@ -81,7 +83,7 @@ class Executor:
     @property
     def outputs(self) -> list[NDArray]:
         """The same arrays after every `forward`, unless several threads use this executor."""
-        return self._turns.outputs()
+        return self._turns.outputs() or self._outputs
 
     @property
     def arg_arrays(self) -> list[NDArray]:
@@ -109,7 +111,7 @@ class Executor:
         with self._lock:
             assign_all(self.arg_dict.paired_with(inputs, "argument"))
             self._run_forward(Mode(bool(is_train), keeps))
-            self._turns.note_forward()
+            self._turns.note_forward(self._outputs)
             return self.outputs
 
     def backward(self, out_grads: Any = None, is_train: bool = True) -> None:

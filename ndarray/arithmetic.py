@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,24 @@ from addback.ops.python_operators import ARITHMETIC, COMPARISONS, SCALAR_TYPES, 
 from addback.ops.registry import find
 
 Method = Callable[[Any, Any], Any]
+H = TypeVar("H", bound=Handle)
+
+EXACT = 2.0**53  # an operator's scalar is a double, which from here on skips integers
+
+
+def is_wide(number: Any, partner: Handle) -> bool:
+    """Whether `number` is an integer that a double would round but `partner`'s dtype holds."""
+    dtype = partner._spec.dtype
+    if not isinstance(number, int | np.integer) or dtype.kind not in "iu":
+        return False
+    return (
+        int(number) != float(number) and np.iinfo(dtype).min <= int(number) <= np.iinfo(dtype).max
+    )
+
+
+def as_array(number: Any, partner: H) -> H:
+    return partner._copy_of(np.full((1,) * len(partner.shape), number, partner._spec.dtype))
+
 
 # These methods are the hottest path of imperative code. Each is a single frame around `invoke`,
 # with its operators built once.
@@ -26,18 +44,22 @@ def _method(names: Binary) -> Method:
         if isinstance(other, Handle):
             return invoke(type(self), with_array, (self, other))[0]
         if isinstance(other, SCALAR_TYPES):
-            return invoke(type(self), with_scalar, (self,), None, None, (float(other),))[0]
+            if abs(scalar := float(other)) >= EXACT and is_wide(other, self):
+                return method(self, as_array(other, self))
+            return invoke(type(self), with_scalar, (self,), None, None, (scalar,))[0]
         return _decline(other)
 
     return method
 
 
 def _reflected_method(names: Binary) -> Method:
-    with_scalar = find(names.reflected)(scalar=0.0)
+    with_array, with_scalar = find(names.broadcast)(), find(names.reflected)(scalar=0.0)
 
     def method(self: Handle, other: Any) -> Any:
         if isinstance(other, SCALAR_TYPES):
-            return invoke(type(self), with_scalar, (self,), None, None, (float(other),))[0]
+            if abs(scalar := float(other)) >= EXACT and is_wide(other, self):
+                return invoke(type(self), with_array, (as_array(other, self), self))[0]
+            return invoke(type(self), with_scalar, (self,), None, None, (scalar,))[0]
         return _decline(other)
 
     return method
@@ -50,7 +72,12 @@ def _inplace_method(names: Binary) -> Method:
         if isinstance(other, Handle):
             invoke(type(self), with_array, (self, other), (self,))
         elif isinstance(other, SCALAR_TYPES):
-            invoke(type(self), with_scalar, (self,), (self,), None, (float(other),))
+            if abs(scalar := float(other)) >= EXACT and is_wide(other, self):
+                return method(self, as_array(other, self))
+            if self._spec.dtype.kind == "b":  # the operator's own result is int64
+                result = invoke(type(self), with_scalar, (self,), None, None, (scalar,))[0]
+                return call(type(self), "Cast", result, dtype="bool", out=self)
+            invoke(type(self), with_scalar, (self,), (self,), None, (scalar,))
         else:
             return _decline(other)
         return self

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from addback.core.errors import MXNetError
 from addback.core.requests import OpReq
+from addback.core.spec import Spec
+from addback.core.steps import Buffer, slots_for
 from addback.ndarray import tape
 from addback.ndarray.handle import Handle
 from addback.ndarray.invoke import invoke
-from addback.ndarray.tape import Leaf, Produced, Record, overwritten
+from addback.ndarray.tape import Leaf, Produced, Record, Unseen, overwritten
 from addback.ops.gradient import Backward, Namespace, input_gradients
 from addback.ops.operator import Op
 from addback.ops.registry import find
@@ -32,6 +34,7 @@ def backward(
     """Commit every leaf's gradient under its request, once all of them are computed."""
     records, leaves = _reachable(heads)
     wanted = [leaf for leaf in leaves if leaf.req is not OpReq.kNullOp]
+    check_apart({f"variable {i}": (leaf.grad, leaf.req) for i, leaf in enumerate(wanted)})
     with tape.modes(recording=False, training=training):
         found = _propagate(heads, head_grads, records, set(wanted))
         F = _namespace(type(heads[0]))
@@ -70,6 +73,23 @@ def gradients(
     return results
 
 
+def check_apart(gradients: Mapping[str, tuple[Handle, OpReq]]) -> None:
+    """Refuse gradient arrays that share elements, unless all of them are added to."""
+    wanted = [(name, *pair) for name, pair in gradients.items() if pair[1] is not OpReq.kNullOp]
+    seen: dict[Buffer, list[tuple[str, Spec, OpReq]]] = {}
+    for (name, _, req), (buffer, spec, _) in zip(wanted, slots_for([x for _, x, _ in wanted])):
+        earlier = (entry for b in (buffer, *buffer.entangled) for entry in seen.get(b, ()))
+        for other, other_spec, other_req in earlier:
+            # The excerpts of one array all span its bytes, whichever elements they select.
+            meet = spec.key == other_spec.key or (spec.tag and other_spec.tag)
+            if meet and {req, other_req} != {OpReq.kAddTo}:
+                raise MXNetError(
+                    f"the gradient arrays of {other} and {name} share memory; "
+                    "give each its own, or the request 'add'"
+                )
+        seen.setdefault(buffer, []).append((name, spec, req))
+
+
 def _reachable(heads: Sequence[Handle]) -> tuple[list[Record], list[Leaf]]:
     """The records behind `heads`, each after those that it reads, and the leaves."""
     origins = [tape.origin_of(head) for head in heads]
@@ -81,7 +101,7 @@ def _reachable(heads: Sequence[Handle]) -> tuple[list[Record], list[Leaf]]:
     records: list[Record] = []
     leaves: dict[Leaf, None] = {}
     seen: set[Record] = set()
-    stack: list[Origin | Record | None] = [*origins]
+    stack: list[Origin | Record | None] = [head._origin for head in heads]
     while stack:
         item = stack.pop()
         if isinstance(item, Record):
@@ -107,7 +127,8 @@ def _propagate(
 ) -> dict[Origin | None, Any]:
     cls = type(heads[0])
     F = _namespace(cls)
-    leads_there = set(wanted)
+    unseen = {x.origin for r in records for x in r.inputs if isinstance(x.origin, Unseen)}
+    leads_there = {*wanted, *unseen}
     for record in records:
         if any(x.origin in leads_there for x in record.inputs):
             leads_there.update(Produced(record, i) for i in range(len(record.results)))
@@ -146,6 +167,15 @@ def _propagate(
             if grad is not None and x.was_overwritten and isinstance(x.origin, Produced):
                 raise overwritten(f"the output of {x.origin.record.op.name}", "before it was used")
             contribute(x.origin, grad)
+    for origin in unseen:
+        if origin in found and any(
+            found[origin]._elements().flat[s].any() for s in origin.elements
+        ):
+            raise MXNetError(
+                "a recorded call wrote to an array through one view, and another read it through "
+                "another, which autograd cannot follow; write a[i] = x and not a[i][:] = x, "
+                "or read a.detach()"
+            )
     return found
 
 
@@ -167,5 +197,6 @@ def _namespace(cls: Any, owner: Op | None = None, stale: Sequence[Handle] = ()) 
 
 
 def _release(records: Sequence[Record]) -> None:
+    tape.state.start_round()
     for record in records:
         record.inputs = record.results = ()

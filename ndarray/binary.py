@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from addback.ndarray.arithmetic import as_array, is_wide
 from addback.ndarray.array import NDArray
 from addback.ndarray.errors import BadType
 from addback.ndarray.invoke import call
@@ -23,6 +24,10 @@ def _function(name: str, key: str, of_numbers: Callable[[Any, Any], Any]) -> Cal
             if not isinstance(operand, (NDArray, *SCALAR_TYPES)):
                 kind = type(operand).__name__
                 raise BadType(f"{name}: an operand is a {kind}, expected an NDArray or a number")
+        if isinstance(lhs, NDArray) and is_wide(rhs, lhs):
+            rhs = as_array(rhs, lhs)
+        elif isinstance(rhs, NDArray) and is_wide(lhs, rhs):
+            lhs = as_array(lhs, rhs)
         if isinstance(lhs, NDArray) and isinstance(rhs, NDArray):
             return call(NDArray, names.broadcast, lhs, rhs, out=out, req=req)
         if isinstance(lhs, NDArray):

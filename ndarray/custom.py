@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Any, ClassVar, Self
 
 from addback.core.errors import MXNetError
@@ -83,13 +84,15 @@ class Custom(Op):
         count = len(self.definition.arguments)
         with modes(recording=False, training=self.training):
             given, outputs = _copies(values), _zeros(specs)
+            out_data = list(outputs)
             operator.forward(
                 is_train=self.training,
                 req=["write"] * len(outputs),
                 in_data=given[:count],
-                out_data=list(outputs),
+                out_data=out_data,
                 aux=given[count:],
             )
+            _take_replacements(outputs, out_data)
         return [y.asnumpy() for y in outputs + given[count:]]
 
     def gradient(
@@ -158,20 +161,29 @@ class CustomBackward(Op):
             specs = [x._spec for x in in_data + aux]
             operator, _ = self.forward.definition.operator(self.forward, specs)
             grads, by_output = _zeros([x._spec for x in in_data]), dict(zip(self.heads, heads))
+            in_grad = list(grads)
             operator.backward(
                 req=["write" if keep else "null" for keep in self.needed],
                 out_grad=[by_output.get(i) for i in range(len(out_data))],
                 in_data=in_data,
                 out_data=out_data,
-                in_grad=list(grads),
+                in_grad=in_grad,
                 aux=list(aux),
             )
+            _take_replacements(compress(grads, self.needed), compress(in_grad, self.needed))
         return [x.asnumpy() for x in grads + aux]
 
 
 def _copies(values: Sequence[Array]) -> list[NDArray]:
     """Arrays that the user may keep or change, whereas a step's memory is soon reused."""
     return [array(value, dtype=value.dtype) for value in values]
+
+
+def _take_replacements(arrays: Iterable[NDArray], items: Iterable[Any]) -> None:
+    """`out_data[0] = y` replaces an item of the list, but means the array."""
+    for target, item in zip(arrays, items):
+        if item is not target and item is not None:
+            target[...] = item
 
 
 def _zeros(specs: Sequence[Spec]) -> list[NDArray]:

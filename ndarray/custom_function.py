@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from addback.core._native import Watch
@@ -37,11 +38,13 @@ class Function:
         if not tape.state.recording:
             return self.forward(*inputs)
         saved = tape.save(_arrays(inputs, f"the inputs of {name}"))
+        before = dict(vars(self))
         with tape.modes(recording=False):
             returned = self.forward(*inputs)
         # An output may be an input itself, whose place on the tape must stay.
         outputs = [tape.alias(y) for y in _arrays(returned, f"the results of {name}.forward")]
-        kept = [Watch(x) for x in self.saved_tensors if isinstance(x, NDArray)]
+        left = [value for key, value in vars(self).items() if value is not before.get(key)]
+        kept = [Watch(array) for array in _arrays_within(left)]
         call = _Call(function=self, counts=(len(inputs), len(outputs)), kept=kept)
         tape.append(call, saved, outputs)
         return outputs[0] if isinstance(returned, NDArray) else tuple(outputs)
@@ -52,7 +55,7 @@ class _Call(Op):
 
     function: Function
     counts: tuple[int, int]  # of inputs and of outputs
-    kept: list[Watch]  # on what the function saved for backward
+    kept: list[Watch]  # on the arrays that forward left in the function
 
     name = "autograd.Function"
 
@@ -75,6 +78,14 @@ class _Call(Op):
         if have != want:
             raise MXNetError(f"{method} returned {have}, but the inputs are {want}")
         return [grad.copy() for grad in found]
+
+
+def _arrays_within(values: Iterable[Any]) -> Iterator[NDArray]:
+    for value in values:
+        if isinstance(value, NDArray):
+            yield value
+        elif isinstance(value, list | tuple | dict):
+            yield from _arrays_within(value.values() if isinstance(value, dict) else value)
 
 
 def _arrays(values: Any, what: str) -> list[NDArray]:

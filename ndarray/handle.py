@@ -62,7 +62,9 @@ class Handle(tape.Taped):
 
     def detach(self) -> Self:
         """The same memory, unknown to autograd."""
-        return _native.view(type(self), self, self._spec, 0)
+        view: Self = tape.alias(self)
+        view._is_detached = True
+        return view
 
     @classmethod
     def _copy_of(cls, values: Array) -> Self:

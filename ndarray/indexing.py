@@ -69,8 +69,8 @@ class Indexing(Shaping):
         elif everything:
             self._assign_array(value)
         elif state.recording:
-            value = value if value._spec.dtype == dtype else value._call("Cast", dtype=dtype)
-            before = self._call("_copy")  # the tape keeps this operand, which must not change
+            # The tape keeps both operands, which must not change. In a[i] += x, both are views of a.
+            before, value = self._call("_copy"), value._call("Cast", dtype=dtype)
             invoke(type(self), *before._indexed("_index_assign", key, value), (self,))
         else:
             self._assign_values(key, value._elements())

@@ -111,6 +111,7 @@ def _invoke_recording(
         )
     results = invoke(cls, op, inputs, out, req, keeps_hidden=True)
     tape.append(op, saved, results)
+    tape.note_written(out or ())
     return results[: len(op.output_names())]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,10 +13,19 @@ from addback.core.errors import MXNetError
 from addback.core.requests import OpReq
 from addback.ops.operator import Op
 
+_ROUNDS = itertools.count(1)
+
 
 class _State(threading.local):
     recording = False
     training = False
+
+    def __init__(self) -> None:
+        self.start_round()
+
+    def start_round(self) -> None:
+        """A round of recording lasts until a backward frees its records."""
+        self.round = next(_ROUNDS)
 
 
 state = _State()
@@ -40,8 +50,17 @@ class Leaf:
         self.grad, self.req = grad, req
 
 
+class Unseen(Leaf):
+    """Elements that a recorded call wrote through another view, so no gradient can follow them."""
+
+    def __init__(self, elements: Sequence[slice]) -> None:
+        super().__init__(None, OpReq.kNullOp)
+        self.elements = elements
+
+
 class Taped(_native.Array):
     _origin: Leaf | Produced | None = None
+    _is_detached = False
 
 
 class Saved(NamedTuple):
@@ -75,13 +94,30 @@ def alias(array: Taped) -> Any:
 
 
 def save(arrays: Sequence[Taped]) -> list[Saved]:
-    saved = []
-    for array in arrays:
-        origin = origin_of(array)
-        produced = origin.record.results[origin.output] if isinstance(origin, Produced) else None
-        was_overwritten = produced is not None and produced.watch.has_changed()
-        saved.append(Saved(alias(array), _native.Watch(array), origin, was_overwritten))
-    return saved
+    return [_saved(array, origin_of(array) or _unseen(array)) for array in arrays]
+
+
+def _saved(array: Taped, origin: Leaf | Produced | None) -> Saved:
+    produced = origin.record.results[origin.output] if isinstance(origin, Produced) else None
+    was_overwritten = produced is not None and produced.watch.has_changed()
+    return Saved(alias(array), _native.Watch(array), origin, was_overwritten)
+
+
+def _unseen(array: Taped) -> Unseen | None:
+    stretches = _native.taped_bytes(array, state.round)
+    if not stretches or array._is_detached:
+        return None
+    if not array._spec.is_plain:
+        return Unseen([slice(None)])
+    size = array._spec.dtype.itemsize
+    return Unseen([slice(begin // size, end // size) for begin, end in stretches])
+
+
+def note_written(targets: Sequence[Taped]) -> None:
+    """After a recorded call has written to arrays that may have other views."""
+    for target in targets:
+        if origin_of(target) is not None:
+            _native.note_taped(target, state.round)
 
 
 def append(op: Op, inputs: Sequence[Saved], results: Sequence[Taped]) -> None:
@@ -94,7 +130,9 @@ def append(op: Op, inputs: Sequence[Saved], results: Sequence[Taped]) -> None:
 
 def record(op: Op, inputs: Sequence[Taped], outputs: Sequence[Taped]) -> None:
     """Record a view, which is made without running `op`."""
-    append(op, save(inputs), outputs)
+    append(op, [_saved(x, origin_of(x)) for x in inputs], outputs)
+    for view in outputs:
+        view._is_detached = inputs[0]._is_detached
 
 
 def overwritten(what: str, when: str = "and backward needs it") -> MXNetError:

@@ -16,7 +16,6 @@ from support.serving import Model
 
 import addback as mx
 from addback.executor import node
-from addback.ndarray.conversion import dlpack_memory
 
 nd, S = mx.nd, mx.sym
 
@@ -173,6 +172,18 @@ def test_arrays_outlive_their_executor():
     assert all(np.isnan(array.asnumpy()).all() for array in litter)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@in_own_process
+def test_threads_without_room_for_their_stacks_are_an_error():
+    x = nd.array(np.ones((300, 300)))
+    limit_memory(2**27)
+    mx.set_num_threads(1000)
+    with pytest.raises(mx.MXNetError, match=r"out of memory.*stacks of 1000 threads"):
+        nd.relu(x)
+    mx.set_num_threads(2)
+    assert (nd.dot(x, x).asnumpy() == 300).all()
+
+
 def test_backward_needs_a_forward():
     executor = S.square(S.var("x")).simple_bind(mx.cpu(), x=(2,))
     with pytest.raises(mx.MXNetError, match="forward before"):
@@ -181,90 +192,6 @@ def test_backward_needs_a_forward():
     x.attach_grad()
     with pytest.raises(mx.MXNetError, match="nothing to differentiate"):
         (x * x).backward()
-
-
-def overwrite_and_hold(x):
-    borrowed = nd.from_dlpack(x.to_dlpack_for_write())
-    borrowed[:] = 7
-    return borrowed
-
-
-OVERWRITES = {
-    "an optimizer": lambda x: nd.sgd_update(x, nd.ones(2), lr=1, out=x),
-    "a view": lambda x: x.reshape((2, 1))[1].__iadd__(1),
-    "an executor's input": lambda x: S.relu(S.var("x")).bind(None, [x]).forward(x=nd.zeros(2)),
-    "a DLPack export that is still held": overwrite_and_hold,
-}
-
-
-@pytest.mark.parametrize("writer", OVERWRITES)
-def test_backward_refuses_an_input_whoever_overwrote_it(writer):
-    x = nd.ones(2)
-    x.attach_grad()
-    with mx.autograd.record():
-        y = x * x
-    _held = OVERWRITES[writer](x)
-    with pytest.raises(mx.MXNetError, match="overwritten"):
-        y.backward()
-
-
-def square_of_shared_memory(route):
-    """A recorded x * x, and NumPy's view of x."""
-    memory = np.full(2, 3, "float32")
-    x = nd.from_numpy(memory) if route == "borrowed" else nd.array(memory)
-    x.attach_grad()
-    if route == "lent before":
-        memory = dlpack_memory(x)
-    with mx.autograd.record():
-        y = x * x
-    return x, y, dlpack_memory(x) if route == "lent after" else memory
-
-
-@pytest.mark.parametrize("is_returned", [False, True])
-@pytest.mark.parametrize("route", ["borrowed", "lent before", "lent after"])
-def test_backward_refuses_an_input_that_numpy_overwrote_but_not_one_that_it_read(
-    route, is_returned
-):
-    x, y, memory = square_of_shared_memory(route)
-    memory = None if is_returned else memory
-    y.backward()
-    assert x.grad.asnumpy().tolist() == [6, 6]
-
-    x, y, memory = square_of_shared_memory(route)
-    memory[1] = 4
-    memory = None if is_returned else memory
-    with pytest.raises(mx.MXNetError, match="overwritten"):
-        y.backward()
-
-
-def test_backward_refuses_a_result_that_numpy_overwrote_before_its_use():
-    x = nd.ones(2)
-    x.attach_grad()
-    with mx.autograd.record():
-        y = x + 1
-        memory = dlpack_memory(y)
-        memory[0] = 0
-        z = y + 1
-    with pytest.raises(mx.MXNetError, match="before it was used"):
-        z.backward()
-
-
-def test_backward_refuses_what_a_function_saved_if_it_was_overwritten():
-    class Square(mx.autograd.Function):
-        def forward(self, x):
-            self.save_for_backward(x)
-            return x * x
-
-        def backward(self, grad):
-            return 2 * grad * self.saved_tensors[0]
-
-    x = nd.ones(2)
-    x.attach_grad()
-    with mx.autograd.record():
-        y = Square()(x)
-    x[:] = 5
-    with pytest.raises(mx.MXNetError, match=r"Square\.backward was overwritten"):
-        y.backward()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -9,12 +9,13 @@
 #include <memory>
 #include <new>
 #include <string>
+#include <vector>
 
 namespace addback {
 
 struct OutOfMemory : std::bad_alloc {
-  explicit OutOfMemory(std::size_t nbytes)
-      : message("out of memory: cannot allocate " + std::to_string(nbytes) + " bytes") {}
+  explicit OutOfMemory(std::size_t nbytes, const std::string& purpose = "")
+      : message("out of memory: cannot allocate " + std::to_string(nbytes) + " bytes" + purpose) {}
   const char* what() const noexcept override { return message.c_str(); }
   std::string message;
 };
@@ -26,6 +27,8 @@ struct Storage {
   std::atomic<int> loans{0};  // while others hold the memory, the version says nothing
   std::atomic<std::uint64_t> past_loans{0};
   std::list<Watch*> watches;
+  std::vector<std::pair<char*, char*>> taped;  // what recorded calls wrote in `taped_round`
+  std::uint64_t taped_round = 0;
   void* allocation = nullptr;
   std::function<void()> release;  // for memory that is not ours
 

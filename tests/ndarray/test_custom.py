@@ -194,3 +194,24 @@ def test_a_function_has_its_own_gradient():
         wrong.backward()
     with pytest.raises(mx.MXNetError, match="called before"):
         function(x, x)
+
+
+def test_replacing_an_item_of_the_list_writes_the_array():
+    class Replacing(mx.operator.CustomOp):
+        def forward(self, is_train, req, in_data, out_data, aux):
+            out_data[0] = in_data[0] * 3
+
+        def backward(self, req, out_grad, in_data, out_data, in_grad, aux):
+            in_grad[0] = out_grad[0] * 3
+
+    @mx.operator.register("replacing")
+    class ReplacingProp(mx.operator.CustomOpProp):
+        def create_operator(self, ctx, shapes, dtypes):
+            return Replacing()
+
+    x = mx.nd.array([1, 2])
+    x.attach_grad()
+    with mx.autograd.record():
+        y = mx.nd.Custom(x, op_type="replacing")
+    y.backward()
+    assert (y.asnumpy().tolist(), x.grad.asnumpy().tolist()) == ([3, 6], [3, 3])

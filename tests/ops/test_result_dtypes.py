@@ -65,3 +65,36 @@ def test_the_maximum_of_an_empty_window_is_finite(name, pad, dtype):
     window = {"kernel": (1, 1), "stride": (1, 4), "pad": (0, pad), "pooling_convention": "full"}
     found = getattr(nd, name)(data, pool_type="max", **window).asnumpy()
     assert found.ravel().tolist() == [1 - pad, np.finfo(dtype).min]
+
+
+def test_booleans_stay_booleans_in_place():
+    x = mask()
+    x *= 0
+    assert x.asnumpy().tolist() == [False, False]
+
+
+WIDE = 2**53 + 1
+ON_WIDE_INTEGERS = {
+    "x + n": (lambda x: x + WIDE, [WIDE + 2, 2 * WIDE]),
+    "x += n": (lambda x: x.__iadd__(np.int64(WIDE)), [WIDE + 2, 2 * WIDE]),
+    "n - x": (lambda x: WIDE - x, [WIDE - 2, 0]),
+    "x == n": (lambda x: x == WIDE, [0, 1]),
+    "maximum": (lambda x: nd.maximum(WIDE, x), [WIDE, WIDE]),
+    "modulo": (lambda x: nd.modulo(x, WIDE), [2, 0]),
+}
+
+
+@pytest.mark.parametrize(("function", "expected"), ON_WIDE_INTEGERS.values(), ids=ON_WIDE_INTEGERS)
+def test_integers_that_no_double_holds_are_exact(function, expected):
+    assert function(nd.array([2, WIDE], dtype="int64")).asnumpy().tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("described", "expected"), [((), "int32"), (("float32",), "int32"), (("float64",), "float64")]
+)
+def test_a_module_follows_a_declared_dtype_unless_told_another(described, expected):
+    module = mx.mod.Module(mx.sym.var("data", dtype="int32") % 10, label_names=None)
+    module.bind([mx.io.DataDesc("data", (1,), *described)], for_training=False)
+    module.init_params()
+    found = module.predict(nd.array([123456789], dtype="int32"))
+    assert (found.dtype, found.asscalar()) == (np.dtype(expected), 9)

@@ -1,0 +1,198 @@
+"""Where autograd could only give a wrong gradient, it raises."""
+
+import numpy as np
+import pytest
+
+import addback as mx
+from addback.ndarray.conversion import dlpack_memory
+
+nd, S = mx.nd, mx.sym
+
+
+def overwrite_and_hold(x):
+    borrowed = nd.from_dlpack(x.to_dlpack_for_write())
+    borrowed[:] = 7
+    return borrowed
+
+
+OVERWRITES = {
+    "an optimizer": lambda x: nd.sgd_update(x, nd.ones(2), lr=1, out=x),
+    "a view": lambda x: x.reshape((2, 1))[1].__iadd__(1),
+    "an executor's input": lambda x: S.relu(S.var("x")).bind(None, [x]).forward(x=nd.zeros(2)),
+    "a DLPack export that is still held": overwrite_and_hold,
+}
+
+
+@pytest.mark.parametrize("writer", OVERWRITES)
+def test_backward_refuses_an_input_whoever_overwrote_it(writer):
+    x = nd.ones(2)
+    x.attach_grad()
+    with mx.autograd.record():
+        y = x * x
+    _held = OVERWRITES[writer](x)
+    with pytest.raises(mx.MXNetError, match="overwritten"):
+        y.backward()
+
+
+def square_of_shared_memory(route):
+    """A recorded x * x, and NumPy's view of x."""
+    memory = np.full(2, 3, "float32")
+    x = nd.from_numpy(memory) if route == "borrowed" else nd.array(memory)
+    x.attach_grad()
+    if route == "lent before":
+        memory = dlpack_memory(x)
+    with mx.autograd.record():
+        y = x * x
+    return x, y, dlpack_memory(x) if route == "lent after" else memory
+
+
+@pytest.mark.parametrize("is_returned", [False, True])
+@pytest.mark.parametrize("route", ["borrowed", "lent before", "lent after"])
+def test_backward_refuses_an_input_that_numpy_overwrote_but_not_one_that_it_read(
+    route, is_returned
+):
+    x, y, memory = square_of_shared_memory(route)
+    memory = None if is_returned else memory
+    y.backward()
+    assert x.grad.asnumpy().tolist() == [6, 6]
+
+    x, y, memory = square_of_shared_memory(route)
+    memory[1] = 4
+    memory = None if is_returned else memory
+    with pytest.raises(mx.MXNetError, match="overwritten"):
+        y.backward()
+
+
+def test_backward_refuses_a_result_that_numpy_overwrote_before_its_use():
+    x = nd.ones(2)
+    x.attach_grad()
+    with mx.autograd.record():
+        y = x + 1
+        memory = dlpack_memory(y)
+        memory[0] = 0
+        z = y + 1
+    with pytest.raises(mx.MXNetError, match="before it was used"):
+        z.backward()
+
+
+KEEPING = {
+    "saved": (lambda f, x: f.save_for_backward(x), lambda f: f.saved_tensors[0]),
+    "saved in a list": (lambda f, x: f.save_for_backward([x]), lambda f: f.saved_tensors[0][0]),
+    "an attribute": (lambda f, x: setattr(f, "x", x), lambda f: f.x),
+}
+
+
+@pytest.mark.parametrize(("keep", "kept"), KEEPING.values(), ids=KEEPING)
+def test_backward_refuses_what_a_function_kept_if_it_was_overwritten(keep, kept):
+    class Square(mx.autograd.Function):
+        def forward(self, x):
+            keep(self, x)
+            return x * x
+
+        def backward(self, grad):
+            return 2 * grad * kept(self)
+
+    x = nd.ones(2)
+    x.attach_grad()
+    with mx.autograd.record():
+        y = Square()(x)
+    x[:] = 5
+    with pytest.raises(mx.MXNetError, match=r"Square\.backward was overwritten"):
+        y.backward()
+
+
+def tracked():
+    x = nd.ones(2)
+    x.attach_grad()
+    return x
+
+
+VIEW_WRITES = {
+    "assignment": lambda row, x: row.__setitem__(np.s_[:], x * 10),
+    "out": lambda row, x: nd.multiply(x, 10, out=row),
+    "addition": lambda row, x: row.__iadd__(x * 10),
+}
+READS = {
+    "the base": lambda base: base,
+    "another view": lambda base: base.reshape((6,))[3:5],
+    "the base after a write": lambda base: (base.__setitem__(0, nd.ones(2)), base)[1],
+}
+
+
+@pytest.mark.parametrize("read", READS.values(), ids=READS)
+@pytest.mark.parametrize("write", VIEW_WRITES.values(), ids=VIEW_WRITES)
+def test_a_recorded_write_is_not_lost_between_views(write, read):
+    x, base = tracked(), nd.zeros((3, 2))
+    with mx.autograd.record():
+        write(base[1], x)
+        loss = read(base).sum() + x.sum()
+    with pytest.raises(mx.MXNetError, match="one view"):
+        loss.backward()
+
+
+HARMLESS_READS = {
+    "other elements": lambda base: base[2],
+    "other elements, by an operator": lambda base: nd.slice_axis(base, 0, 0, 1),
+    "detached": lambda base: base.detach()[1],
+    "without a gradient": nd.BlockGrad,
+}
+
+
+@pytest.mark.parametrize("read", HARMLESS_READS.values(), ids=HARMLESS_READS)
+def test_a_recorded_write_through_a_view_keeps_its_gradient(read):
+    x, base = tracked(), nd.zeros((3, 2))
+    with mx.autograd.record():
+        row = base[1]
+        row[:] = x * 10
+        loss = row.sum() + read(base).sum()
+    loss.backward()
+    assert x.grad.asnumpy().tolist() == [10, 10]
+    with mx.autograd.record():
+        loss = (base[1] * x).sum()  # a constant by now
+    loss.backward()
+    assert x.grad.asnumpy().tolist() == [10, 10]
+
+
+def test_adding_to_an_item_keeps_the_gradient():
+    x, base = tracked(), nd.zeros((3, 2))
+    with mx.autograd.record():
+        base[1] += x * 10
+        loss = base.sum()
+    loss.backward()
+    assert x.grad.asnumpy().tolist() == [10, 10]
+
+
+def test_a_freed_head_is_refused_beside_others():
+    x = tracked()
+    with mx.autograd.record():
+        first, second = x * 2, x * 3
+    first.backward()
+    with pytest.raises(mx.MXNetError, match="freed"):
+        mx.autograd.backward([second, first])
+
+
+def product_gradients(way, grads, reqs):
+    a, b = nd.array([2, 3]), nd.array([5, 7])
+    if way == "executor":
+        executor = (S.var("a") * S.var("b")).bind(mx.cpu(), [a, b], grads, reqs)
+        executor.forward(is_train=True)
+        executor.backward(nd.ones(2))
+    else:
+        mx.autograd.mark_variables([a, b], grads, reqs)
+        with mx.autograd.record():
+            y = a * b
+        y.backward()
+
+
+@pytest.mark.parametrize("way", ["executor", "autograd"])
+@pytest.mark.parametrize(("start", "total"), [(0, [7, 10, 0]), (1, [5, 9, 3])])
+def test_gradient_arrays_share_memory_only_if_all_are_added_to(way, start, total):
+    flat = nd.zeros(3)
+    grads = [flat[:2], flat[start : start + 2]]
+    for reqs in (["write", "write"], ["add", "write"]):
+        with pytest.raises(mx.MXNetError, match="share memory"):
+            product_gradients(way, grads, reqs)
+    product_gradients(way, grads, ["add", "add"])
+    assert flat.asnumpy().tolist() == total
+    product_gradients(way, grads, ["write", "null"])
+    assert flat[:2].asnumpy().tolist() == [5, 7]
