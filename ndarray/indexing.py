@@ -69,7 +69,7 @@ class Indexing(Shaping):
         elif everything:
             self._assign_array(value)
         elif state.recording:
-            # The tape keeps both operands, which must not change. In a[i] += x, both are views of a.
+            # The tape keeps both operands, which must not change. In a[i] += x both lie in a.
             before, value = self._call("_copy"), value._call("Cast", dtype=dtype)
             invoke(type(self), *before._indexed("_index_assign", key, value), (self,))
         else:
