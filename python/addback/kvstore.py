@@ -7,10 +7,10 @@ from typing import Any
 
 from addback import optimizer as optimizers
 from addback.core.errors import MXNetError
-from addback.core.files import FilePath, atomic_write, reading
+from addback.core.files import FilePath
 from addback.core.missing import explain_missing
 from addback.distributed.buckets import Buckets, share_from_rank_0
-from addback.distributed.job import Job, is_follower, join
+from addback.distributed.job import Job, join
 from addback.executor.bound_arrays import assign_all
 from addback.ndarray.array import NDArray
 from addback.ndarray.tape import modes
@@ -100,15 +100,10 @@ class KVStore:
         self._set_updater(optimizers.get_updater(optimizer))
 
     def save_optimizer_states(self, fname: FilePath, dump_optimizer: bool = False) -> None:
-        states = self._optimizing().get_states(dump_optimizer)
-        if not is_follower():
-            with atomic_write(fname) as file:
-                file.write(states)
+        self._optimizing()._save(fname, dump_optimizer)
 
     def load_optimizer_states(self, fname: FilePath) -> None:
-        updater = self._optimizing()
-        with reading(fname) as file:
-            updater.set_states(file.read())
+        self._optimizing()._load(fname)
 
     def set_gradient_compression(self, compression_params: Any) -> None:
         raise MXNetError("gradient compression is not supported")

@@ -5,10 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from addback.core.errors import MXNetError
-from addback.core.files import FilePath, atomic_write
+from addback.core.files import FilePath
 from addback.core.requests import OpReq
 from addback.core.threads import get_num_threads
-from addback.distributed.job import is_follower
 from addback.executor.propagation import listing
 from addback.kvstore import KVStore
 from addback.module.bound_module import BoundModule
@@ -58,7 +57,7 @@ class TrainableModule(BoundModule):
         replicas = Replicas(job, parameters) if job else None
         trainer = Trainer(self._default, self._data, replicas, optimizer, optimizer_params)
         if self._states_file is not None:
-            trainer.load_states(self._states_file)
+            trainer.updater._load(self._states_file)
         if replicas:
             replicas.share_optimizer_states(trainer.updater)
         self._trainer, self._states_file, self.optimizer_initialized = trainer, None, True
@@ -90,13 +89,10 @@ class TrainableModule(BoundModule):
 
     def save_optimizer_states(self, fname: FilePath) -> None:
         """Save the states and update counts, in a format that MXNet does not read."""
-        states = self._require_trainer().updater.get_states()
-        if not is_follower():
-            with atomic_write(fname) as file:
-                file.write(states)
+        self._require_trainer().updater._save(fname)
 
     def load_optimizer_states(self, fname: FilePath) -> None:
-        self._require_trainer().load_states(fname)
+        self._require_trainer().updater._load(fname)
 
     def _require_trainer(self) -> Trainer:
         if self._trainer is None:

@@ -8,7 +8,6 @@ from typing import Any
 
 from addback import optimizer as optimizers
 from addback.core.errors import MXNetError
-from addback.core.files import FilePath, reading
 from addback.io import DataDesc
 from addback.module.inputs import batch_size
 from addback.module.network import Network
@@ -67,7 +66,3 @@ class Trainer:
     def _apply(self, parameters: Parameters, grads: Mapping[str, Any]) -> None:
         for name, grad in grads.items():
             self.updater(self.indices[name], grad, parameters.args[name])
-
-    def load_states(self, path: FilePath) -> None:
-        with reading(path) as file:
-            self.updater.set_states(file.read())

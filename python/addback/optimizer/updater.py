@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from addback.core.files import FilePath, atomic_write, reading
+from addback.distributed.job import is_follower
 from addback.ndarray.errors import BadType, BadValue
 from addback.optimizer.base import Index, Optimizer
 from addback.optimizer.state_format import dumps, loads
@@ -49,6 +51,16 @@ class Updater:
                 self.optimizer._index_update_count, self.optimizer.num_update = counts, latest
             case _:
                 raise BadValue("the optimizer states are damaged: they lack the update counts")
+
+    def _save(self, path: FilePath, dump_optimizer: bool = False) -> None:
+        states = self.get_states(dump_optimizer)
+        if not is_follower():
+            with atomic_write(path) as file:
+                file.write(states)
+
+    def _load(self, path: FilePath) -> None:
+        with reading(path) as file:
+            self.set_states(file.read())
 
 
 def get_updater(optimizer: Optimizer) -> Updater:
