@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
-from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from addback.core.types import Shape
 
 DEFAULT = "default"  # row-major, at any rank
 _NAMED_AXES = "gnocidhw"  # in logical order
+_GENERIC_AXES = "abcdefghijklmnopqrstuvwxyz"
 
 
 class Level(NamedTuple):
@@ -33,9 +33,9 @@ def describe(shape: Shape, tag: str) -> Any:
     if tag == DEFAULT:
         return dnnl.Desc(shape or (1,), strides(shape or (1,), DEFAULT))
     letters = set(filter(str.isalpha, tag.lower()))
-    axes = "".join(a for a in (ascii_lowercase if "a" in letters else _NAMED_AXES) if a in letters)
+    axes = "".join(a for a in (_GENERIC_AXES if "a" in letters else _NAMED_AXES) if a in letters)
     if len(letters) == len(axes) == len(shape) > 0:
-        generic = ascii_lowercase[: len(axes)]
+        generic = _GENERIC_AXES[: len(axes)]
         try:
             table = str.maketrans(axes + axes.upper(), generic + generic.upper())
             return dnnl.Desc(shape, tag.translate(table))

@@ -15,7 +15,7 @@ from addback.core.types import as_dtype
 Parser = Callable[[Any], Any]
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
-_UNREAD = re.compile(
+_UNREAD = (
     r"__\w+__|workspace|cudnn_off|cudnn_tune"
     r"|(\w+_)?(ctx_group|lr_mult|wd_mult|force_mirroring|mirror_stage)"
 )
@@ -23,7 +23,7 @@ _UNREAD = re.compile(
 
 def is_unread(name: str) -> bool:
     """Whether this attribute is kept in graphs although no operator reads it."""
-    return _UNREAD.fullmatch(name) is not None
+    return re.fullmatch(_UNREAD, name) is not None
 
 
 def to_text(value: Any) -> str:

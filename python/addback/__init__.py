@@ -9,7 +9,6 @@ from addback import (
     context,
     executor,
     kernels,
-    model,
     name,
     ndarray,
     random,
@@ -99,6 +98,7 @@ _LAZY_MODULES = (
     "kvstore",
     "lr_scheduler",
     "metric",
+    "model",
     "module",
     "monitor",
     "operator",
@@ -129,6 +129,7 @@ if _typing.TYPE_CHECKING:
         kvstore,
         lr_scheduler,
         metric,
+        model,
         module,
         monitor,
         operator,
@@ -161,7 +162,7 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
 
 
-_EAGER_MODULES = (attribute, autograd, context, executor, model, name, nd, random, sym, util)
+_EAGER_MODULES = (attribute, autograd, context, executor, name, nd, random, sym, util)
 _NAMESPACES = (nd.contrib, nd.image, nd.linalg, sym.contrib, sym.image, sym.linalg)
 for _module in (*_EAGER_MODULES, *_NAMESPACES):
     _missing.explain_missing(vars(_module))

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from addback.core.files import FilePath, atomic_write
+from addback.core.missing import explain_missing
 from addback.distributed.job import is_follower
 from addback.executor.symbol import Symbol
 from addback.executor.symbol_creation import load as load_symbol
@@ -82,3 +83,6 @@ def _symbol_file(prefix: FilePath) -> str:
 
 def _params_file(prefix: FilePath, epoch: int) -> str:
     return f"{os.fsdecode(prefix)}-{int(epoch):04d}.params"
+
+
+explain_missing(globals())
