@@ -88,21 +88,23 @@ def batch_norm_backward(op: BatchNorm, call: Call) -> Kernel:
     return Kernel(takes, gives, emit, {0: {0}}, detail=design.implementation)
 
 
-def _lrn_problem(op: LRN, given: Spec) -> tuple[Spec, tuple[Any, ...]]:
-    require(len(given.shape) <= 5, "it takes at most 5 axes")
-    spec = channels_last(given)
+def _lrn_problem(op: LRN, spec: Spec) -> tuple[Spec, tuple[Any, ...]]:
+    require(len(spec.shape) <= 5, "it takes at most 5 axes")
     return spec, (spec.describe(), op.nsize, op.alpha, op.beta, op.knorm)
 
 
 @kernel("onednn", LRN)
 def lrn(op: LRN, call: Call) -> Kernel:
-    spec, problem = _lrn_problem(op, call.inputs[0])
+    spec, problem = _lrn_problem(op, channels_last(call.inputs[0]))
     return primitive(dnnl.lrn(False, *problem), {dnnl.SRC: spec}, {dnnl.DST: spec})
 
 
 @kernel("onednn", LRN, method="backward")
 def lrn_backward(op: LRN, call: Call) -> Kernel:
-    spec, problem = _lrn_problem(op, call.inputs[1])
+    # On channels-last, oneDNN 3.2's AVX-512 kernel crashes at nsize 1, and from nsize 7 on is wrong
+    # where the last vector of channels is not full.
+    layout = channels_last if op.nsize in (3, 5) else plain
+    spec, problem = _lrn_problem(op, layout(call.inputs[1]))
     forward = dnnl.lrn(True, *problem)
     design = dnnl.lrn_backward(forward, *problem)
     nbytes = design.desc(dnnl.WORKSPACE).nbytes

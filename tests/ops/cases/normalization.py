@@ -43,6 +43,8 @@ CASES = [
     Case("LRN", [(2, 7, 3, 2)], {"nsize": 5}, fast=True),
     Case("LRN", [(1, 17, 2, 2)], {"nsize": 3, "alpha": 0.5, "beta": 0.6, "knorm": 1.5}, fast=True),
     Case("LRN", [(2, 2, 2, 3)], {"nsize": 7, "alpha": 1.0}, fast=True),
+    Case("LRN", [(1, 17, 2, 2)], {"nsize": 7, "alpha": 1.0}, fast=True),
+    Case("LRN", [(1, 3, 2, 2)], {"nsize": 1, "alpha": 1.0}, fast=True),
     Case(
         "LRN",
         [Input(values=[[[[1]], [[2]], [[3]]]])],
