@@ -1418,7 +1418,7 @@ def negative(
     req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
     **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
-    """y = -x. Booleans give int64."""
+    """y = -x."""
 
 def norm(
     data: _NDArray | None = None, ord: int = 2, axis: _t.Sequence[int] | int | None = None,

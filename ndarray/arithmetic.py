@@ -74,9 +74,6 @@ def _inplace_method(names: Binary) -> Method:
         elif isinstance(other, SCALAR_TYPES):
             if abs(scalar := float(other)) >= EXACT and is_wide(other, self):
                 return method(self, as_array(other, self))
-            if self._spec.dtype.kind == "b":  # the operator's own result is int64
-                result = invoke(type(self), with_scalar, (self,), None, None, (scalar,))[0]
-                return call(type(self), "Cast", result, dtype="bool", out=self)
             invoke(type(self), with_scalar, (self,), (self,), None, (scalar,))
         else:
             return _decline(other)

@@ -30,10 +30,6 @@ def _cast(F: Namespace[Any], array: Any, dtype: np.dtype[Any]) -> Any:
     return array if array.dtype == dtype else F.Cast(array, dtype=dtype)
 
 
-def _negated(F: Namespace[Any], grad: Any) -> Any:
-    return _cast(F, F.negative(grad), grad.dtype)
-
-
 class _Add(Binary):
     function = np.add
 
@@ -47,7 +43,7 @@ class _Sub(Binary):
     def gradient(self, F: Namespace[Any], grad: Any, shapes: Shapes, needed: Needed) -> Any:
         return (
             unbroadcast(F, grad, shapes[0]) if needed[0] else None,
-            _negated(F, unbroadcast(F, grad, shapes[1])) if needed[1] else None,
+            F.negative(unbroadcast(F, grad, shapes[1])) if needed[1] else None,
         )
 
 
@@ -70,7 +66,7 @@ class _Div(Binary):
         scaled, for_rhs = over(grad, rhs), None
         if needed[1]:
             product = F.elemwise_mul(scaled, over(lhs, rhs))
-            for_rhs = _negated(F, unbroadcast(F, product, rhs.shape))
+            for_rhs = F.negative(unbroadcast(F, product, rhs.shape))
         return unbroadcast(F, scaled, lhs.shape) if needed[0] else None, for_rhs
 
 

@@ -41,6 +41,13 @@ def as_number(array: Array) -> Array:
     return array.astype(np.int8) if array.dtype.kind == "b" else array
 
 
+def as_booleans(numbers: Array) -> Array:
+    """The result of arithmetic on booleans, of which a cast would turn all but 0 into 1."""
+    if ((numbers != 0) & (numbers != 1)).any():
+        raise MXNetError("a result is not 0 or 1, so bool cannot hold it; cast the array first")
+    return numbers.astype(bool)
+
+
 class Binary(Op):
     """Applies `function` to two operands. A subclass says where they come from."""
 
@@ -75,10 +82,7 @@ class WithScalar(Binary):
     is_int: bool = True  # whether integer data truncates the scalar
 
     def infer_dtype(self, data: np.dtype[Any]) -> np.dtype[Any]:
-        if data.kind != "f" and not self.is_int:
-            return np.dtype("float64")
-        # As a bool, every result but 0 would become 1.
-        return np.dtype("int64") if data.kind == "b" else data
+        return data if data.kind == "f" or self.is_int else np.dtype("float64")
 
     def operands(self, data: Array) -> tuple[Any, Any]:
         """The array and the scalar, in one dtype."""
@@ -96,4 +100,5 @@ class WithScalar(Binary):
     def reference(self, data: Array) -> Any:
         array, scalar = self.operands(data)
         function = type(self).function
-        return function(scalar, array) if self.scalar_first else function(array, scalar)
+        result = function(scalar, array) if self.scalar_first else function(array, scalar)
+        return as_booleans(result) if self.infer_dtype(data.dtype).kind == "b" else result

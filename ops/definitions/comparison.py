@@ -30,6 +30,8 @@ class _WithScalar(WithScalar):
     def operands(self, data: Array) -> tuple[Any, Any]:
         if data.dtype.kind != "f" and not (self.scalar % 1 == 0 and abs(self.scalar) < 2**63):
             return data.astype(np.float64), self.scalar  # truncating would make 3 equal 3.5
+        if data.dtype.kind != "f":  # exact, whatever `is_int` says
+            return data.astype(np.int64, copy=False), np.int64(self.scalar)
         return super().operands(data)
 
 

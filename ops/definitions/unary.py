@@ -8,7 +8,7 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, DType
-from addback.ops.definitions.binary import as_number
+from addback.ops.definitions.binary import as_booleans, as_number
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 from addback.ops.registry import register
@@ -57,17 +57,13 @@ class Log(Unary):
 
 @register("negative")
 class Negative(Unary):
-    """y = -x. Booleans give int64."""
-
-    def infer_dtype(self, data: DType) -> DType:
-        return np.dtype("int64") if data.kind == "b" else data
+    """y = -x."""
 
     def reference(self, data: Array) -> Any:
-        return -as_number(data)
+        return as_booleans(-as_number(data)) if data.dtype.kind == "b" else -data
 
-    def gradient(self, F: Namespace[Any], grad: Any, dtypes: tuple[DType, ...]) -> Any:
-        negated = F.negative(grad)
-        return negated if negated.dtype == dtypes[0] else F.Cast(negated, dtype=dtypes[0])
+    def gradient(self, F: Namespace[Any], grad: Any) -> Any:
+        return F.negative(grad)
 
 
 @register("sqrt")

@@ -1209,7 +1209,7 @@ def negative(
     data: _Symbol | None = None, *, name: str | None = None,
     attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
-    """y = -x. Booleans give int64."""
+    """y = -x."""
 
 def norm(
     data: _Symbol | None = None, ord: int = 2, axis: _t.Sequence[int] | int | None = None,
