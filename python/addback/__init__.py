@@ -1,6 +1,7 @@
 """MXNet's NDArray, Symbol and Executor, on oneDNN: `import addback as mx`."""
 
 import importlib as _importlib
+import os as _os
 import typing as _typing
 
 from addback import (
@@ -166,3 +167,6 @@ _EAGER_MODULES = (attribute, autograd, context, executor, name, nd, random, sym,
 _NAMESPACES = (nd.contrib, nd.image, nd.linalg, sym.contrib, sym.image, sym.linalg)
 for _module in (*_EAGER_MODULES, *_NAMESPACES):
     _missing.explain_missing(vars(_module))
+
+if "PMI_SIZE" in _os.environ:  # a rank must end its job even if it fails before it makes a store
+    _importlib.import_module("addback.distributed.job")

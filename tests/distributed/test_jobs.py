@@ -79,7 +79,7 @@ def test_a_killed_job_resumes_from_its_last_whole_checkpoint(tmp_path):
     output = run(2, EXAMPLE, "--prefix", whole, "--epochs", "3")
     assert float(output.split()[-1]) > 0.9
     with start(2, EXAMPLE, "--prefix", cut, "--epochs", "1000") as job:
-        while mx.model.latest_epoch(cut) is None and job.poll() is None:
+        while mx.model.latest_epoch(cut, optimizer_states=True) is None and job.poll() is None:
             time.sleep(0.005)
         job.send_signal(signal.SIGKILL)
         job.communicate(timeout=120)
