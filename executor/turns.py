@@ -13,8 +13,7 @@ from addback.ndarray.tape import modes
 class _Turn:
     """One forward."""
 
-    def __init__(self, outputs: list[NDArray] | None = None) -> None:
-        self.outputs = outputs
+    copies: list[NDArray] | None = None  # of its outputs
 
 
 class _Caller:
@@ -37,9 +36,9 @@ class Turns:
         self._others: WeakSet[_Caller] = WeakSet()
 
     def outputs(self) -> list[NDArray] | None:
-        """Those of this thread's latest forward, if it has run one."""
+        """This thread's own copies, if its latest forward made any."""
         turn = self._mine.caller.turn
-        return turn.outputs if turn else None
+        return turn.copies if turn else None
 
     def note_caller(self) -> None:
         """Called before waiting for the lock, so that a forward under way knows of this one."""
@@ -48,10 +47,11 @@ class Turns:
 
     def note_forward(self, outputs: list[NDArray]) -> None:
         """While a thread other than the binder is among the callers, each gets copies."""
+        turn = _Turn()
         if self._others:
             with modes(recording=False):
-                outputs = [output.copy() for output in outputs]
-        self._latest = self._mine.caller.turn = _Turn(outputs)
+                turn.copies = [output.copy() for output in outputs]
+        self._latest = self._mine.caller.turn = turn
 
     def forget(self) -> None:
         self._mine.caller.turn = None

@@ -108,6 +108,13 @@ def test_each_thread_reads_its_own_outputs_from_a_module():
         assert all(pool.map(serve, range(300)))
 
 
+def test_a_module_may_be_handed_to_a_thread_after_a_warm_up():
+    module = doubling_module(for_training=False)
+    module.predict(mx.nd.zeros((1, 2)))
+    elsewhere(module.forward, mx.io.DataBatch([mx.nd.ones((2, 1))]))
+    assert module.get_outputs()[0].asnumpy().tolist() == [[2], [2]]
+
+
 def test_a_module_refuses_backward_on_another_threads_forward():
     module = doubling_module(inputs_need_grad=True)
     module.forward(mx.io.DataBatch([mx.nd.ones((2, 3))]))

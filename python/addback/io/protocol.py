@@ -16,15 +16,22 @@ from addback.ndarray.errors import BadType, BadValue
 class DataDesc(namedtuple("DataDesc", ["name", "shape"])):
     """An input's name and shape, as a pair, with its dtype and layout as attributes."""
 
-    dtype: Any
+    dtype: Any = np.float32
     layout: str | None
 
     def __new__(
-        cls, name: str, shape: Sequence[int], dtype: Any = np.float32, layout: str | None = "NCHW"
+        cls, name: str, shape: Sequence[int], dtype: Any = None, layout: str | None = "NCHW"
     ) -> Self:
         desc = super().__new__(cls, name, shape)
-        desc.dtype, desc.layout = dtype, layout
+        desc.layout = layout
+        if dtype is not None:
+            desc.dtype = dtype
         return desc
+
+    @property
+    def _stated_dtype(self) -> Any:
+        """None if it has float32 by default, which gives way to what a variable declares."""
+        return vars(self).get("dtype")
 
     def __repr__(self) -> str:
         return f"DataDesc[{self.name},{self.shape},{self.dtype},{self.layout}]"

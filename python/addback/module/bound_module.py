@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import threading
 import warnings
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from addback.core.context import check_context
 from addback.core.errors import MXNetError
-from addback.core.forking import fork_safe
 from addback.executor.binding import check_placement
 from addback.executor.bound_arrays import assign_all
 from addback.executor.executor import Executor
 from addback.executor.propagation import listing
 from addback.executor.symbol import Symbol
-from addback.executor.turns import Turns
 from addback.io import DataDesc
 from addback.module.base_module import BaseModule
 from addback.module.executor_group import ExecutorGroup
@@ -48,7 +45,6 @@ class BoundModule(BaseModule):
         self._data: list[DataDesc] = []
         self._labels: list[DataDesc] = []
         self._absent_labels: list[str] = []  # that the latest batch did not bring
-        self._turns, self._lock = Turns(), fork_safe(threading.RLock())
 
     @property
     def _exec_group(self) -> ExecutorGroup:
@@ -112,7 +108,7 @@ class BoundModule(BaseModule):
         group.select(network, data + labels)
         if self._loaded is not None and parameters is None:
             group.parameters.fill(network, None, *self._loaded, allow_missing=False)
-        self._group, self._loaded, self._turns = group, None, Turns()
+        self._group, self._loaded = group, None
         self._network, self._data, self._labels = network, data, labels
         self.binded, self.for_training, self.inputs_need_grad = True, for_training, inputs_need_grad
         self.params_initialized |= shared_module is not None
@@ -174,11 +170,11 @@ class BoundModule(BaseModule):
         self._require_params()
         if not hasattr(data_batch, "data"):
             raise MXNetError(f"the batch is a {type(data_batch).__name__}, expected a DataBatch")
-        self._turns.note_caller()
-        with self._lock:
+        self._exec_group.turns.note_caller()
+        with self._exec_group.lock:
             executor = self._fed(data_batch)
             executor.forward(self.for_training if is_train is None else is_train)
-            self._turns.note_forward(executor._outputs)
+            self._exec_group.turns.note_forward(executor._outputs)
 
     def _fed(self, data_batch: Any) -> Executor:
         """The executor for a batch, which it now holds."""
@@ -202,8 +198,8 @@ class BoundModule(BaseModule):
         return executor
 
     def backward(self, out_grads: Any = None) -> None:
-        with self._lock:
-            self._turns.check_backward()
+        with self._exec_group.lock:
+            self._exec_group.turns.check_backward()
             self._differentiable().backward(out_grads)
 
     def _differentiable(self) -> Executor:
@@ -242,13 +238,13 @@ class BoundModule(BaseModule):
         return self._network, self._data, self._labels
 
     def _select(self, network: Network, data: list[DataDesc], labels: list[DataDesc]) -> None:
-        with self._lock:
+        with self._exec_group.lock:
             self._exec_group.select(network, data + labels)
             self._network, self._data, self._labels = network, data, labels
-            self._turns.forget()
+            self._exec_group.turns.forget()
 
     def _outputs(self) -> list[NDArray]:
-        return self._turns.outputs() or self._exec_group.current.outputs
+        return self._exec_group.turns.outputs() or self._exec_group.current.outputs
 
     def _merged(self, arrays: Sequence[Any], merge: bool) -> list[Any]:
         if not merge:

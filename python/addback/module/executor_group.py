@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from addback.core.errors import MXNetError
+from addback.core.forking import fork_safe
 from addback.core.requests import OpReq
-from addback.core.types import FLOAT32, Shape
+from addback.core.types import Shape
 from addback.executor.executor import Executor
 from addback.executor.inference import given_shapes, infer_dtypes, infer_shapes, is_known
 from addback.executor.node import Entry
 from addback.executor.node_attributes import declared_dtype
 from addback.executor.propagation import listing
+from addback.executor.turns import Turns
 from addback.io import DataDesc
 from addback.module.network import Network
 from addback.module.parameters import Parameters
@@ -32,6 +35,7 @@ class ExecutorGroup:
         self._capacity = capacity
         self._recent: list[tuple[Network, Executor]] = []  # the current one comes last
         self._monitor: Any = None
+        self.turns, self.lock = Turns(), fork_safe(threading.RLock())
 
     @property
     def current(self) -> Executor:
@@ -74,8 +78,8 @@ class ExecutorGroup:
         known: dict[str, Any] = arrays | {desc.name: desc for desc in inputs}
         shapes = self._shapes(network, given_shapes({n: x.shape for n, x in known.items()}))
         declared = {x.name for x in network.nodes if not x.op and declared_dtype(x) is not None}
-        # A description says float32 by default, so that gives way to what the variable declares.
-        given = {d.name: d.dtype for d in inputs if d.name not in declared or d.dtype != FLOAT32}
+        stated = (d for d in inputs if d._stated_dtype is not None or d.name not in declared)
+        given = {desc.name: desc.dtype for desc in stated}
         dtypes = infer_dtypes(network.nodes, {name: x.dtype for name, x in arrays.items()} | given)
         for node in network.nodes:
             if node.op is None and node.name not in arrays:

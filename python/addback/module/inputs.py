@@ -39,7 +39,7 @@ def _descs(shapes: Any, what: str) -> list[DataDesc]:
 
 
 def with_shape(desc: DataDesc, shape: Sequence[int]) -> DataDesc:
-    return DataDesc(desc.name, tuple(shape), desc.dtype, desc.layout)
+    return DataDesc(desc.name, tuple(shape), desc._stated_dtype, desc.layout)
 
 
 def batch_size(data: Sequence[DataDesc]) -> int:
