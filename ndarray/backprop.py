@@ -167,16 +167,27 @@ def _propagate(
             if grad is not None and x.was_overwritten and isinstance(x.origin, Produced):
                 raise overwritten(f"the output of {x.origin.record.op.name}", "before it was used")
             contribute(x.origin, grad)
-    for origin in unseen:
-        if origin in found and any(
-            found[origin]._elements().flat[s].any() for s in origin.elements
-        ):
+    for origin in unseen & found.keys():
+        _check_nothing_lost(origin, found[origin], wanted)
+    return found
+
+
+def _check_nothing_lost(unseen: Unseen, grad: Handle, wanted: Collection[Origin | None]) -> None:
+    stack = [origin for elements, origin in unseen.writes if grad._elements().flat[elements].any()]
+    seen: set[Record] = set()
+    while stack:
+        origin = stack.pop()
+        if origin in wanted:
             raise MXNetError(
                 "a recorded call wrote to an array through one view, and another read it through "
                 "another, which autograd cannot follow; write a[i] = x and not a[i][:] = x, "
                 "or read a.detach()"
             )
-    return found
+        if isinstance(origin, Produced) and origin.record not in seen:
+            seen.add(origin.record)
+            op, inputs = origin.record.op, origin.record.inputs
+            named = zip(op.input_names(), inputs) if op.differentiable else ()
+            stack += [x.origin for name, x in named if name not in op.no_gradient]
 
 
 def _namespace(cls: Any, owner: Op | None = None, stale: Sequence[Handle] = ()) -> Namespace[Any]:
@@ -197,6 +208,5 @@ def _namespace(cls: Any, owner: Op | None = None, stale: Sequence[Handle] = ()) 
 
 
 def _release(records: Sequence[Record]) -> None:
-    tape.state.start_round()
     for record in records:
         record.inputs = record.results = ()

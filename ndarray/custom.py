@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
 from typing import Any, ClassVar, Self
 
+from addback.core._native import address
 from addback.core.errors import MXNetError
 from addback.core.forking import cached_property
 from addback.core.spec import Spec
@@ -182,7 +183,8 @@ def _copies(values: Sequence[Array]) -> list[NDArray]:
 def _take_replacements(arrays: Iterable[NDArray], items: Iterable[Any]) -> None:
     """`out_data[0] = y` replaces an item of the list, but means the array."""
     for target, item in zip(arrays, items):
-        if item is not target and item is not None:
+        offset = address(item) - address(target) if isinstance(item, NDArray) else -1
+        if item is not None and not 0 <= offset < target._spec.nbytes:  # a view writes by itself
             target[...] = item
 
 

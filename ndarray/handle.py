@@ -79,7 +79,10 @@ class Handle(tape.Taped):
     def _view(self, shape: Shape, start: int = 0) -> Self:
         """The elements from row-major position `start` on, in the same memory and off the tape."""
         spec, offset = self._spec.view(shape, start)
-        return _native.view(type(self), self, spec, offset)
+        view = _native.view(type(self), self, spec, offset)
+        if self._is_detached or (self._origin is not None and not tape.state.recording):
+            view._is_detached = True
+        return view
 
     def _elements(self) -> Array:
         """The elements, read-only: a view if the layout allows, else a copy."""

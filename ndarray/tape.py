@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,21 +10,14 @@ from typing import Any, NamedTuple
 from addback.core import _native
 from addback.core.errors import MXNetError
 from addback.core.requests import OpReq
+from addback.ndarray.view_writes import ViewWrites, Write
 from addback.ops.operator import Op
-
-_ROUNDS = itertools.count(1)
 
 
 class _State(threading.local):
     recording = False
     training = False
-
-    def __init__(self) -> None:
-        self.start_round()
-
-    def start_round(self) -> None:
-        """A round of recording lasts until a backward frees its records."""
-        self.round = next(_ROUNDS)
+    writes: ViewWrites | None = None  # of the outermost `record` block
 
 
 state = _State()
@@ -34,13 +26,15 @@ state = _State()
 @contextmanager
 def modes(recording: bool | None = None, training: bool | None = None) -> Iterator[None]:
     """Set this thread's modes inside the block. None leaves one as it is."""
-    before = state.recording, state.training
+    before = state.recording, state.training, state.writes
+    if recording and state.writes is None:
+        state.writes = ViewWrites()
     state.recording = before[0] if recording is None else recording
     state.training = before[1] if training is None else training
     try:
         yield
     finally:
-        state.recording, state.training = before
+        state.recording, state.training, state.writes = before
 
 
 class Leaf:
@@ -53,9 +47,9 @@ class Leaf:
 class Unseen(Leaf):
     """Elements that a recorded call wrote through another view, so no gradient can follow them."""
 
-    def __init__(self, elements: Sequence[slice]) -> None:
+    def __init__(self, writes: Sequence[Write]) -> None:
         super().__init__(None, OpReq.kNullOp)
-        self.elements = elements
+        self.writes = writes
 
 
 class Taped(_native.Array):
@@ -77,6 +71,7 @@ class Record:
 
     def __init__(self, op: Op, inputs: Sequence[Saved], results: Sequence[Saved]) -> None:
         self.op, self.inputs, self.results = op, inputs, results
+        self.is_tracked: bool = any(_is_tracked(x.origin) for x in inputs)
 
 
 class Produced(NamedTuple):
@@ -104,20 +99,15 @@ def _saved(array: Taped, origin: Leaf | Produced | None) -> Saved:
 
 
 def _unseen(array: Taped) -> Unseen | None:
-    stretches = _native.taped_bytes(array, state.round)
-    if not stretches or array._is_detached:
-        return None
-    if not array._spec.is_plain:
-        return Unseen([slice(None)])
-    size = array._spec.dtype.itemsize
-    return Unseen([slice(begin // size, end // size) for begin, end in stretches])
+    writes = state.writes.within(array) if state.writes and not array._is_detached else []
+    return Unseen(writes) if writes else None
 
 
 def note_written(targets: Sequence[Taped]) -> None:
     """After a recorded call has written to arrays that may have other views."""
     for target in targets:
-        if origin_of(target) is not None:
-            _native.note_taped(target, state.round)
+        if state.writes and (origin := origin_of(target)):
+            state.writes.add(target, origin)
 
 
 def append(op: Op, inputs: Sequence[Saved], results: Sequence[Taped]) -> None:
@@ -131,16 +121,19 @@ def append(op: Op, inputs: Sequence[Saved], results: Sequence[Taped]) -> None:
 def record(op: Op, inputs: Sequence[Taped], outputs: Sequence[Taped]) -> None:
     """Record a view, which is made without running `op`."""
     append(op, [_saved(x, origin_of(x)) for x in inputs], outputs)
-    for view in outputs:
-        view._is_detached = inputs[0]._is_detached
 
 
 def overwritten(what: str, when: str = "and backward needs it") -> MXNetError:
     return MXNetError(f"{what} was overwritten after it was recorded, {when}")
 
 
+def _is_tracked(origin: Leaf | Produced | None) -> bool:
+    """Whether it comes from an array with a gradient, and not only from `Unseen` elements."""
+    return origin.record.is_tracked if isinstance(origin, Produced) else type(origin) is Leaf
+
+
 def check_writable(array: Taped) -> None:
-    if state.recording and origin_of(array) is not None:
+    if state.recording and _is_tracked(origin_of(array)):
         raise MXNetError(
             "an array that autograd is tracking cannot be written in place (+=, x[:] =, out=) "
             "while recording; write x = x + y, or use autograd.pause()"

@@ -3,8 +3,6 @@
 #include <pybind11/stl.h>
 #include <structmember.h>
 
-#include <utility>
-
 #include "watch.h"
 
 namespace addback {
@@ -74,24 +72,6 @@ py::array lend(py::handle array) {
   return py::array_t<std::uint8_t>(region.nbytes, reinterpret_cast<std::uint8_t*>(region.data), loan);
 }
 
-void note_taped(py::handle array, std::uint64_t round) {
-  const Region& region = region_of(array);
-  if (std::exchange(region.storage->taped_round, round) != round) region.storage->taped.clear();
-  region.storage->taped.emplace_back(region.data, region.data + region.nbytes);
-}
-
-// The stretches of an array's bytes that `note_taped` was given in this round.
-std::vector<std::pair<std::size_t, std::size_t>> taped_bytes(py::handle array, std::uint64_t round) {
-  const Region& region = region_of(array);
-  std::vector<std::pair<std::size_t, std::size_t>> found;
-  if (region.storage->taped_round != round) return found;
-  for (auto [begin, end] : region.storage->taped) {
-    begin = std::max(begin, region.data), end = std::min(end, region.data + region.nbytes);
-    if (begin < end) found.emplace_back(begin - region.data, end - region.data);
-  }
-  return found;
-}
-
 }  // namespace
 
 Array* as_array(PyObject* object) {
@@ -149,8 +129,6 @@ void bind_array(py::module_& module) {
     return reinterpret_cast<std::uintptr_t>(region_of(array).data);
   });
   module.def("mark_written", [](py::handle array) { ++region_of(array).storage->version; });
-  module.def("note_taped", note_taped);
-  module.def("taped_bytes", taped_bytes);
   py::class_<Watch>(module, "Watch")
       .def(py::init([](py::handle array) { return new Watch(region_of(array)); }))
       .def("has_changed", &Watch::has_changed);

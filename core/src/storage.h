@@ -9,7 +9,6 @@
 #include <memory>
 #include <new>
 #include <string>
-#include <vector>
 
 namespace addback {
 
@@ -27,8 +26,6 @@ struct Storage {
   std::atomic<int> loans{0};  // while others hold the memory, the version says nothing
   std::atomic<std::uint64_t> past_loans{0};
   std::list<Watch*> watches;
-  std::vector<std::pair<char*, char*>> taped;  // what recorded calls wrote in `taped_round`
-  std::uint64_t taped_round = 0;
   void* allocation = nullptr;
   std::function<void()> release;  // for memory that is not ours
 

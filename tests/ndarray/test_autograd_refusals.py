@@ -135,6 +135,7 @@ HARMLESS_READS = {
     "other elements, by an operator": lambda base: nd.slice_axis(base, 0, 0, 1),
     "detached": lambda base: base.detach()[1],
     "without a gradient": nd.BlockGrad,
+    "a view of it detached": lambda base: base.detach().reshape((6,))[2:],
 }
 
 
@@ -151,6 +152,35 @@ def test_a_recorded_write_through_a_view_keeps_its_gradient(read):
         loss = (base[1] * x).sum()  # a constant by now
     loss.backward()
     assert x.grad.asnumpy().tolist() == [10, 10]
+
+
+@pytest.mark.parametrize("constant", [lambda x: x > 0, nd.BlockGrad])
+def test_a_written_value_without_a_gradient_may_be_read_through_any_view(constant):
+    x, base = tracked(), nd.zeros((3, 2))
+    with mx.autograd.record():
+        base[1][:] = constant(x)
+        loss = (base * x).sum()
+    loss.backward()
+    assert x.grad.asnumpy().tolist() == [1, 1]
+
+
+def test_a_statistic_of_written_views_may_be_changed_in_place():
+    x, log = tracked(), nd.zeros((3, 2))
+    with mx.autograd.record():
+        log[0][:] = x * 3
+        mean = log.sum()
+        mean /= 6
+    assert mean.asscalar() == 1
+
+
+def test_a_state_from_an_earlier_block_is_a_constant():
+    x, states = tracked(), nd.full((2, 2), 3)
+    for _ in range(2):
+        with mx.autograd.record():
+            state = states[0].copy() * x
+            states[0][:] = state
+    state.backward()
+    assert x.grad.asnumpy().tolist() == [3, 3]
 
 
 def test_adding_to_an_item_keeps_the_gradient():
