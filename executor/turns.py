@@ -34,6 +34,7 @@ class Turns:
         self._mine, self._latest = _Mine(), _Turn()
         self._binder = self._mine.caller
         self._others: WeakSet[_Caller] = WeakSet()
+        self._binder_has_rivals = False
 
     def outputs(self) -> list[NDArray] | None:
         """This thread's own copies, if its latest forward made any."""
@@ -46,9 +47,10 @@ class Turns:
             self._others.add(self._mine.caller)
 
     def note_forward(self, outputs: list[NDArray]) -> None:
-        """While a thread other than the binder is among the callers, each gets copies."""
-        turn = _Turn()
-        if self._others:
+        """Other threads get copies, and so does the binder once it has run beside one of them."""
+        turn, is_binder = _Turn(), self._mine.caller is self._binder
+        self._binder_has_rivals |= is_binder and bool(self._others)
+        if self._binder_has_rivals or not is_binder:
             with modes(recording=False):
                 turn.copies = [output.copy() for output in outputs]
         self._latest = self._mine.caller.turn = turn

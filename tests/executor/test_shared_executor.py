@@ -81,11 +81,15 @@ def test_each_of_many_short_threads_keeps_its_outputs():
     assert [y.asnumpy().max() for y in kept] == [0, 1, 4]
 
 
-def test_the_outputs_are_the_bound_arrays_again_once_other_threads_have_ended():
+def test_the_binder_gets_the_bound_arrays_until_it_has_run_beside_another_thread():
     executor = squaring()
     held = executor.outputs[0]
     elsewhere(executor.forward)
     assert executor.forward()[0] is held
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(executor.forward).result()
+        assert executor.forward()[0] is not held
+    assert executor.forward()[0] is not held
 
 
 def doubling_module(**bind):
