@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from addback.core import _native
 from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
+from addback.ops.adapters.transposed import sum_channels
 from addback.ops.definitions.leaky import LeakyReLU
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
@@ -54,8 +56,12 @@ def backward(op: LeakyReLU, call: Call) -> Kernel:
     ) -> None:
         inner.emit(builder, inputs, outputs, adds)
         # oneDNN takes a NaN for a number on one side of 0. Clipped to 0, only a NaN adds anything.
-        add_nan = _native.kernel("clip", size=outputs[0].spec.size, low=0, high=0, adds=True)
-        builder.helper(add_nan, [inputs[1]], outputs[:1], "NaN check")
+        clip = partial(_native.kernel, "clip", size=outputs[0].spec.size, low=0, high=0)
+        builder.helper(clip(adds=True), [inputs[1]], outputs[:1], "NaN check")
+        if op.act_type == "prelu":  # on AVX-512 the slopes' gradient loses it too
+            nans = builder.temporary(inputs[1].spec)
+            builder.helper(clip(adds=False), [inputs[1]], [nans], "NaN check")
+            sum_channels(builder, nans, outputs[1], True)
 
     return inner if op.act_type == "gelu" else inner._replace(emit=emit)
 
