@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from addback.core import _native
 from addback.core._native import dnnl
 from addback.core.spec import Spec
+from addback.core.steps import Tensor
 from addback.ops.definitions.activation import Nonlinearity
 from addback.ops.definitions.arithmetic import AddN, ElemwiseAdd
+from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import shared_layout
 from addback.ops.onednn.primitive import primitive
@@ -23,6 +26,12 @@ def flat_operands(call: Call) -> tuple[Spec, Any]:
     """The operands' common spec, and a flat descriptor, which has no limit on the rank."""
     spec = call.outputs[0].laid_out(shared_layout(call.inputs))
     return spec, dnnl.Desc((spec.size,), "a")
+
+
+def copy_nan(builder: Builder, source: Tensor, target: Tensor, adds: bool = True) -> None:
+    """Emit the addition of `source` clipped to 0, which changes `target` only where it is NaN."""
+    routine = _native.kernel("clip", size=target.spec.size, low=0, high=0, adds=adds)
+    builder.helper(routine, [source], [target], "NaN check")
 
 
 def _eltwise(op: Nonlinearity, desc: Any) -> Any:

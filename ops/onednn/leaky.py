@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
-from addback.core import _native
 from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
@@ -15,7 +13,7 @@ from addback.ops.definitions.leaky import LeakyReLU
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import per_channel
-from addback.ops.onednn.elementwise import flat_operands
+from addback.ops.onednn.elementwise import copy_nan, flat_operands
 from addback.ops.onednn.primitive import primitive
 
 _ALGORITHMS = {
@@ -55,12 +53,10 @@ def backward(op: LeakyReLU, call: Call) -> Kernel:
         builder: Builder, inputs: Sequence[Tensor], outputs: Sequence[Tensor], adds: Sequence[bool]
     ) -> None:
         inner.emit(builder, inputs, outputs, adds)
-        # oneDNN takes a NaN for a number on one side of 0. Clipped to 0, only a NaN adds anything.
-        clip = partial(_native.kernel, "clip", size=outputs[0].spec.size, low=0, high=0)
-        builder.helper(clip(adds=True), [inputs[1]], outputs[:1], "NaN check")
+        copy_nan(builder, inputs[1], outputs[0])  # oneDNN takes it for a number on one side of 0
         if op.act_type == "prelu":  # on AVX-512 the slopes' gradient loses it too
             nans = builder.temporary(inputs[1].spec)
-            builder.helper(clip(adds=False), [inputs[1]], [nans], "NaN check")
+            copy_nan(builder, inputs[1], nans, adds=False)
             sum_channels(builder, nans, outputs[1], True)
 
     return inner if op.act_type == "gelu" else inner._replace(emit=emit)

@@ -14,6 +14,7 @@ from addback.ops.definitions.softmax import LogSoftmax, Softmax
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last
+from addback.ops.onednn.elementwise import copy_nan
 from addback.ops.onednn.primitive import primitive
 
 
@@ -56,4 +57,12 @@ def backward(op: Softmax | LogSoftmax, call: Call) -> Kernel:
     spec, problem = _problem(op, call)
     design = dnnl.softmax_backward(dnnl.softmax(*problem), *problem)
     takes = {dnnl.DIFF_DST: spec, dnnl.DST: spec}
-    return primitive(design, takes, {dnnl.DIFF_SRC: spec}, in_place={0: {0}})
+    inner = primitive(design, takes, {dnnl.DIFF_SRC: spec}, in_place={0: {0}})
+
+    def emit(
+        builder: Builder, inputs: Sequence[Tensor], outputs: Sequence[Tensor], adds: Sequence[bool]
+    ) -> None:
+        inner.emit(builder, inputs, outputs, adds)
+        copy_nan(builder, inputs[1], outputs[0])  # on AVX-512, oneDNN's exp makes it infinite
+
+    return inner._replace(emit=emit) if isinstance(op, LogSoftmax) else inner
