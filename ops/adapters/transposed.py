@@ -13,7 +13,7 @@ from addback.ops.definitions.deconvolution import Deconvolution
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Factory, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last, plain
-from addback.ops.lowering.transfer import post_ops
+from addback.ops.lowering.transfer import post_ops, transformed
 
 Tensors = Sequence[Tensor]
 
@@ -57,8 +57,8 @@ def register_deconvolution(
 
 
 def sum_channels(builder: Builder, image: Tensor, total: Tensor, adds: bool) -> None:
-    """Emit a bias's gradient, from that of a channels-last output."""
-    channels = total.spec.size
+    """Emit a bias's gradient, from that of the output."""
+    image, channels = transformed(builder, image, channels_last(image.spec)), total.spec.size
     sizes = {"rows": image.spec.size // channels, "channels": channels}
     routine = _native.kernel("bias_gradient", threads=builder.threads, adds=adds, **sizes)
     builder.run(routine, [image], [total], library="native", detail="bias", flops=0)

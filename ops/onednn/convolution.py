@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from addback.core._native import dnnl
@@ -16,7 +16,7 @@ from addback.ops.definitions.fused import FusedConvolution, has_slopes
 from addback.ops.definitions.unary import Clip
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel
-from addback.ops.lowering.layouts import channels_last
+from addback.ops.lowering.layouts import channels_last, plain
 from addback.ops.lowering.transfer import post_ops, transfer
 from addback.ops.onednn.leaky import prelu_descs
 from addback.ops.onednn.primitive import chosen, no_desc, primitive, window_of
@@ -25,9 +25,10 @@ Tensors = Sequence[Tensor]
 
 
 class _Problem:
-    def __init__(self, op: Convolution, data: Shape) -> None:
-        self.data = channels_last(Spec(data))
-        self.output = channels_last(Spec(op.infer_shape(data)))
+    def __init__(
+        self, op: Convolution, data: Shape, layout: Callable[[Spec], Spec] = channels_last
+    ) -> None:
+        self.data, self.output = layout(Spec(data)), layout(Spec(op.infer_shape(data)))
         self.weight = Spec(op.parameter_shapes(data)["weight"])
         self.bias = None if op.no_bias else Spec((op.num_filter,))
         filters, *rest = self.weight.shape
@@ -108,7 +109,11 @@ def backward_data(op: Convolution, call: Call) -> Kernel:
 
 @kernel("onednn", Convolution, method="backward_weights")
 def backward_weights(op: Convolution, call: Call) -> Kernel:
-    p = _Problem(op, call.inputs[1].shape)
+    data = call.inputs[1].shape
+    # On several threads, oneDNN 3.2's strided 1x1 kernel for channels-last gives wrong numbers
+    # where the channels do not fill a vector.
+    is_faulty = max(op.kernel) == 1 < max(op.window.stride) and data[1] // op.num_group % 16
+    p = _Problem(op, data, plain if is_faulty else channels_last)
     design = dnnl.convolution_backward_weights(
         p.hint(), p.src, p.any_weight, p.bias_desc, p.dst, p.window
     )
