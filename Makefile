@@ -3,10 +3,10 @@ VENV := .venv
 BUILD_SETTINGS := build-dir=build/editable
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
-NATIVE_SOURCES := pyproject.toml CMakeLists.txt $(wildcard core/src/*.* core/src/kernels/*.*)
+NATIVE_SOURCES := pyproject.toml CMakeLists.txt $(wildcard core/src/*.* ops/native/src/*.*)
 BUILD_REQUIRES := import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"], sep="\n")
 MINUTES ?= 20
-EXPLORING := tests/exploring tests/ops/test_native_kernels.py tests/executor/test_fusion.py tests/executor/test_bands.py
+EXPLORING := tests/exploring tests/ops/native/test_native_kernels.py tests/executor/compiler/test_fusion.py tests/executor/compiler/test_bands.py
 # Several test processes may share the cores, so idle OpenMP threads must not spin.
 TEST_ENV := OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
 
@@ -37,15 +37,15 @@ sanitize:
 		build/sanitize/venv/bin/pytest -q --capture=sys $(EXPLORING)
 
 lint: $(INSTALLED)
-	$(BIN)/python tools/generate.py --check
+	$(BIN)/python -m tools.generate --check
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/mypy --scripts-are-modules $(wildcard tools/*.py examples/*.py)
+	$(BIN)/mypy --scripts-are-modules tools $(wildcard examples/*.py)
 
 # The operators' type stubs and docs/operators.md.
 generate: $(INSTALLED)
-	$(BIN)/python tools/generate.py
+	$(BIN)/python -m tools.generate
 
 wheel: $(INSTALLED)
 	rm -rf dist

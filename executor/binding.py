@@ -11,9 +11,9 @@ from addback.core.errors import MXNetError, blame
 from addback.core.requests import OpReq, as_request
 from addback.core.types import DType, Shape
 from addback.executor.executor import Executor
-from addback.executor.inference import given_shapes, infer_dtypes, infer_shapes
-from addback.executor.node import Entry, topological, variable_names
-from addback.executor.propagation import check_names, listing
+from addback.executor.nodes.inference import given_shapes, infer_dtypes, infer_shapes
+from addback.executor.nodes.node import Entry, topological, variable_names
+from addback.executor.nodes.propagation import check_names, listing
 from addback.ndarray.array import NDArray, check_dense
 from addback.ndarray.creation import zeros
 

@@ -13,8 +13,8 @@ from addback.core import _native
 from addback.core.errors import MXNetError, blame
 from addback.core.types import Array
 from addback.ndarray.array import NDArray
+from addback.ndarray.autograd.tape import modes
 from addback.ndarray.conversion import host_array
-from addback.ndarray.tape import modes
 
 Assignment = tuple[str, NDArray, Any]  # what to call it in an error, the target, the value
 

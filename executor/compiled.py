@@ -13,14 +13,14 @@ from addback.core.requests import OpReq
 from addback.core.settings import Settings, changed
 from addback.core.spec import Spec
 from addback.core.steps import Buffer, Tensor, slots_for
-from addback.executor.graph import Graph, Port
-from addback.executor.passes.band import band
-from addback.executor.passes.differentiate import differentiate
-from addback.executor.passes.freeze import freeze
-from addback.executor.passes.fuse import fuse
-from addback.executor.passes.prune import prune
-from addback.executor.passes.schedule import schedule
-from addback.executor.passes.specialize import in_mode
+from addback.executor.compiler.graph import Graph, Port
+from addback.executor.compiler.passes.band import band
+from addback.executor.compiler.passes.differentiate import differentiate
+from addback.executor.compiler.passes.freeze import freeze
+from addback.executor.compiler.passes.fuse import fuse
+from addback.executor.compiler.passes.prune import prune
+from addback.executor.compiler.passes.schedule import schedule
+from addback.executor.compiler.passes.specialize import in_mode
 from addback.executor.plan import Plan
 from addback.ndarray.array import NDArray
 from addback.ops.lowering.builder import Builder

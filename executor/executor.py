@@ -18,17 +18,17 @@ from addback.core.threads import get_num_threads
 from addback.core.types import Shape
 from addback.executor.bound_arrays import Assignment, BoundArrays, assign_all
 from addback.executor.compiled import Bound, Compiled, Mode
-from addback.executor.graph import Port
-from addback.executor.inference import given_shapes, infer_shapes
-from addback.executor.node import Entry, output_names, topological, variable_names
-from addback.executor.passes.specialize import specialize
+from addback.executor.compiler.graph import Port
+from addback.executor.compiler.passes.specialize import specialize
+from addback.executor.nodes.inference import given_shapes, infer_shapes
+from addback.executor.nodes.node import Entry, output_names, topological, variable_names
 from addback.executor.plan import Plan
 from addback.executor.profile import Profile
 from addback.executor.turns import Turns
 from addback.ndarray.array import NDArray
-from addback.ndarray.backprop import check_apart
+from addback.ndarray.autograd.backprop import check_apart
+from addback.ndarray.autograd.tape import modes
 from addback.ndarray.creation import zeros
-from addback.ndarray.tape import modes
 
 
 class Executor:

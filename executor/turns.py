@@ -7,7 +7,7 @@ from weakref import WeakSet
 
 from addback.core.errors import MXNetError
 from addback.ndarray.array import NDArray
-from addback.ndarray.tape import modes
+from addback.ndarray.autograd.tape import modes
 
 
 class _Turn:

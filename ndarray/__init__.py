@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-import addback.ndarray.custom
+import addback.ndarray.custom.operator
 import addback.ops.catalog  # noqa: F401 (registers the operators that the modules below look up)
 from addback.ndarray import _internal as _internal
 from addback.ndarray import contrib, image, linalg, op, random
@@ -42,7 +42,7 @@ from addback.ndarray.creation import (
     zeros,
 )
 from addback.ndarray.functions import namespace
-from addback.ndarray.params import load, load_frombuffer, save
+from addback.ndarray.params.files import load, load_frombuffer, save
 
 if _typing.TYPE_CHECKING:
     from addback.ndarray._operators import *  # noqa: F403 (a generated stub)

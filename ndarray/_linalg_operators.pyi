@@ -1,4 +1,4 @@
-# Written by tools/generate.py from the operator definitions. Run `make generate` to update it.
+# Written by tools/generate from the operator definitions. Run `make generate` to update it.
 # ruff: noqa
 # fmt: off
 import typing as _t

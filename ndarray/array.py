@@ -9,7 +9,7 @@ from addback.core.context import Context, check_context, cpu
 from addback.core.errors import MXNetError
 from addback.core.types import as_dtype
 from addback.ndarray.arithmetic import Arithmetic
-from addback.ndarray.backprop import Differentiable
+from addback.ndarray.autograd.backprop import Differentiable
 from addback.ndarray.conversion import Conversion
 from addback.ndarray.errors import BadType, BadValue
 from addback.ndarray.indexing import Indexing

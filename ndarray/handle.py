@@ -14,9 +14,9 @@ from addback.core.requests import as_request
 from addback.core.spec import Excerpt, Spec
 from addback.core.tags import DEFAULT
 from addback.core.types import Array, Shape, as_dtype
-from addback.ndarray import tape
+from addback.ndarray.autograd import tape
 from addback.ndarray.invoke import invoke
-from addback.ops.definitions.views import Copy
+from addback.ops.definitions.shape.views import Copy
 
 _COPY = Copy()
 

@@ -12,12 +12,12 @@ import numpy as np
 from addback.core import settings
 from addback.core.errors import out_of_memory
 from addback.core.types import Array, DType, Shape
+from addback.ndarray.autograd.tape import record, state
 from addback.ndarray.conversion import host_array
 from addback.ndarray.errors import BadType, BadValue
 from addback.ndarray.invoke import invoke
 from addback.ndarray.keys import Key, checked_key, contiguous_run, key_text
 from addback.ndarray.shaping import Shaping
-from addback.ndarray.tape import record, state
 from addback.ops.operator import Op
 from addback.ops.registry import find
 

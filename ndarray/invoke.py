@@ -9,8 +9,8 @@ from addback.core._native import call_key
 from addback.core.errors import MXNetError, blame
 from addback.core.requests import OpReq, as_request
 from addback.core.settings import current
-from addback.ndarray import tape
-from addback.ndarray.tape import Taped, state
+from addback.ndarray.autograd import tape
+from addback.ndarray.autograd.tape import Taped, state
 from addback.ops.calling import split_arguments
 from addback.ops.lowering.cache import CALLS, lower_call
 from addback.ops.operator import Op

@@ -7,10 +7,10 @@ from typing import Any, Self
 
 from addback.core.errors import MXNetError
 from addback.core.types import Shape, check_shape
+from addback.ndarray.autograd.tape import record, state
 from addback.ndarray.errors import BadValue
 from addback.ndarray.handle import Handle
 from addback.ndarray.invoke import call
-from addback.ndarray.tape import record, state
 from addback.ops.registry import find
 
 

@@ -1,4 +1,4 @@
-"""Kernels of our own, whose C++ is in core/src/kernels/. Importing a family registers it."""
+"""Kernels of our own, whose C++ is in ops/native/src/. Importing a family registers it."""
 
 from addback.ops.native import (
     convolution,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from addback.core import _native
 from addback.core.spec import Spec
 from addback.core.types import Shape
-from addback.ops.definitions.convolution import Convolution
+from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.lowering.kernel import Call, require
 from addback.ops.native.sweep import Sweep
 
@@ -22,7 +22,7 @@ PACKING = 30  # of one weight, on every run
 
 
 class Algorithm(NamedTuple):
-    name: str  # of the routines in core/src/kernels/
+    name: str  # of the routines in ops/native/src/
     threads: int
     tile: int = 0  # m, in Winograd's F(m x m, 3x3)
 
@@ -45,7 +45,7 @@ class Algorithm(NamedTuple):
 
 
 class Packing(NamedTuple):
-    """See WeightView in core/src/kernels/weights.h."""
+    """See WeightView in ops/native/src/weights.h."""
 
     depth: tuple[int, int]  # size and stride
     columns: tuple[int, int]

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
-from addback.ops.definitions.convolution import Convolution
-from addback.ops.definitions.dense import FullyConnected
+from addback.ops.definitions.linalg.dense import FullyConnected
+from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import plain

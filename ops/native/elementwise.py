@@ -8,11 +8,11 @@ from functools import partial
 
 from addback.core import _native
 from addback.core.steps import Tensor
-from addback.ops.definitions import arithmetic
-from addback.ops.definitions.activation import Nonlinearity
-from addback.ops.definitions.creation import Filled, OnesLike, ZerosLike
-from addback.ops.definitions.unary import Clip, Negative
-from addback.ops.definitions.views import View
+from addback.ops.definitions.elementwise import arithmetic
+from addback.ops.definitions.elementwise.activation import Nonlinearity
+from addback.ops.definitions.elementwise.unary import Clip, Negative
+from addback.ops.definitions.shape.creation import Filled, OnesLike, ZerosLike
+from addback.ops.definitions.shape.views import View
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel, one_step, require
 from addback.ops.lowering.layouts import plain, shared_layout
@@ -21,7 +21,7 @@ from addback.ops.operator import Op
 
 
 def mapped(function: str, call: Call, **settings: float) -> Kernel:
-    """The kernel of one function of core/src/kernels/elementwise.cpp."""
+    """The kernel of one function of ops/native/src/elementwise.cpp."""
     (output,) = call.outputs
     require(all(x.shape == output.shape for x in call.inputs), "the operands broadcast")
     spec = output.laid_out(shared_layout(call.inputs))

@@ -8,9 +8,9 @@ from typing import Any
 from addback.core import _native
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
-from addback.ops.definitions.fused import FusedNorm
-from addback.ops.definitions.normalization import BatchNorm
-from addback.ops.definitions.unary import Clip
+from addback.ops.definitions.elementwise.unary import Clip
+from addback.ops.definitions.nn.fused import FusedNorm
+from addback.ops.definitions.nn.normalization import BatchNorm
 from addback.ops.gradient import Backward
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel, one_step, require

@@ -8,7 +8,7 @@ from functools import partial
 
 from addback.core import _native, tags
 from addback.core.spec import Spec
-from addback.ops.definitions.pooling import Pooling
+from addback.ops.definitions.nn.pooling import Pooling
 from addback.ops.lowering.kernel import Call, Kernel, kernel, one_step, require
 from addback.ops.lowering.layouts import own_layout
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from addback.core import _native
-from addback.ops.definitions.resize import BilinearResize
+from addback.ops.definitions.vision.resize import BilinearResize
 from addback.ops.lowering.kernel import Call, Kernel, kernel, one_step
 from addback.ops.lowering.layouts import channels_last
 

@@ -1,4 +1,4 @@
-"""The geometry that core/src/kernels/sweep.h reads: a convolution, or part of its gradient."""
+"""The geometry that ops/native/src/sweep.h reads: a convolution, or part of its gradient."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from addback.core.types import Shape
-from addback.ops.definitions.window import Window
+from addback.ops.definitions.nn.window import Window
 
 
 class Axis(NamedTuple):

@@ -3,7 +3,12 @@
 from __future__ import annotations
 
 from addback.core import _native
-from addback.ops.definitions.updates import AdamUpdate, NagMomUpdate, SgdMomUpdate, SgdUpdate
+from addback.ops.definitions.optimizer.updates import (
+    AdamUpdate,
+    NagMomUpdate,
+    SgdMomUpdate,
+    SgdUpdate,
+)
 from addback.ops.lowering.kernel import Call, Kernel, kernel, one_step
 from addback.ops.lowering.layouts import shared_layout
 from addback.ops.operator import Op

@@ -8,7 +8,7 @@ from typing import Any
 from addback.core import tags
 from addback.core._native import dnnl
 from addback.core.spec import Spec
-from addback.ops.definitions import arithmetic
+from addback.ops.definitions.elementwise import arithmetic
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last, plain
 from addback.ops.onednn.primitive import MAX_RANK, primitive

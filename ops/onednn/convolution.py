@@ -9,11 +9,11 @@ from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
 from addback.core.types import Shape
-from addback.ops.adapters.folding import Operands, as_fused, fused_kernel
-from addback.ops.adapters.transposed import register_deconvolution
-from addback.ops.definitions.convolution import Convolution
-from addback.ops.definitions.fused import FusedConvolution, has_slopes
-from addback.ops.definitions.unary import Clip
+from addback.ops.convolution_parts.folding import Operands, as_fused, fused_kernel
+from addback.ops.convolution_parts.transposed import register_deconvolution
+from addback.ops.definitions.elementwise.unary import Clip
+from addback.ops.definitions.nn.convolution import Convolution
+from addback.ops.definitions.nn.fused import FusedConvolution, has_slopes
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel
 from addback.ops.lowering.layouts import channels_last, plain

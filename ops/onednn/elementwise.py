@@ -8,8 +8,8 @@ from addback.core import _native
 from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
-from addback.ops.definitions.activation import Nonlinearity
-from addback.ops.definitions.arithmetic import AddN, ElemwiseAdd
+from addback.ops.definitions.elementwise.activation import Nonlinearity
+from addback.ops.definitions.elementwise.arithmetic import AddN, ElemwiseAdd
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import shared_layout

@@ -8,7 +8,7 @@ from typing import Any
 from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
-from addback.ops.definitions.layer_norm import LayerNorm
+from addback.ops.definitions.nn.layer_norm import LayerNorm
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import plain

@@ -8,8 +8,8 @@ from typing import Any
 from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
-from addback.ops.adapters.transposed import sum_channels
-from addback.ops.definitions.leaky import LeakyReLU
+from addback.ops.convolution_parts.transposed import sum_channels
+from addback.ops.definitions.elementwise.leaky import LeakyReLU
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import per_channel

@@ -9,8 +9,8 @@ from addback.core import _native
 from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
-from addback.ops.definitions.batched import BatchDot
-from addback.ops.definitions.dense import Dot, FullyConnected
+from addback.ops.definitions.linalg.batched import BatchDot
+from addback.ops.definitions.linalg.dense import Dot, FullyConnected
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel
 from addback.ops.lowering.layouts import plain

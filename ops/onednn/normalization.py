@@ -10,7 +10,7 @@ from addback.core import _native
 from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
-from addback.ops.definitions.normalization import LRN, BatchNorm
+from addback.ops.definitions.nn.normalization import LRN, BatchNorm
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last, own_layout, plain

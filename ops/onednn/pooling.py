@@ -6,7 +6,7 @@ from typing import Any
 
 from addback.core._native import dnnl
 from addback.core.spec import Spec
-from addback.ops.definitions.pooling import Pooling
+from addback.ops.definitions.nn.pooling import Pooling
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import own_layout
 from addback.ops.onednn.primitive import primitive, window_of

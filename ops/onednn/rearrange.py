@@ -8,8 +8,8 @@ from addback.core import tags
 from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
-from addback.ops.definitions.rearrange import Concat, Permutation
-from addback.ops.definitions.slicing import Slice, SliceAxis, SliceChannel
+from addback.ops.definitions.shape.rearrange import Concat, Permutation
+from addback.ops.definitions.shape.slicing import Slice, SliceAxis, SliceChannel
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last, plain, unblocked

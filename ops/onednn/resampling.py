@@ -6,7 +6,7 @@ from typing import Any
 
 from addback.core._native import dnnl
 from addback.core.spec import Spec
-from addback.ops.definitions.resize import BilinearResize, UpSampling
+from addback.ops.definitions.vision.resize import BilinearResize, UpSampling
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last
 from addback.ops.onednn.primitive import primitive

@@ -9,7 +9,7 @@ from typing import Any
 from addback.core._native import dnnl
 from addback.core.spec import Opaque, Spec
 from addback.core.steps import Tensor
-from addback.ops.definitions.rnn import RNN
+from addback.ops.definitions.nn.rnn import RNN
 from addback.ops.lowering.builder import Builder, Recipe
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import plain

@@ -146,12 +146,12 @@ if _typing.TYPE_CHECKING:
     from addback import kvstore as kv
     from addback import module as mod
     from addback import monitor as mon
-    from addback.alias import install_as_mxnet
+    from addback._support.alias import install_as_mxnet
 else:
 
     def __getattr__(name):
         if name == "install_as_mxnet":
-            return _importlib.import_module("addback.alias").install_as_mxnet
+            return _importlib.import_module("addback._support.alias").install_as_mxnet
         module = _SHORT_NAMES.get(name, name)
         if module not in _LAZY_MODULES:
             raise _missing.missing_attribute(__name__, name)
@@ -169,4 +169,4 @@ for _module in (*_EAGER_MODULES, *_NAMESPACES):
     _missing.explain_missing(vars(_module))
 
 if "PMI_SIZE" in _os.environ:  # a rank must end its job even if it fails before it makes a store
-    _importlib.import_module("addback.distributed.job")
+    _importlib.import_module("addback._support.distributed.job")

@@ -1,5 +1,5 @@
 """`mx.attribute`: scopes that give new symbols attributes."""
 
-from addback.executor.scopes import AttrScope
+from addback.executor.symbol.scopes import AttrScope
 
 __all__ = ["AttrScope"]

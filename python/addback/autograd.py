@@ -8,9 +8,9 @@ from typing import Any
 
 from addback.core.errors import MXNetError
 from addback.core.requests import as_request
-from addback.ndarray import backprop, tape
 from addback.ndarray.array import NDArray
-from addback.ndarray.custom_function import Function
+from addback.ndarray.autograd import backprop, tape
+from addback.ndarray.custom.function import Function
 
 __all__ = [
     "Function",

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from typing import Any
 
 from addback import model
+from addback._support.distributed.job import is_follower
 from addback.core.errors import MXNetError
 from addback.core.files import FilePath
 from addback.core.missing import explain_missing
-from addback.distributed.job import is_follower
 from addback.model import BatchEndParam
 
 __all__ = [

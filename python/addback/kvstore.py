@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from addback import optimizer as optimizers
+from addback._support.distributed.buckets import Buckets, share_from_rank_0
+from addback._support.distributed.job import Job, join
 from addback.core.errors import MXNetError
 from addback.core.files import FilePath
 from addback.core.missing import explain_missing
-from addback.distributed.buckets import Buckets, share_from_rank_0
-from addback.distributed.job import Job, join
 from addback.executor.bound_arrays import assign_all
 from addback.ndarray.array import NDArray
-from addback.ndarray.tape import modes
+from addback.ndarray.autograd.tape import modes
 
 __all__ = ["KVStore", "create"]
 

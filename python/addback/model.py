@@ -8,13 +8,13 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from addback._formats.parameter_files import Params, load_tagged, save_tagged
+from addback._support.distributed.job import is_follower
 from addback.core.files import FilePath, atomic_write
 from addback.core.missing import explain_missing
-from addback.distributed.job import is_follower
-from addback.executor.symbol import Symbol
-from addback.executor.symbol_creation import load as load_symbol
+from addback.executor.symbol.creation import load as load_symbol
+from addback.executor.symbol.symbol import Symbol
 from addback.ndarray.array import NDArray
-from addback.parameter_files import Params, load_tagged, save_tagged
 
 __all__ = ["BatchEndParam", "latest_epoch", "load_checkpoint", "load_params", "save_checkpoint"]
 

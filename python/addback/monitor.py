@@ -16,8 +16,8 @@ from addback.core.errors import MXNetError
 from addback.core.missing import explain_missing
 from addback.core.randomness import generator
 from addback.executor.executor import Executor
-from addback.executor.node import Entry, output_entries, output_names, topological
-from addback.executor.symbol import Symbol
+from addback.executor.nodes.node import Entry, output_entries, output_names, topological
+from addback.executor.symbol.symbol import Symbol
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import array
 

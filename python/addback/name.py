@@ -1,5 +1,5 @@
 """`mx.name`: scopes that name new symbols."""
 
-from addback.executor.scopes import NameManager, Prefix
+from addback.executor.symbol.scopes import NameManager, Prefix
 
 __all__ = ["NameManager", "Prefix"]

@@ -10,7 +10,7 @@ from addback.core.errors import MXNetError
 from addback.core.missing import explain_missing
 from addback.core.requests import OpReq, as_request
 from addback.ndarray.array import NDArray
-from addback.ndarray.custom_definition import PROPERTIES
+from addback.ndarray.custom.definition import PROPERTIES
 from addback.ops.registry import REGISTRY
 
 __all__ = ["CustomOp", "CustomOpProp", "get_all_registered_operators", "register"]

@@ -12,7 +12,7 @@ from addback.core.errors import MXNetError
 from addback.core.missing import explain_missing
 from addback.core.types import Array, Shape
 from addback.executor.executor import Executor
-from addback.executor.symbol import Symbol
+from addback.executor.symbol.symbol import Symbol
 from addback.ndarray.array import NDArray, check_dense
 from addback.ndarray.creation import array
 

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import addback as mx
-from addback.record_format import framed
+from addback._formats.records import framed
 
-from ..ndarray.test_params import ENTRIES, params
+from ..ndarray.params.test_params import ENTRIES, params
 from .damage import EDGES, answers_within_limits, damaged
 
 recordio = mx.recordio

@@ -7,7 +7,7 @@ import numpy as np
 from support.sample import Sample
 from support.trials import plain_gradients
 
-from addback.ndarray.tape import modes
+from addback.ndarray.autograd.tape import modes
 from addback.testing import trials
 from addback.testing.combinations import Combinations
 from addback.testing.comparison import mismatch

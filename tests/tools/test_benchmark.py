@@ -1,6 +1,7 @@
-"""tools/benchmark.py, with addback alone."""
+"""tools/benchmark, with addback alone."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 
 import addback as mx
 
-TOOL = Path(__file__).parents[2] / "tools" / "benchmark.py"
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the tool reads /proc")
@@ -18,8 +19,9 @@ def test_a_graph_file_is_measured_and_its_figures_are_saved(tmp_path):
     mx.sym.FullyConnected(hidden, num_hidden=3).save(str(tmp_path / "tiny-symbol.json"))
 
     def run(arguments):
-        command = [sys.executable, TOOL, *arguments.split()]
-        return subprocess.check_output(command, cwd=tmp_path, text=True)
+        command = [sys.executable, "-m", "tools.benchmark", *arguments.split()]
+        env = {**os.environ, "PYTHONPATH": str(ROOT)}
+        return subprocess.check_output(command, cwd=tmp_path, env=env, text=True)
 
     table = run("--symbol tiny-symbol.json --shape data=4,8 --peers --rounds 1 --json saved.json")
     figures = json.loads((tmp_path / "saved.json").read_text())["rows"]["tiny"]["figures"]

@@ -1,4 +1,4 @@
-"""tools/generate.py, and the stubs as mypy sees them."""
+"""tools/generate, and the stubs as mypy sees them."""
 
 import ast
 import subprocess
@@ -19,8 +19,8 @@ mx.sym.Activation(mx.sym.var("data"), act_type="rulu")
 
 
 def generate(root, *arguments):
-    command = [sys.executable, ROOT / "tools" / "generate.py", "--root", root, *arguments]
-    return subprocess.run(command, capture_output=True, text=True)
+    command = [sys.executable, "-m", "tools.generate", "--root", root, *arguments]
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
 
 
 def test_files_are_written_and_a_stale_one_fails_the_check(tmp_path):

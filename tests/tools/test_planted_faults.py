@@ -1,4 +1,4 @@
-"""tools/planted_faults.py: its patches apply, and only a test that the fault breaks counts."""
+"""The planted faults: their patches apply, and only a test that a fault breaks counts."""
 
 import runpy
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-TOOL = runpy.run_path(str(ROOT / "tools" / "planted_faults.py"))
+TOOL = runpy.run_path(str(ROOT / "tools" / "checks" / "planted_faults.py"))
 PROBE = """
 from addback.core import arena
 

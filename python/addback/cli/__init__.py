@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
+from addback._support.printing import printable
 from addback.cli import check, plan, predict, run
 from addback.core.errors import MXNetError
-from addback.printing import printable
 
 __all__ = ["main"]
 

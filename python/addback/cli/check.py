@@ -5,15 +5,15 @@ from __future__ import annotations
 import argparse
 from collections.abc import Mapping
 
+from addback._support.printing import printable
 from addback.cli import arguments
 from addback.cli.checkpoint import Checkpoint, graph_file, load_parameters
 from addback.cli.survey import survey
 from addback.cli.verification import first_parting
 from addback.core.errors import MXNetError
 from addback.core.types import Shape
-from addback.executor.propagation import listing
+from addback.executor.nodes.propagation import listing
 from addback.ops.operator import UNKNOWN
-from addback.printing import printable
 
 DESCRIPTION = """Say whether a checkpoint will run, and list all that it lacks.
 With --shape, it is also run once, on zeros. The exit status is 1 if it will not run, or

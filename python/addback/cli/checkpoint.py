@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
+from addback._support.graph_roles import forward_inputs, label_names, parameter_names
 from addback.core.context import cpu
 from addback.core.errors import MXNetError
 from addback.core.types import DType, Shape
-from addback.executor.composition import variable_node
 from addback.executor.executor import Executor
-from addback.executor.inference import infer_dtypes, infer_shapes
-from addback.executor.node import Entry, topological, variable_names
-from addback.executor.propagation import listing
-from addback.executor.symbol import Symbol
-from addback.graph_roles import forward_inputs, label_names, parameter_names
+from addback.executor.nodes.composition import variable_node
+from addback.executor.nodes.inference import infer_dtypes, infer_shapes
+from addback.executor.nodes.node import Entry, topological, variable_names
+from addback.executor.nodes.propagation import listing
+from addback.executor.symbol.symbol import Symbol
 from addback.model import latest_epoch, load_params
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import zeros

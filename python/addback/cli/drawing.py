@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from addback._support.printing import printable
 from addback.core.requests import OpReq
 from addback.core.steps import Buffer, Step
 from addback.executor.plan import Plan, describe_result
 from addback.executor.profile import Profile
-from addback.printing import printable
 
 _COLOURS = {"native": "#a8dcc0", "onednn": "#a9cdec", "numpy": "#f7c08a"}
 _MARGIN, _LEGEND, _PITCH, _HEIGHT, _LANE = 16, 52, 60, 42, 10

@@ -9,9 +9,9 @@ from addback.cli.checkpoint import Checkpoint, graph_file, load_parameters
 from addback.cli.drawing import draw
 from addback.core.errors import MXNetError
 from addback.core.files import atomic_write
-from addback.executor.inference import is_known
-from addback.executor.propagation import listing
-from addback.executor.symbol_creation import load
+from addback.executor.nodes.inference import is_known
+from addback.executor.nodes.propagation import listing
+from addback.executor.symbol.creation import load
 from addback.model import latest_epoch
 
 DESCRIPTION = """Print the steps that a graph runs as, with their libraries and write requests.

@@ -9,15 +9,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from addback._support.printing import printable
 from addback.cli import arguments
 from addback.cli.checkpoint import Checkpoint, graph_file, load_parameters
 from addback.cli.inputs import IMAGE_OPTIONS, add_image_options, is_image, read_input
 from addback.core.errors import MXNetError, blame
 from addback.core.files import atomic_write
 from addback.core.types import Array
-from addback.executor.propagation import listing
-from addback.executor.symbol_creation import load
-from addback.printing import printable
+from addback.executor.nodes.propagation import listing
+from addback.executor.symbol.creation import load
 
 DESCRIPTION = """Run a checkpoint on .npy files or images, and save its outputs.
 Each file is one batch. The result has an array for each output, under its name, in which the

@@ -8,7 +8,7 @@ import sys
 from importlib.machinery import PathFinder
 from typing import NoReturn
 
-from addback.alias import ALIAS_FOLDER
+from addback._support.alias import ALIAS_FOLDER
 from addback.core.errors import MXNetError
 
 DESCRIPTION = """Run an unedited script, with `import mxnet` giving addback.

@@ -7,9 +7,9 @@ from typing import Any
 
 from addback.core.errors import MXNetError
 from addback.core.files import reading
-from addback.executor.graph_json import parse_json, read_graph
-from addback.executor.propagation import listing
-from addback.executor.symbol import Symbol
+from addback.executor.nodes.graph_json import parse_json, read_graph
+from addback.executor.nodes.propagation import listing
+from addback.executor.symbol.symbol import Symbol
 from addback.ops.registry import REGISTRY
 
 _CONSTANT: dict[str, Any] = {"op": "_zeros", "attrs": {"shape": "(1,)"}}

@@ -15,11 +15,11 @@ from addback.core import settings
 from addback.core.context import cpu
 from addback.core.randomness import reseed
 from addback.core.types import Shape
-from addback.executor.graph import Task, Value
-from addback.executor.node import Entry, label, output_entries
-from addback.executor.passes.fuse import fuse
-from addback.executor.passes.specialize import in_mode, specialize
-from addback.executor.symbol import Symbol
+from addback.executor.compiler.graph import Task, Value
+from addback.executor.compiler.passes.fuse import fuse
+from addback.executor.compiler.passes.specialize import in_mode, specialize
+from addback.executor.nodes.node import Entry, label, output_entries
+from addback.executor.symbol.symbol import Symbol
 from addback.ndarray.array import NDArray
 from addback.ndarray.invoke import invoke
 from addback.testing.comparison import (

@@ -16,12 +16,12 @@ from addback.core.missing import ADVICE, missing_attribute
 from addback.core.spec import Spec
 from addback.core.threads import get_num_threads
 from addback.executor.executor import Executor
-from addback.executor.symbol import Symbol
-from addback.executor.symbol_creation import Group, load, var
+from addback.executor.symbol.creation import Group, load, var
+from addback.executor.symbol.symbol import Symbol
 from addback.gluon.parameter import Parameter, ParameterDict
 from addback.model import save_checkpoint
-from addback.ndarray import tape
 from addback.ndarray.array import NDArray
+from addback.ndarray.autograd import tape
 
 _KEPT_EXECUTORS = 8
 

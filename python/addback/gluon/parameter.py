@@ -11,9 +11,9 @@ from addback.core.errors import MXNetError, blame
 from addback.core.files import FilePath
 from addback.core.types import Shape
 from addback.ndarray.array import NDArray
+from addback.ndarray.autograd.tape import modes
 from addback.ndarray.creation import array
-from addback.ndarray.params import load, save
-from addback.ndarray.tape import modes
+from addback.ndarray.params.files import load, save
 
 
 class Parameter:

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from addback._formats.records import RecordFile
+from addback._formats.text_files import read_image_list, read_index
 from addback.core.errors import blame
 from addback.core.files import FilePath, reading
 from addback.core.types import as_dtype
@@ -19,9 +21,7 @@ from addback.io.protocol import BatchIter, DataBatch, DataDesc
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import from_numpy
 from addback.ndarray.errors import BadValue
-from addback.record_format import RecordFile
 from addback.recordio import unpack
-from addback.text_files import read_image_list, read_index
 
 
 class ImageIter(BatchIter):

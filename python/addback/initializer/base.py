@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from addback._class_registry import ClassRegistry
+from addback._support.class_registry import ClassRegistry
 from addback.core.errors import blame
 from addback.ndarray import NDArray
 from addback.ndarray.errors import BadType, BadValue

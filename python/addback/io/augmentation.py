@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, get_type_hints
 
 import numpy as np
 
+from addback._support.pixels import colour
+from addback._support.pixels.codec import saturate
+from addback._support.pixels.resize import METHODS, resize, short_side_size
 from addback.core.types import Array, Shape
 from addback.io.arguments import check_choice, count, parsed
 from addback.ndarray.errors import BadValue
-from addback.pixels import colour
-from addback.pixels.codec import saturate
-from addback.pixels.resize import METHODS, resize, short_side_size
 
 _CROP_ATTEMPTS = 10
 

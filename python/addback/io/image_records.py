@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from addback._formats.records import RecordFile
+from addback._formats.text_files import read_image_list, read_index
+from addback._support.extras import require
+from addback._support.pixels.codec import decode
 from addback.core.errors import blame
 from addback.core.files import FilePath
 from addback.core.types import Array, Shape, as_dtype
-from addback.extras import require
 from addback.io.arguments import (
     check_choice,
     check_label,
@@ -26,10 +29,7 @@ from addback.io.background import Background
 from addback.io.epochs import Rounds, Selection
 from addback.io.protocol import DataBatch, FileIter
 from addback.ndarray.errors import BadValue
-from addback.pixels.codec import decode
-from addback.record_format import RecordFile
 from addback.recordio import unpack
-from addback.text_files import read_image_list, read_index
 
 # The chunk arguments only approximate the full shuffle that `shuffle` gives here.
 _HARMLESS = ("verbose", "ctx", "device_id", "shuffle_chunk_size", "shuffle_chunk_seed")

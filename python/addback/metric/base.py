@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from addback._class_registry import ClassRegistry
+from addback._support.class_registry import ClassRegistry
 from addback.core.types import Array
 from addback.ndarray import NDArray
 from addback.ndarray.errors import BadValue

@@ -6,13 +6,14 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+from addback._formats.parameter_files import Params
 from addback.core.context import check_context
 from addback.core.errors import MXNetError
 from addback.executor.binding import check_placement
 from addback.executor.bound_arrays import assign_all
 from addback.executor.executor import Executor
-from addback.executor.propagation import listing
-from addback.executor.symbol import Symbol
+from addback.executor.nodes.propagation import listing
+from addback.executor.symbol.symbol import Symbol
 from addback.io import DataDesc
 from addback.module.base_module import BaseModule
 from addback.module.executor_group import ExecutorGroup
@@ -21,7 +22,6 @@ from addback.module.interface import DEFAULT_INITIALIZER
 from addback.module.network import Network, listed_names
 from addback.module.parameters import Parameters, gradient_requests, refuse_extras
 from addback.ndarray.array import NDArray
-from addback.parameter_files import Params
 
 
 class BoundModule(BaseModule):

@@ -10,11 +10,11 @@ from functools import lru_cache, partial
 from typing import Any, Self, TypeAlias
 
 from addback import model
+from addback._support.distributed.job import is_follower
 from addback.core.errors import MXNetError
 from addback.core.files import FilePath
-from addback.distributed.job import is_follower
-from addback.executor.symbol import Symbol
-from addback.executor.symbol_creation import load as load_symbol
+from addback.executor.symbol.creation import load as load_symbol
+from addback.executor.symbol.symbol import Symbol
 from addback.io import DataDesc
 from addback.module.inputs import described
 from addback.module.module import write_ahead
@@ -23,7 +23,7 @@ from addback.module.trainable_module import TrainableModule
 from addback.name import NameManager
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import array
-from addback.ndarray.params import load, save
+from addback.ndarray.params.files import load, save
 
 SymbolMaker: TypeAlias = Callable[[Any], tuple[Symbol, Any, Any]]
 

@@ -11,10 +11,10 @@ from addback.core.forking import fork_safe
 from addback.core.requests import OpReq
 from addback.core.types import Shape
 from addback.executor.executor import Executor
-from addback.executor.inference import given_shapes, infer_dtypes, infer_shapes, is_known
-from addback.executor.node import Entry
-from addback.executor.node_attributes import declared_dtype
-from addback.executor.propagation import listing
+from addback.executor.nodes.attributes import declared_dtype
+from addback.executor.nodes.inference import given_shapes, infer_dtypes, infer_shapes, is_known
+from addback.executor.nodes.node import Entry
+from addback.executor.nodes.propagation import listing
 from addback.executor.turns import Turns
 from addback.io import DataDesc
 from addback.module.network import Network

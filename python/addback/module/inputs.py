@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from addback.core.errors import MXNetError
-from addback.executor.propagation import listing
+from addback.executor.nodes.propagation import listing
 from addback.io import DataDesc
 from addback.module.network import Network
 from addback.ndarray.array import NDArray

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from addback._formats.parameter_files import Params, load_tagged, save_tagged
+from addback._support.distributed.job import is_follower
 from addback.core.files import FilePath
-from addback.distributed.job import is_follower
-from addback.executor.symbol import Symbol
+from addback.executor.symbol.symbol import Symbol
 from addback.initializer import Uniform
-from addback.parameter_files import Params, load_tagged, save_tagged
 
 DEFAULT_INITIALIZER = Uniform(0.01)
 DEFAULT_OPTIMIZER_PARAMS = (("learning_rate", 0.01),)

@@ -9,9 +9,9 @@ from contextlib import ExitStack
 from typing import Any, Self
 
 from addback import model
+from addback._support.distributed.job import is_follower
 from addback.core.files import FilePath, atomic_write
-from addback.distributed.job import is_follower
-from addback.executor.symbol import Symbol
+from addback.executor.symbol.symbol import Symbol
 from addback.module.network import Network
 from addback.module.trainable_module import TrainableModule
 

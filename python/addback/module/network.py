@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from addback import graph_roles
+from addback._support import graph_roles
 from addback.core.errors import MXNetError, blame
-from addback.executor.node import topological
-from addback.executor.propagation import check_names
-from addback.executor.symbol import Symbol
+from addback.executor.nodes.node import topological
+from addback.executor.nodes.propagation import check_names
+from addback.executor.symbol.symbol import Symbol
 
 
 class Network:

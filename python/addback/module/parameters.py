@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from addback._formats.parameter_files import Params
 from addback.core.errors import MXNetError, blame
 from addback.core.requests import OpReq
 from addback.executor import binding
 from addback.executor.bound_arrays import Assignment, assign_all
-from addback.executor.propagation import check_names, listing
+from addback.executor.nodes.propagation import check_names, listing
 from addback.initializer import InitDesc
 from addback.module.network import Network
 from addback.ndarray.creation import zeros
-from addback.parameter_files import Params
 
 
 class Parameters(NamedTuple):

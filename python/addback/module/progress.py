@@ -6,7 +6,7 @@ import sys
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
-from addback.distributed.job import is_follower
+from addback._support.distributed.job import is_follower
 
 
 class Progress:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from addback.distributed.buckets import Buckets, share_from_rank_0
-from addback.distributed.job import Job
+from addback._support.distributed.buckets import Buckets, share_from_rank_0
+from addback._support.distributed.job import Job
 from addback.module.parameters import Parameters
 from addback.ndarray.array import NDArray
 

@@ -8,7 +8,7 @@ from addback.core.errors import MXNetError
 from addback.core.files import FilePath
 from addback.core.requests import OpReq
 from addback.core.threads import get_num_threads
-from addback.executor.propagation import listing
+from addback.executor.nodes.propagation import listing
 from addback.kvstore import KVStore
 from addback.module.bound_module import BoundModule
 from addback.module.interface import DEFAULT_OPTIMIZER_PARAMS

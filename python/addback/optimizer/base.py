@@ -8,8 +8,8 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from addback._class_registry import ClassRegistry
-from addback.executor.symbol import Symbol
+from addback._support.class_registry import ClassRegistry
+from addback.executor.symbol.symbol import Symbol
 from addback.lr_scheduler import LRScheduler
 from addback.ndarray import NDArray
 from addback.ndarray.errors import BadType, BadValue

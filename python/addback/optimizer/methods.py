@@ -1,4 +1,4 @@
-"""The built-in optimizers. Each step is one call of an operator from ops/definitions/updates.py."""
+"""The built-in optimizers. Each step is one call of an operator in ops/definitions/optimizer/."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 from addback.ndarray import NDArray, zeros
 from addback.ndarray.errors import BadType, BadValue
 from addback.ndarray.invoke import invoke
-from addback.ops.definitions import updates
+from addback.ops.definitions.optimizer import updates
 from addback.optimizer.base import Index, Optimizer, register
 
 # Built once: all their settings are passed with each call.

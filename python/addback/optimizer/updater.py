@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from addback._formats.optimizer_states import dumps, loads
+from addback._support.distributed.job import is_follower
 from addback.core.files import FilePath, atomic_write, reading
-from addback.distributed.job import is_follower
 from addback.ndarray.errors import BadType, BadValue
 from addback.optimizer.base import Index, Optimizer
-from addback.optimizer.state_format import dumps, loads
 
 
 class Updater:

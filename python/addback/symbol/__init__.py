@@ -5,9 +5,8 @@ import math as _math
 import typing as _typing
 from typing import Any as _Any
 
-from addback.executor import symbol_functions as _functions
-from addback.executor.symbol import Symbol
-from addback.executor.symbol_creation import (
+from addback.executor.symbol import functions as _functions
+from addback.executor.symbol.creation import (
     Group,
     arange,
     eye,
@@ -19,6 +18,7 @@ from addback.executor.symbol_creation import (
     var,
     zeros,
 )
+from addback.executor.symbol.symbol import Symbol
 from addback.ops import calling as _calling
 from addback.ops import python_operators as _operators
 from addback.symbol import _internal as _internal

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from addback.executor.symbol_functions import operator_function
+from addback.executor.symbol.functions import operator_function
 
 
 def __getattr__(name: str) -> Any:

@@ -1,4 +1,4 @@
-# Written by tools/generate.py from the operator definitions. Run `make generate` to update it.
+# Written by tools/generate from the operator definitions. Run `make generate` to update it.
 # ruff: noqa
 # fmt: off
 import typing as _t
@@ -6,7 +6,7 @@ import typing as _t
 from numpy.typing import DTypeLike as _DTypeLike
 
 from addback.core.requests import OpReq as _OpReq
-from addback.executor.symbol import Symbol as _Symbol
+from addback.executor.symbol.symbol import Symbol as _Symbol
 
 class _Hints(_t.TypedDict, total=False):
     ctx_group: str

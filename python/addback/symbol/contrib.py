@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from addback.executor.symbol_functions import operator_function
+from addback.executor.symbol.functions import operator_function
 from addback.ops.calling import operator_names
 
 if TYPE_CHECKING:

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from addback._support.graph_roles import label_names, parameter_names
 from addback.core.errors import MXNetError
 from addback.core.types import Array, DType, Shape, as_dtype
-from addback.executor.inference import given_shapes, infer_dtypes, infer_shapes
-from addback.executor.node import Entry, topological
-from addback.executor.propagation import check_names
-from addback.executor.symbol import Symbol
-from addback.graph_roles import label_names, parameter_names
+from addback.executor.nodes.inference import given_shapes, infer_dtypes, infer_shapes
+from addback.executor.nodes.node import Entry, topological
+from addback.executor.nodes.propagation import check_names
+from addback.executor.symbol.symbol import Symbol
 from addback.ndarray import NDArray
 
 

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from addback.autograd import backward
 from addback.core.spec import Spec
 from addback.core.types import Array
-from addback.executor.graph import Value
-from addback.executor.node import topological
-from addback.executor.passes.specialize import specialize
-from addback.executor.symbol import Symbol
+from addback.executor.compiler.graph import Value
+from addback.executor.compiler.passes.specialize import specialize
+from addback.executor.nodes.node import topological
+from addback.executor.symbol.symbol import Symbol
 from addback.ndarray import NDArray
+from addback.ndarray.autograd.tape import modes
 from addback.ndarray.invoke import invoke
-from addback.ndarray.tape import modes
 from addback.ops.attributes import is_unread
 from addback.testing.comparison import GRAPH_TOLERANCES, OfLargest, tolerance_of
 from addback.testing.placement import copied

@@ -16,7 +16,7 @@ from addback.core import settings
 from addback.core.errors import MXNetError
 from addback.core.randomness import reseed
 from addback.core.types import FLOAT64, Array, DType, Shape
-from addback.executor.symbol import Symbol
+from addback.executor.symbol.symbol import Symbol
 from addback.ndarray import NDArray
 from addback.ops.lowering.kernel import registered
 from addback.ops.operator import Op

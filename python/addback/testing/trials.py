@@ -13,7 +13,7 @@ from addback.core.context import cpu
 from addback.core.types import Array, DType, Shape
 from addback.executor.executor import Executor
 from addback.ndarray import NDArray
-from addback.ndarray.tape import modes
+from addback.ndarray.autograd.tape import modes
 from addback.testing.comparison import mismatch
 from addback.testing.placement import Placed, memory_faults, place, place_overlapping, poison
 from addback.testing.sample import OperatorSample, Sample

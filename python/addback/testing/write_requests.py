@@ -11,10 +11,10 @@ from typing import Any
 from addback.core import settings
 from addback.core.errors import MXNetError, blame
 from addback.core.randomness import generator
-from addback.executor.symbol import Symbol, apply
-from addback.executor.symbol_creation import var
-from addback.ndarray.custom_definition import PROPERTIES
-from addback.ndarray.tape import modes
+from addback.executor.symbol.creation import var
+from addback.executor.symbol.symbol import Symbol, apply
+from addback.ndarray.autograd.tape import modes
+from addback.ndarray.custom.definition import PROPERTIES
 from addback.ops.registry import REGISTRY, find
 from addback.testing.combinations import Combinations
 from addback.testing.comparison import has_no_finite_value

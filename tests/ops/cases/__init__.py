@@ -46,5 +46,6 @@ class Case:
 
 
 def all_cases():
-    modules = [f"{__name__}.{module.name}" for module in pkgutil.iter_modules(__path__)]
+    found = pkgutil.walk_packages(__path__, f"{__name__}.")
+    modules = [module.name for module in found if not module.ispkg]
     return [case for name in modules for case in importlib.import_module(name).CASES]

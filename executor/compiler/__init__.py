@@ -1,0 +1,1 @@
+"""From nodes to steps: the typed graph, and the passes over it."""

@@ -1,0 +1,52 @@
+"""From a symbol's nodes to a graph with shapes and dtypes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from addback.core.errors import blame
+from addback.core.spec import Spec
+from addback.executor.compiler.graph import Graph, Port, Task, Value, new_task, store_task
+from addback.executor.nodes.inference import infer_dtypes, infer_shapes
+from addback.executor.nodes.node import Entry, topological
+from addback.ops.lowering.choice import check_library
+
+
+def specialize(heads: Sequence[Entry], variables: Mapping[str, Spec]) -> Graph:
+    """Check the variables' shapes and dtypes against the symbol, and type every value."""
+    nodes = topological(heads)
+    shapes = infer_shapes(nodes, {name: spec.shape for name, spec in variables.items()})
+    dtypes = infer_dtypes(nodes, {name: spec.dtype for name, spec in variables.items()})
+    named = {name: Value(spec.shape, spec.dtype) for name, spec in variables.items()}
+    values: dict[Entry, Value] = {}
+    tasks = []
+    for node in nodes:
+        op = node.op
+        if op is None:
+            values[Entry(node)] = named[node.name]
+            continue
+        entries = [Entry(node, index) for index in range(len(op.result_names()))]
+        values.update((entry, Value(shapes[entry], dtypes[entry])) for entry in entries)
+        if not node.inputs and 0 in (getattr(op, "shape", None) or ()):  # inferred sizes
+            op = op.replace(shape=shapes[entries[0]])
+        library = node.attrs.get("__library__")
+        if library is not None:
+            with blame(op.culprit(node.name)):
+                check_library(library)
+        inputs, outputs = (tuple(values[e] for e in side) for side in (node.inputs, entries))
+        tasks.append(Task(op.with_own_state(), node.name, inputs, outputs, library))
+    tasks += [store_task(e.node.name, values[e], Port("output", i)) for i, e in enumerate(heads)]
+    return Graph(tasks, {value: Port("variable", name) for name, value in named.items()})
+
+
+def in_mode(graph: Graph, training: bool) -> Graph:
+    """The graph as it runs in training or in inference."""
+    tasks = []
+    for task in graph.tasks:
+        op = task.op.in_mode(training)
+        if op is not task.op:  # its hidden outputs may differ
+            visible = task.outputs[: len(op.output_names())]
+            hidden = new_task(op, task.name, task.inputs).outputs[len(visible) :]
+            task = task._replace(op=op, outputs=visible + hidden)
+        tasks.append(task)
+    return graph._replace(tasks=tasks)

@@ -1,0 +1,1 @@
+"""`Symbol`, and the functions and scopes with which users make one."""

@@ -1,0 +1,1 @@
+"""Recording calls on a tape, and walking it backwards."""

@@ -1,0 +1,140 @@
+"""The autograd tape: plain records of the calls that were made while recording."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from addback.core import _native
+from addback.core.errors import MXNetError
+from addback.core.requests import OpReq
+from addback.ndarray.autograd.view_writes import ViewWrites, Write
+from addback.ops.operator import Op
+
+
+class _State(threading.local):
+    recording = False
+    training = False
+    writes: ViewWrites | None = None  # of the outermost `record` block
+
+
+state = _State()
+
+
+@contextmanager
+def modes(recording: bool | None = None, training: bool | None = None) -> Iterator[None]:
+    """Set this thread's modes inside the block. None leaves one as it is."""
+    before = state.recording, state.training, state.writes
+    if recording and state.writes is None:
+        state.writes = ViewWrites()
+    state.recording = before[0] if recording is None else recording
+    state.training = before[1] if training is None else training
+    try:
+        yield
+    finally:
+        state.recording, state.training, state.writes = before
+
+
+class Leaf:
+    """An array whose gradient was asked for."""
+
+    def __init__(self, grad: Any, req: OpReq) -> None:
+        self.grad, self.req = grad, req
+
+
+class Unseen(Leaf):
+    """Elements that a recorded call wrote through another view, so no gradient can follow them."""
+
+    def __init__(self, writes: Sequence[Write]) -> None:
+        super().__init__(None, OpReq.kNullOp)
+        self.writes = writes
+
+
+class Taped(_native.Array):
+    _origin: Leaf | Produced | None = None
+    _is_detached = False
+
+
+class Saved(NamedTuple):
+    """An operand as a call saw it. `array` shares its memory but not its place on the tape."""
+
+    array: Any
+    watch: _native.Watch
+    origin: Leaf | Produced | None = None
+    was_overwritten: bool = False  # between the call that produced it and this one
+
+
+class Record:
+    """One call. Backward empties it, unless it retains the graph."""
+
+    def __init__(self, op: Op, inputs: Sequence[Saved], results: Sequence[Saved]) -> None:
+        self.op, self.inputs, self.results = op, inputs, results
+        self.is_tracked: bool = any(_is_tracked(x.origin) for x in inputs)
+
+
+class Produced(NamedTuple):
+    record: Record
+    output: int
+
+
+def origin_of(array: Taped) -> Leaf | Produced | None:
+    origin = array._origin
+    return None if isinstance(origin, Produced) and not origin.record.results else origin
+
+
+def alias(array: Taped) -> Any:
+    return _native.view(type(array), array, array._spec, 0)
+
+
+def save(arrays: Sequence[Taped]) -> list[Saved]:
+    return [_saved(array, origin_of(array) or _unseen(array)) for array in arrays]
+
+
+def _saved(array: Taped, origin: Leaf | Produced | None) -> Saved:
+    produced = origin.record.results[origin.output] if isinstance(origin, Produced) else None
+    was_overwritten = produced is not None and produced.watch.has_changed()
+    return Saved(alias(array), _native.Watch(array), origin, was_overwritten)
+
+
+def _unseen(array: Taped) -> Unseen | None:
+    writes = state.writes.within(array) if state.writes and not array._is_detached else []
+    return Unseen(writes) if writes else None
+
+
+def note_written(targets: Sequence[Taped]) -> None:
+    """After a recorded call has written to arrays that may have other views."""
+    for target in targets:
+        if state.writes and (origin := origin_of(target)):
+            state.writes.add(target, origin)
+
+
+def append(op: Op, inputs: Sequence[Saved], results: Sequence[Taped]) -> None:
+    """Put a call on the tape, if a gradient could flow through it."""
+    if any(x.origin is not None for x in inputs):
+        call = Record(op, inputs, [Saved(alias(y), _native.Watch(y)) for y in results])
+        for index, result in enumerate(results):
+            result._origin = Produced(call, index)
+
+
+def record(op: Op, inputs: Sequence[Taped], outputs: Sequence[Taped]) -> None:
+    """Record a view, which is made without running `op`."""
+    append(op, [_saved(x, origin_of(x)) for x in inputs], outputs)
+
+
+def overwritten(what: str, when: str = "and backward needs it") -> MXNetError:
+    return MXNetError(f"{what} was overwritten after it was recorded, {when}")
+
+
+def _is_tracked(origin: Leaf | Produced | None) -> bool:
+    """Whether it comes from an array with a gradient, and not only from `Unseen` elements."""
+    return origin.record.is_tracked if isinstance(origin, Produced) else type(origin) is Leaf
+
+
+def check_writable(array: Taped) -> None:
+    if state.recording and _is_tracked(origin_of(array)):
+        raise MXNetError(
+            "an array that autograd is tracking cannot be written in place (+=, x[:] =, out=) "
+            "while recording; write x = x + y, or use autograd.pause()"
+        )

@@ -1,0 +1,1 @@
+"""Operators and gradients that users write in Python."""

@@ -1,0 +1,21 @@
+"""Functions of one element, or of the elements at one position."""
+
+from addback.ops.definitions.elementwise import (
+    activation,
+    arithmetic,
+    comparison,
+    elementary,
+    leaky,
+    nonlinear_arithmetic,
+    unary,
+)
+
+__all__ = [
+    "activation",
+    "arithmetic",
+    "comparison",
+    "elementary",
+    "leaky",
+    "nonlinear_arithmetic",
+    "unary",
+]

@@ -1,0 +1,5 @@
+"""Matrix products."""
+
+from addback.ops.definitions.linalg import attention, batched, dense
+
+__all__ = ["attention", "batched", "dense"]

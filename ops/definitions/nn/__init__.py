@@ -1,0 +1,31 @@
+"""The layers and losses of neural networks."""
+
+from addback.ops.definitions.nn import (
+    convolution,
+    ctc,
+    deconvolution,
+    dropout,
+    layer_norm,
+    layer_variants,
+    losses,
+    normalization,
+    pooling,
+    regression,
+    rnn,
+    softmax,
+)
+
+__all__ = [
+    "convolution",
+    "ctc",
+    "deconvolution",
+    "dropout",
+    "layer_norm",
+    "layer_variants",
+    "losses",
+    "normalization",
+    "pooling",
+    "regression",
+    "rnn",
+    "softmax",
+]

@@ -1,0 +1,215 @@
+"""Fused recurrent layers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from addback.core.errors import MXNetError
+from addback.core.types import Array, Shape
+from addback.ops.definitions.nn.dropout import Dropout
+from addback.ops.definitions.nn.rnn_cells import CELLS, States, Sweep, Weights
+from addback.ops.definitions.shape.rearrange import Concat
+from addback.ops.definitions.shared.axes import normalize_axis
+from addback.ops.operator import UNKNOWN, Op
+from addback.ops.registry import register
+
+_MAX_LAYERS = 10_000  # shape rules walk the layers, so a wild count must be refused first
+
+
+@register("RNN")
+class RNN(Op):
+    """Recurrent layers over (time, batch, size) data. With x = W_i @ input + b_i and
+    u = W_h @ h + b_h, each split into the gates in the order shown, a step is:
+
+    rnn_relu  h = max(x + u, 0)
+    rnn_tanh  h = tanh(x + u)
+    lstm      i, f, g, o = x + u;  c = sigmoid(f) * c + sigmoid(i) * tanh(g)
+              h = sigmoid(o) * tanh(c), and with `projection_size` then h = W_p @ h
+    gru       r, z = sigmoid(x + u);  n = tanh(x_n + r * u_n);  h = (1 - z) * n + z * h
+
+    `parameters` is flat: W_i, W_h (and W_p) of each layer and direction, then b_i, b_h of each.
+    `state` (h) and `state_cell` (c) have shape (layers * directions, batch, size), and
+    `state_outputs` adds their last values as outputs. In training, dropout with probability `p`
+    is applied between layers. State clipping and `use_sequence_length` are not supported.
+    """
+
+    inputs = ("data", "parameters", "state", "state_cell", "sequence_length")
+    floats_only = True
+    uses_mode = True
+
+    state_size: int
+    num_layers: int
+    bidirectional: bool = False
+    mode: Literal["gru", "lstm", "rnn_relu", "rnn_tanh"]
+    p: float = 0.0
+    state_outputs: bool = False
+    projection_size: int | None = None
+    lstm_state_clip_min: float | None = None
+    lstm_state_clip_max: float | None = None
+    lstm_state_clip_nan: bool = False
+    use_sequence_length: bool = False
+
+    @property
+    def directions(self) -> int:
+        return 2 if self.bidirectional else 1
+
+    @property
+    def gates(self) -> int:
+        return CELLS[self.mode].gates
+
+    @property
+    def hidden_size(self) -> int:
+        """The size of h."""
+        return self.projection_size or self.state_size
+
+    @property
+    def is_random(self) -> bool:  # type: ignore[override]
+        """Whether it has dropout. Outside training `in_mode` removes that."""
+        return self.p > 0 and self.num_layers > 1
+
+    def validate(self) -> None:
+        Dropout(p=self.p).validate()
+        for name in ("state_size", "num_layers", "projection_size"):
+            if (value := getattr(self, name)) is not None and value < 1:
+                raise MXNetError(f"{name} is {value}, expected at least 1")
+        if self.num_layers > _MAX_LAYERS:
+            raise MXNetError(f"num_layers is {self.num_layers}, over the limit of {_MAX_LAYERS}")
+        if self.projection_size and self.mode != "lstm":
+            raise MXNetError(f"projection_size needs mode 'lstm', got {self.mode!r}")
+        clipping = ("lstm_state_clip_min", "lstm_state_clip_max", "lstm_state_clip_nan")
+        for name in (*clipping, "use_sequence_length"):
+            if (value := getattr(self, name)) != self.fields()[name].default:
+                raise MXNetError(f"{name}={value} is not supported")
+
+    def in_mode(self, training: bool) -> Self:
+        op = super().in_mode(training)
+        return op.replace(p=0.0) if op.p and not training else op
+
+    def input_names(self) -> tuple[str, ...]:
+        return self.inputs[: 4 if self.mode == "lstm" else 3]
+
+    def output_names(self) -> tuple[str, ...]:
+        count = len(self.input_names()) - 1 if self.state_outputs else 1
+        return ("output", "state_output", "statecell_output")[:count]
+
+    def hidden_names(self) -> tuple[str, ...]:
+        return ("mask",) if self.is_random else ()
+
+    def parameter_slices(self, input_size: int) -> list[list[tuple[int, int, int, int]]]:
+        """For each layer and direction, the offsets of W_input, W_hidden, b_input and b_hidden."""
+        offsets = [
+            (parts[0][0], parts[1][0], parts[2][0], parts[3][0])
+            for parts in self._layout(input_size)[0]
+        ]
+        return [offsets[i : i + self.directions] for i in range(0, len(offsets), self.directions)]
+
+    def parameter_shapes(self, data: Shape) -> Mapping[str, Shape]:
+        if len(data) != 3:
+            raise MXNetError(f"data has shape {data}, expected (time, batch, size)")
+        rows = (self.num_layers * self.directions, data[1])
+        return {
+            "parameters": (self._layout(data[2])[1],),
+            "state": (*rows, self.hidden_size),
+            "state_cell": (*rows, self.state_size),
+        }
+
+    def infer_shape(self, data: Shape, parameters: Shape, *states: Shape) -> list[Shape]:
+        output = (*data[:2], self.directions * self.hidden_size)
+        masks: list[Shape] = [(self.num_layers - 1, *output)] if self.is_random else []
+        return [output, *(states if self.state_outputs else ()), *masks]
+
+    def reference(self, data: Array, parameters: Array, *states: Array) -> Any:
+        masks = []
+        if self.is_random:
+            shape = self.infer_shape(data.shape, parameters.shape)[-1]
+            dropout = Dropout(p=self.p, mode="always")
+            masks = [dropout.reference(np.ones(shape, data.dtype))[1]]
+        output, sweeps = self._run(data, parameters, states, *masks, keeps=False)
+        last = map(np.stack, zip(*(sweep.states for sweep in sweeps)))
+        return output, *(last if self.state_outputs else ()), *masks
+
+    def backward(self, grads: list[Array], inputs: list[Array], mask: Array | None) -> Any:
+        # Running forward again spares every forward kernel from keeping its gates.
+        data, parameters, *states = inputs
+        _, sweeps = self._run(data, parameters, tuple(states), mask, keeps=True)
+        grad, for_last = grads[0], grads[1:] or [np.zeros_like(state) for state in states]
+        for_parameters = np.zeros(parameters.shape, parameters.dtype)
+        for_weights = self._weights(for_parameters, data.shape[2])
+        for_first: list[States] = [()] * len(sweeps)
+        for layer in reversed(range(self.num_layers)):
+            parts = []
+            for i, half in enumerate(np.split(grad, self.directions, 2), layer * self.directions):
+                last = tuple(state[i] for state in for_last)
+                part, for_first[i] = sweeps[i].backward(half, last, for_weights[i])
+                parts.append(part)
+            grad = sum(parts[1:], parts[0])
+            if layer and mask is not None:
+                grad = grad * mask[layer - 1]
+        return grad, for_parameters, *map(np.stack, zip(*for_first))
+
+    def _run(
+        self,
+        data: Array,
+        parameters: Array,
+        states: States,
+        mask: Array | None = None,
+        *,
+        keeps: bool,
+    ) -> tuple[Array, list[Sweep]]:
+        cell, weights = CELLS[self.mode], self._weights(parameters, data.shape[2])
+        sweeps: list[Sweep] = []
+        for layer in range(self.num_layers):
+            if layer and mask is not None:
+                data = data * mask[layer - 1]
+            for reverse in (False, True)[: self.directions]:
+                first = tuple(state[len(sweeps)] for state in states)
+                sweeps.append(Sweep(cell, weights[len(sweeps)], data, first, reverse, keeps))
+            data = np.concatenate([sweep.output for sweep in sweeps[-self.directions :]], 2)
+        return data, sweeps
+
+    def _weights(self, flat: Array, input_size: int) -> list[Weights]:
+        return [
+            Weights(*(flat[at : at + math.prod(shape)].reshape(shape) for at, shape in parts))
+            for parts in self._layout(input_size)[0]
+        ]
+
+    def _layout(self, input_size: int) -> tuple[list[list[tuple[int, Shape]]], int]:
+        """The offset and shape of each field of each sweep's `Weights`, and the total size."""
+        rows, end = self.gates * self.state_size, 0
+
+        def take(*shape: int) -> tuple[int, Shape]:
+            nonlocal end
+            start, end = end, end + math.prod(shape)
+            return start, shape
+
+        sweeps = []
+        for i in range(self.num_layers * self.directions):
+            columns = input_size if i < self.directions else self.directions * self.hidden_size
+            sweeps.append([take(rows, columns), take(rows, self.hidden_size)])
+            if self.projection_size:
+                sweeps[-1].append(take(self.projection_size, self.state_size))
+        for parts in sweeps:
+            parts[2:2] = take(rows), take(rows)
+        return sweeps, end
+
+
+@register("_rnn_param_concat")
+class RNNParamConcat(Concat):
+    """`Concat` for the parameters of `RNN`. Inputs of unknown size share what the others leave of
+    the output equally, as the first layer's input weights of both directions do."""
+
+    def shapes_from_output(self, output: Shape, *inputs: Shape | None) -> Mapping[str, Shape]:
+        axis = normalize_axis(self.dim, output)
+        sizes = [shape[axis] if shape and len(shape) > axis else UNKNOWN for shape in inputs]
+        unknown = [name for name, size in zip(self.input_names(), sizes) if size == UNKNOWN]
+        # Any more are inputs that inference has yet to reach, and they differ in size.
+        if not 1 <= len(unknown) <= 2:
+            return {}
+        left = output[axis] - sum(size for size in sizes if size != UNKNOWN)
+        if left < 0 or left % len(unknown):
+            raise MXNetError(f"inputs of sizes {sizes} cannot make up the shape {output}")
+        return dict.fromkeys(unknown, (*output[:axis], left // len(unknown), *output[axis + 1 :]))

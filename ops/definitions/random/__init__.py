@@ -1,0 +1,5 @@
+"""Random samples."""
+
+from addback.ops.definitions.random import choice, sampling, sampling_like
+
+__all__ = ["choice", "sampling", "sampling_like"]

@@ -1,0 +1,13 @@
+"""Making arrays, and moving their elements about without arithmetic."""
+
+from addback.ops.definitions.shape import (
+    casts,
+    creation,
+    rearrange,
+    repetition,
+    shape_reading,
+    slicing,
+    views,
+)
+
+__all__ = ["casts", "creation", "rearrange", "repetition", "shape_reading", "slicing", "views"]

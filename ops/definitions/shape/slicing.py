@@ -1,0 +1,186 @@
+"""Cutting arrays along axes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from addback.core import settings
+from addback.core.errors import MXNetError
+from addback.core.types import Array, Shape
+from addback.ops.definitions.shared.axes import normalize_axis
+from addback.ops.definitions.shared.binary import reshaped
+from addback.ops.gradient import Namespace
+from addback.ops.operator import MAX_OPERANDS, Op
+from addback.ops.registry import register
+
+
+def _resized(shape: Shape, axis: int, size: int) -> Shape:
+    return (*shape[:axis], size, *shape[axis + 1 :])
+
+
+def _squeezed(part: Shape, axis: int) -> Shape:
+    if part[axis] != 1:
+        raise MXNetError(f"squeeze_axis needs parts of size 1, but they have shape {part}")
+    return part[:axis] + part[axis + 1 :]
+
+
+@register("slice", "crop")
+class Slice(Op):
+    """y = x[begin[0]:end[0]:step[0], begin[1]:end[1]:step[1], ...], as in Python."""
+
+    begin: tuple[int | None, ...]
+    end: tuple[int | None, ...]
+    step: tuple[int | None, ...] = ()
+
+    def validate(self) -> None:
+        if len(self.end) != len(self.begin) or len(self.step) not in (0, len(self.begin)):
+            raise MXNetError(f"begin, end and step differ in length in {self!r}")
+        if 0 in self.step:
+            raise MXNetError(f"step {self.step} holds a 0")
+
+    def slices(self) -> tuple[slice, ...]:
+        return tuple(map(slice, self.begin, self.end, self.step or (None,) * len(self.begin)))
+
+    def infer_shape(self, data: Shape) -> Shape:
+        if len(self.begin) > len(data):
+            raise MXNetError(f"begin {self.begin} has more axes than shape {data}")
+        cut = tuple(len(range(size)[part]) for size, part in zip(data, self.slices()))
+        return cut + data[len(cut) :]
+
+    def reference(self, data: Array) -> Any:
+        return data[self.slices()]
+
+    def backward(self, grad: Array, shapes: tuple[Shape, ...]) -> Any:
+        result = np.zeros(shapes[0], grad.dtype)
+        result[self.slices()] = grad
+        return result
+
+
+@register("slice_axis")
+class SliceAxis(Op):
+    """The elements from `begin` up to `end` (None: the last) along `axis`.
+
+    Negative positions count from the end.
+    """
+
+    axis: int
+    begin: int
+    end: int | None = None
+
+    def bounds(self, data: Shape) -> tuple[int, int, int]:
+        """The axis, begin and end, all counted from the front."""
+        axis = normalize_axis(self.axis, data)
+        size = data[axis]
+        end = size if self.end is None else self.end
+        begin, end = (place + size if place < 0 else place for place in (self.begin, end))
+        may_be_empty = size == 0 or settings.current.settings.np_shape
+        if not 0 <= begin <= end <= size or (begin == end and not may_be_empty):
+            raise MXNetError(
+                f"begin {self.begin} and end {self.end} are no range in axis {axis} of {data}"
+            )
+        return axis, begin, end
+
+    def infer_shape(self, data: Shape) -> Shape:
+        axis, begin, end = self.bounds(data)
+        return _resized(data, axis, end - begin)
+
+    def reference(self, data: Array) -> Any:
+        return data[(slice(None),) * (self.axis % data.ndim) + (slice(self.begin, self.end),)]
+
+    def gradient(self, F: Namespace[Any], grad: Any, shapes: tuple[Shape, ...]) -> Any:
+        (data,) = shapes
+        if 0 in grad.shape:
+            return None
+        axis, begin, end = self.bounds(data)
+
+        def zeros(size: int) -> list[Any]:
+            shape = _resized(data, axis, size)
+            return [F._full(shape=shape, dtype=grad.dtype, value=0)] if size else []
+
+        return F.Concat(*zeros(begin), grad, *zeros(data[axis] - end), dim=axis)
+
+
+@register("SliceChannel", "split")
+class SliceChannel(Op):
+    """Splits `axis` into `num_outputs` equal parts. `squeeze_axis` drops it, if left at 1."""
+
+    num_outputs: int
+    axis: int = 1
+    squeeze_axis: bool = False
+
+    def validate(self) -> None:
+        if self.num_outputs < 1:
+            raise MXNetError(f"num_outputs is {self.num_outputs}, expected at least 1")
+
+    def output_names(self) -> tuple[str, ...]:
+        return tuple(f"output{i}" for i in range(self.num_outputs))
+
+    def part_shape(self, data: Shape) -> Shape:
+        axis = normalize_axis(self.axis, data)
+        if data[axis] % self.num_outputs:
+            raise MXNetError(
+                f"cannot split axis {axis} of {data} in {self.num_outputs} equal parts"
+            )
+        return _resized(data, axis, data[axis] // self.num_outputs)
+
+    def infer_shape(self, data: Shape) -> Shape:
+        part, axis = self.part_shape(data), normalize_axis(self.axis, data)
+        return _squeezed(part, axis) if self.squeeze_axis else part
+
+    def reference(self, data: Array) -> Any:
+        return np.split(data, self.num_outputs, self.axis)
+
+    def gradient(self, F: Namespace[Any], grads: list[Any], shapes: tuple[Shape, ...]) -> Any:
+        part = self.part_shape(shapes[0])
+        return F.Concat(*(reshaped(F, grad, part) for grad in grads), dim=self.axis)
+
+
+@register("_split_v2")
+class SplitV2(Op):
+    """Splits `axis` into parts that start at `indices`, or into `sections` parts.
+
+    If sections cannot be equal, the first are longer by 1. `squeeze_axis` drops the axis.
+    """
+
+    indices: tuple[int, ...]
+    axis: int = 1
+    squeeze_axis: bool = False
+    sections: int = 0
+
+    def validate(self) -> None:
+        if not 0 <= self.sections <= MAX_OPERANDS:
+            raise MXNetError(f"sections is {self.sections}, expected 1 to {MAX_OPERANDS}")
+        if not self.sections and self.indices[:1] != (0,):
+            raise MXNetError(f"expected sections, or indices that start at 0, in {self!r}")
+
+    def output_names(self) -> tuple[str, ...]:
+        count = self.sections or len(self.indices)
+        return self.outputs if count == 1 else tuple(f"output{i}" for i in range(count))
+
+    def starts(self, size: int) -> Sequence[int]:
+        if not self.sections:
+            return self.indices
+        length, longer = divmod(size, self.sections)
+        return [i * length + min(i, longer) for i in range(self.sections)]
+
+    def part_shapes(self, data: Shape) -> list[Shape]:
+        axis = normalize_axis(self.axis, data)
+        sizes = [end - begin for begin, end in pairwise([*self.starts(data[axis]), data[axis]])]
+        if min(sizes) < 0:
+            raise MXNetError(f"indices {self.indices} do not ascend within axis {axis} of {data}")
+        return [_resized(data, axis, size) for size in sizes]
+
+    def infer_shape(self, data: Shape) -> list[Shape]:
+        parts, axis = self.part_shapes(data), normalize_axis(self.axis, data)
+        return [_squeezed(part, axis) for part in parts] if self.squeeze_axis else parts
+
+    def reference(self, data: Array) -> Any:
+        return np.split(data, self.starts(data.shape[self.axis])[1:], self.axis)
+
+    def gradient(self, F: Namespace[Any], grads: list[Any], shapes: tuple[Shape, ...]) -> Any:
+        parts = zip(grads, self.part_shapes(shapes[0]))
+        return F.Concat(*(reshaped(F, grad, shape) for grad, shape in parts), dim=self.axis)

@@ -1,0 +1,1 @@
+"""What the definitions of several families share. No operator is defined here."""

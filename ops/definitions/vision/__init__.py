@@ -1,0 +1,13 @@
+"""Images, boxes and regions."""
+
+from addback.ops.definitions.vision import (
+    boxes,
+    image,
+    multibox,
+    proposal,
+    regions,
+    resize,
+    warping,
+)
+
+__all__ = ["boxes", "image", "multibox", "proposal", "regions", "resize", "warping"]

@@ -1,0 +1,1 @@
+"""The file formats behind the public modules, one to a file."""

@@ -1,0 +1,78 @@
+"""Many arrays travelling between ranks as a few large ones."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from addback._support.distributed.job import Job
+from addback.core.spec import Spec
+from addback.core.types import FLOAT16, FLOAT32, DType
+from addback.ndarray.array import NDArray
+from addback.ndarray.autograd.tape import modes
+
+BUCKET_BYTES = 32 << 20  # closes a bucket; MPI may need as much again for a sum
+
+
+def describe(arrays: Mapping[Any, NDArray]) -> list[str]:
+    return [f"{name!r} as {x._spec.dtype}{x.shape}" for name, x in arrays.items()]
+
+
+class Buckets:
+    """`views` has a place for each array, in the default layout. float16 travels as float32."""
+
+    def __init__(self, job: Job, like: Mapping[Any, NDArray]) -> None:
+        self._job, self._items = job, describe(like)
+        self._buckets: list[NDArray] = []
+        self.views: dict[object, NDArray] = {}
+        filling: dict[DType, list[object]] = {}
+        sizes: dict[DType, int] = {}
+        for name, array in like.items():
+            dtype = FLOAT32 if array._spec.dtype == FLOAT16 else array._spec.dtype
+            filling.setdefault(dtype, []).append(name)
+            sizes[dtype] = sizes.get(dtype, 0) + array.size
+            if sizes[dtype] * dtype.itemsize >= BUCKET_BYTES:
+                self._close(like, filling.pop(dtype), Spec((sizes.pop(dtype),), dtype))
+        for dtype, names in filling.items():
+            self._close(like, names, Spec((sizes[dtype],), dtype))
+
+    def _close(self, like: Mapping[Any, NDArray], names: list[object], spec: Spec) -> None:
+        bucket, start = NDArray(spec), 0
+        self._buckets.append(bucket)
+        for name in names:
+            self.views[name] = bucket._view(like[name].shape, start)
+            start += like[name].size
+
+    def sum(self, action: str, arrays: Mapping[Any, NDArray]) -> None:
+        """Leave in `views` the sum over the ranks. An array that is left out counts as zeros."""
+        self._exchange(action, arrays, is_sum=True)
+
+    def broadcast(self, action: str, arrays: Mapping[Any, NDArray]) -> None:
+        """Leave in `views` the values of rank 0."""
+        self._exchange(action, arrays, is_sum=False)
+
+    def _exchange(self, action: str, arrays: Mapping[Any, NDArray], is_sum: bool) -> None:
+        job = self._job
+        with modes(recording=False):
+            for name, view in self.views.items():
+                view[...] = arrays.get(name, 0)
+            job.agree(action, self._items)
+            for bucket in self._buckets:
+                with bucket._editing() as elements:
+                    # MPI counts elements in 32 bits.
+                    for piece in np.array_split(elements, elements.size // 2**30 + 1):
+                        if is_sum:
+                            job.world.Allreduce(job.mpi.IN_PLACE, piece)
+                        else:
+                            job.world.Bcast(piece)
+
+
+def share_from_rank_0(job: Job, action: str, arrays: Mapping[Any, NDArray]) -> None:
+    """Overwrite every rank's arrays with those of rank 0."""
+    buckets = Buckets(job, arrays)
+    buckets.broadcast(action, arrays)
+    with modes(recording=False):
+        for name, array in arrays.items():
+            array[...] = buckets.views[name]

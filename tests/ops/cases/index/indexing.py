@@ -1,0 +1,44 @@
+"""Reading and writing through an index."""
+
+from .. import Case, Input
+
+ALL = ("float32", "float64", "float16", "uint8", "int8", "int32", "int64")
+TABLE = Input(values=[[1, 2, 3], [4, 5, 6]])
+REPEATS = Input(values=[1, 0, -1], dtype="int32")
+
+
+def keyed(op, key, *inputs, expected=None):
+    attrs = {"num_args": len(inputs), "key_text": key}
+    return Case(op, list(inputs), attrs, dtypes=ALL, expected=expected)
+
+
+CASES = [
+    keyed("_index", "1,2", TABLE, expected=[6]),
+    keyed("_index", "None,...,::-2", TABLE, expected=[[[3, 1], [6, 4]]]),
+    keyed("_index", "@,0", TABLE, REPEATS, expected=[4, 1, 4]),
+    keyed(
+        "_index",
+        "@,@",
+        TABLE,
+        REPEATS,
+        Input(values=[[0.5], [2.5]], dtype="float32"),
+        expected=[[4, 1, 4], [6, 3, 6]],
+    ),
+    keyed("_index", "1:1:", TABLE),
+    keyed("_index_assign", "0,1", TABLE, Input(values=[9]), expected=[[1, 9, 3], [4, 5, 6]]),
+    keyed(
+        "_index_assign",
+        "::,1::",
+        TABLE,
+        Input(values=[[[8], [9]]]),
+        expected=[[1, 8, 8], [4, 9, 9]],
+    ),
+    keyed(
+        "_index_assign",
+        "@,0",
+        TABLE,
+        Input(values=[7, 8, 9]),
+        REPEATS,
+        expected=[[8, 2, 3], [9, 5, 6]],
+    ),
+]

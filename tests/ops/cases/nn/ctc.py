@@ -1,0 +1,19 @@
+from math import log
+
+from .. import Case, Input
+
+CASES = [
+    Case("CTCLoss", [(4, 3, 3), Input(values=[[1, 1, 2], [2, 0, 0], [0, 0, 0]])]),
+    Case(
+        "CTCLoss",
+        [(4, 2, 3), Input(values=[[0, 1], [1, 7]]), Input(values=[3, 4]), Input(values=[2, 1])],
+        {"use_data_lengths": True, "use_label_lengths": True, "blank_label": "last"},
+    ),
+    # Three of the nine paths spell the label: "a-", "-a" and "aa".
+    Case(
+        "CTCLoss",
+        [Input(values=[[[0, 0, 0]]] * 2), Input(values=[[0, -1]], dtype="int32")],
+        {"blank_label": "last"},
+        expected=[log(3)],
+    ),
+]

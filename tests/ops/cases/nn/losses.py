@@ -1,0 +1,30 @@
+from math import log
+
+from .. import Case, Input
+
+
+def softmax_output(data, label, **attrs):
+    return Case("SoftmaxOutput", [data, Input(label, 0, 3, whole=True)], attrs, smooth=False)
+
+
+CASES = [
+    softmax_output((4, 3), (4,)),
+    softmax_output((4, 5), (4,), grad_scale=0.5, normalization="batch", smooth_alpha=0.25),
+    softmax_output((6, 3), (6,), use_ignore=True, ignore_label=1, normalization="valid"),
+    softmax_output((4, 3), (4,), out_grad=True),
+    softmax_output((2, 3, 1, 1), (2,)),
+    softmax_output((2, 3, 2, 2), (2, 4), multi_output=True),
+    softmax_output((2, 3, 2, 2), (2, 2, 2), multi_output=True, normalization="valid"),
+    softmax_output((2, 4, 3), (2, 4), preserve_shape=True, normalization="batch"),
+    Case("SoftmaxOutput", [(4, 3), Input((4, 3), 0, 1)], smooth=False),
+    Case(
+        "SoftmaxOutput",
+        [Input(values=[[0, log(3)]]), Input(values=[1], dtype="int32")],
+        smooth=False,
+        expected=[[0.25, 0.75]],
+    ),
+    Case("MakeLoss", [Input(values=[1, -2])], {"grad_scale": 3}, smooth=False, expected=[1, -2]),
+    Case("MakeLoss", [(4, 3)], {"normalization": "batch"}, smooth=False),
+    Case("MakeLoss", [(4, 3)], {"normalization": "valid", "valid_thresh": 0.5}, smooth=False),
+    Case("make_loss", [(2, 3)], smooth=False),
+]

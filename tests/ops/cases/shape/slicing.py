@@ -1,0 +1,44 @@
+"""Cutting arrays along axes."""
+
+from .. import Case, Input
+
+ALL = ("float32", "float64", "float16", "uint8", "int8", "int32", "int64")
+TABLE = Input(values=[[1, 2, 3], [4, 5, 6]])
+
+CASES = [
+    Case("slice", [(4, 3, 2)], {"begin": (1,), "end": (-1,)}),
+    Case(
+        "slice",
+        [TABLE],
+        {"begin": (1, None), "end": (None, None), "step": (None, -2)},
+        dtypes=ALL,
+        expected=[[6, 4]],
+    ),
+    Case("slice_axis", [(2, 5, 3)], {"axis": 1, "begin": 1, "end": 3}, fast=True),
+    Case("slice_axis", [(2, 3)], {"axis": 0, "begin": 0, "end": 2}, fast=True),
+    Case(
+        "slice_axis",
+        [TABLE],
+        {"axis": -1, "begin": -2, "end": None},
+        fast=True,
+        dtypes=ALL,
+        expected=[[2, 3], [5, 6]],
+    ),
+    Case("SliceChannel", [(2, 6, 2)], {"num_outputs": 3}),
+    Case("SliceChannel", [(3,)], {"num_outputs": 3, "axis": 0, "squeeze_axis": True}),
+    Case(
+        "SliceChannel",
+        [TABLE],
+        {"num_outputs": 3, "axis": -1, "squeeze_axis": True},
+        dtypes=ALL,
+        expected=[1, 4],
+    ),
+    Case(
+        "_split_v2",
+        [Input(values=[1, 2, 3])],
+        {"indices": (), "axis": 0, "sections": 2},
+        expected=[1, 2],
+    ),
+    Case("_split_v2", [(2, 5)], {"indices": (0, 1, 3)}),
+    Case("_split_v2", [(2, 3)], {"indices": (0, 1), "axis": 0, "squeeze_axis": True}),
+]

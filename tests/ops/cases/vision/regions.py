@@ -1,0 +1,41 @@
+import numpy as np
+
+from .. import Case, Input
+
+RAMP = Input(values=np.arange(16).reshape(1, 1, 4, 4))  # 4*y + x
+# Inside, partly outside, and padding.
+ROIS = Input(values=[[1, 0.25, 1.25, 6.25, 5.75], [0, -3.25, 2.25, 4.25, 12.25], [-1, 0, 0, 2, 2]])
+HALVED = {"pooled_size": (2, 2), "spatial_scale": 0.5}
+
+CASES = [
+    Case(
+        "ROIPooling",
+        [RAMP, Input(values=[[0, 0, 0, 6, 6], [0, 20, 20, 30, 30]])],
+        HALVED,
+        expected=[[[[5, 7], [13, 15]]], [[[0, 0], [0, 0]]]],
+    ),
+    Case("ROIPooling", [(2, 2, 4, 5), ROIS], HALVED | {"pooled_size": (2, 3)}),
+    Case(
+        "_contrib_ROIAlign",
+        [RAMP, Input(values=[[0, 0, 0, 4, 4]])],
+        HALVED,
+        expected=[[[[2.5, 3.5], [6.5, 7.5]]]],
+    ),
+    Case("_contrib_ROIAlign", [(2, 2, 4, 5), ROIS], HALVED | {"aligned": True}),
+    Case(
+        "_contrib_ROIAlign",
+        [(2, 4, 3, 4), ROIS],
+        HALVED | {"pooled_size": (1, 2), "sample_ratio": 2, "position_sensitive": True},
+    ),
+    Case(
+        "_contrib_PSROIPooling",
+        [Input(values=np.arange(16).reshape(1, 4, 2, 2)), Input(values=[[0, 0, 0, 1, 1]])],
+        {"spatial_scale": 1, "output_dim": 1, "pooled_size": 2},
+        expected=[[[[0, 5], [10, 15]]]],
+    ),
+    Case(
+        "_contrib_PSROIPooling",
+        [(2, 4, 3, 4), ROIS],
+        {"spatial_scale": 0.5, "output_dim": 1, "pooled_size": 4, "group_size": 2},
+    ),
+]

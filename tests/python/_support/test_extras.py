@@ -1,0 +1,13 @@
+import sys
+
+import pytest
+
+import addback as mx
+from addback._support.extras import require
+
+
+def test_a_missing_package_is_named_with_its_install_command(monkeypatch):
+    assert require("json", "image").loads("1") == 1
+    monkeypatch.setitem(sys.modules, "PIL.Image", None)
+    with pytest.raises(mx.MXNetError, match=r'pip install pillow.*"\.\[image\]"'):
+        mx.image.imdecode(b"image")

@@ -1,0 +1,1 @@
+"""Commands for those who work on addback. Run one as `python -m tools.NAME`."""

@@ -1,0 +1,85 @@
+"""Three costs, each as a ratio to a baseline: accumulating gradients, importing, and binding."""
+
+from __future__ import annotations
+
+import subprocess
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+from tempfile import TemporaryDirectory
+from typing import TypedDict
+
+from tools.benchmark.engines import TITLES, Engine, environment, start
+from tools.benchmark.job import Array
+from tools.benchmark.measure import Figure, check_agreement, ready_worker, take_turns, time_workers
+from tools.benchmark.workloads import network
+
+TIMED_IMPORT = """
+import time
+start = time.perf_counter()
+import {module}
+print((time.perf_counter() - start) * 1e3)
+"""
+
+
+class Limit(TypedDict):
+    name: str
+    milliseconds: dict[str, float]  # the side that is limited, then its baseline if that was found
+    bound: float
+
+
+def limit(name: str, figures: dict[str, Figure], bound: float) -> Limit:
+    times = {side: figure["milliseconds"] for side, figure in figures.items()}
+    return Limit(name=name, milliseconds=times, bound=bound)
+
+
+def add_against_write(addback: Engine, batch: int, size: int, rounds: int) -> Limit:
+    with network("add", "resnet18", batch, size).job() as job, ExitStack() as stack:
+        add, write = (ready_worker(stack, addback, job._replace(mode=m)) for m in ("add", "write"))
+        once = write.results()
+        check_agreement(once | {"gradient": 2 * once["gradient"]}, add.results())
+        figures = time_workers({"add": add, "write": write}, rounds)
+    return limit(f"Training ResNet-18, batch {batch}", figures, 1.05)
+
+
+def import_against_numpy(addback: Engine, rounds: int) -> Limit:
+    with TemporaryDirectory() as cache:
+        # Both sides get bytecode caches, even if their folders are read-only or caching is off.
+        env = environment() | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+
+        def sample(module: str) -> Sequence[float]:
+            command = [addback.python, "-c", TIMED_IMPORT.format(module=module)]
+            return float(subprocess.check_output(command, env=env)), 0
+
+        sides = {module: partial(sample, module) for module in ("addback", "numpy")}
+        take_turns(sides, 1)  # fills the caches
+        return limit("Import in a fresh process", take_turns(sides, rounds), 2)
+
+
+def bind_against_mxnet(engines: list[Engine], batch: int, size: int, rounds: int) -> Limit:
+    results: list[dict[str, Array]] = []
+    with network("infer", "resnet50", batch, size).job() as job:
+
+        def sample(engine: Engine) -> Sequence[float]:
+            # A fresh process, since a second bind would find its kernels in a cache.
+            with start("first-run", engine, job) as worker:
+                figure: Sequence[float] = worker.answer()
+                results.append(worker.results())
+            check_agreement(results[0], results[-1])
+            return figure
+
+        sides = {
+            TITLES[engine.name]: partial(sample, engine)
+            for engine in engines
+            if engine.name in ("addback", "mxnet")
+        }
+        figures = take_turns(sides, rounds)
+    return limit(f"Binding ResNet-50 and running it once, batch {batch}", figures, 1.5)
+
+
+def measure_limits(engines: list[Engine], batch: int | None, size: int, rounds: int) -> list[Limit]:
+    return [
+        add_against_write(engines[0], batch or 16, size, rounds),
+        import_against_numpy(engines[0], rounds),
+        bind_against_mxnet(engines, batch or 1, size, rounds),
+    ]

@@ -1,0 +1,100 @@
+"""Check that the engines compute the same thing, then time them in turns."""
+
+from __future__ import annotations
+
+import statistics
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import TypedDict
+
+import numpy as np
+
+from tools.benchmark.engines import NEEDS_CONVERTER, READS_ONNX, Engine, Worker, start
+from tools.benchmark.job import Array, BenchmarkError, Job
+from tools.benchmark.layers import UnsupportedError, read_layers
+
+TOLERANCE = 2e-3  # of a result's largest magnitude
+TURN_SECONDS = 0.25
+# Thread pools spin for a while after their work, which would slow the next engine.
+PAUSE_SECONDS = 0.1
+
+
+class Figure(TypedDict):
+    milliseconds: float
+    peak_mib: float
+
+
+class Row(TypedDict):
+    figures: dict[str, Figure]
+    skipped: dict[str, str]  # why an engine was not tried
+    failed: dict[str, str]  # why one that was tried has no figure
+
+
+def check_agreement(expected: dict[str, Array], actual: dict[str, Array]) -> None:
+    for name, want in expected.items():
+        got = actual[name].astype(np.float64)
+        if got.shape != want.shape:
+            raise BenchmarkError(f"{name} has shape {got.shape}, addback's has {want.shape}")
+        if not np.isfinite(got).all():
+            raise BenchmarkError(f"{name} is not finite, so it cannot be checked")
+        error, scale = np.abs(got - want).max(initial=0), np.abs(want).max(initial=0)
+        if error > TOLERANCE * scale:
+            raise BenchmarkError(f"{name} differs from addback's by {error:.3g} in {scale:.3g}")
+
+
+def take_turns(
+    sides: Mapping[str, Callable[[], Sequence[float]]], rounds: int
+) -> dict[str, Figure]:
+    """Each side's median time and highest peak. Turns spread the machine's noise over all sides."""
+    samples: dict[str, list[Sequence[float]]] = {name: [] for name in sides}
+    for _ in range(rounds):
+        for name, sample in sides.items():
+            time.sleep(PAUSE_SECONDS)
+            samples[name].append(sample())
+    return {
+        name: Figure(
+            milliseconds=statistics.median(milliseconds for milliseconds, _ in pairs),
+            peak_mib=max(peak for _, peak in pairs),
+        )
+        for name, pairs in samples.items()
+    }
+
+
+def time_workers(workers: dict[str, Worker], rounds: int) -> dict[str, Figure]:
+    return take_turns({k: partial(v.time, TURN_SECONDS) for k, v in workers.items()}, rounds)
+
+
+def ready_worker(stack: ExitStack, engine: Engine, job: Job) -> Worker:
+    if engine.name in READS_ONNX and not job.onnx.exists():
+        # A process of its own keeps the conversion out of the engine's peak memory.
+        with start("export", engine, job) as exporter:
+            exporter.answer()
+    worker = stack.enter_context(start("serve", engine, job))
+    worker.answer()
+    return worker
+
+
+def measure(job: Job, engines: list[Engine], rounds: int) -> Row:
+    """Time addback, which is the first of `engines`, and each peer that agrees with it."""
+    row = Row(figures={}, skipped={}, failed={})
+    workers: dict[str, Worker] = {}
+    with ExitStack() as stack:
+        for engine in engines:
+            if engine.name in READS_ONNX and job.mode != "infer":
+                continue
+            try:
+                if engine.name in NEEDS_CONVERTER and job.mode != "imperative":
+                    read_layers(job.graph)
+                worker = ready_worker(stack, engine, job)
+                check_agreement(workers.get("addback", worker).results(), worker.results())
+                workers[engine.name] = worker
+            except UnsupportedError as what:
+                row["skipped"][engine.name] = f"the converter lacks {what}"
+            except BenchmarkError as error:
+                if not workers:
+                    raise
+                row["failed"][engine.name] = str(error)
+        row["figures"] = time_workers(workers, rounds)
+    return row

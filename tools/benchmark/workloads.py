@@ -1,0 +1,71 @@
+"""What is measured: the rows of the table, or a user's graph files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import addback as mx
+from addback.symbol import Symbol
+from tools.benchmark.job import BenchmarkError, Job
+from tools.benchmark.networks import NETWORKS
+from tools.benchmark.values import write_job
+
+Shapes = dict[str, tuple[int, ...]]
+
+ROWS = [
+    ("infer", "resnet18", 1),
+    ("infer", "resnet18", 16),
+    ("infer", "resnet50", 1),
+    ("infer", "resnet50", 16),
+    ("infer", "mobilenetv2", 1),
+    ("write", "resnet18", 16),
+    ("add", "resnet18", 16),
+    ("add", "resnet50", 8),
+    ("add", "mobilenetv2", 16),
+]
+
+
+class Workload(NamedTuple):
+    name: str
+    mode: str
+    symbol: Symbol | None
+    shapes: Shapes
+
+    @contextmanager
+    def job(self) -> Iterator[Job]:
+        with TemporaryDirectory(prefix="addback-benchmark-") as folder:
+            job = Job(Path(folder), self.mode)
+            if self.symbol is not None:
+                write_job(job, self.symbol, self.shapes)
+            yield job
+
+
+def network(mode: str, model: str, batch: int, size: int) -> Workload:
+    name = f"infer-{model}-b{batch}" if mode == "infer" else f"train-{model}-b{batch}-{mode}"
+    return Workload(name, mode, NETWORKS[model](), {"data": (batch, 3, size, size)})
+
+
+def table(batch: int | None, size: int) -> list[Workload]:
+    rows = dict.fromkeys((mode, model, batch or usual) for mode, model, usual in ROWS)
+    networks = [network(*row, size) for row in rows]
+    return [*networks, Workload("imperative-small", "imperative", None, {})]
+
+
+def graph_files(paths: list[Path], shapes: Shapes) -> list[Workload]:
+    """Inference of each file, with those of `shapes` that name one of its arguments."""
+    workloads = []
+    for path in paths:
+        symbol = mx.sym.load(str(path))
+        own = {name: shapes[name] for name in symbol.list_arguments() if name in shapes}
+        if not own:
+            raise BenchmarkError(f"no --shape names an input of {path}")
+        namesakes = sum(other.name == path.name for other in paths)
+        name = path.stem.removesuffix("-symbol") if namesakes == 1 else str(path)
+        workloads.append(Workload(name, "infer", symbol, own))
+    if unused := set(shapes).difference(*(workload.shapes for workload in workloads)):
+        raise BenchmarkError(f"no graph has an input named {', '.join(sorted(unused))}")
+    return workloads
