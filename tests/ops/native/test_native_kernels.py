@@ -47,9 +47,9 @@ windows = st.fixed_dictionaries(
 )
 
 
-def finished(value, has_residual, activation):
+def finished(value, has_residual, activation, limits=(-0.7, 0.9)):
     value = value + S.var("residual") if has_residual else value
-    return {None: value, "relu": S.relu(value), "clip": S.clip(value, -0.7, 0.9)}[activation]
+    return {None: value, "relu": S.relu(value), "clip": S.clip(value, *limits)}[activation]
 
 
 activations = st.sampled_from([None, "relu", "clip"])
@@ -100,7 +100,8 @@ def test_folded_norm_residual_and_activation(kind, shape, has_residual, activati
     tile = {"winograd 2x2": 2, "winograd 4x4": 4}.get(kind, 0)
     groups = shape[1] if kind == "depthwise" else 1
     value = S.Convolution(S.var("data"), num_filter=shape[1], num_group=groups, **SAME_3X3)
-    symbol = finished(S.BatchNorm(value, fix_gamma=False), has_residual, activation)
+    # Rounding is relative to the largest sum, about 20 here, which narrower limits would hide.
+    symbol = finished(S.BatchNorm(value, fix_gamma=False), has_residual, activation, (-3, 4))
     problem = Problem(symbol, shape, training=False)
     with forced(run.threads, tile):
         executor = problem.check_executor(run._replace(requests=("null",)), TOLERANCE)
