@@ -1,4 +1,4 @@
-"""The one error that addback raises for bad input."""
+"""`MXNetError`, which addback raises for bad input, and its kinds."""
 
 from __future__ import annotations
 
@@ -10,6 +10,21 @@ class MXNetError(RuntimeError):
     """Bad input, a damaged file, or a request that addback refuses."""
 
     __module__ = "addback"
+
+
+# Programs written for MXNet catch these by their built-in class.
+
+
+class BadIndex(MXNetError, IndexError):
+    """An index that does not fit the array."""
+
+
+class BadType(MXNetError, TypeError):
+    """An operand of a type that is not taken."""
+
+
+class BadValue(MXNetError, ValueError):
+    """An operand of the right type, whose shape or contents do not fit."""
 
 
 @contextmanager

@@ -20,7 +20,7 @@ def assemble(
     by_length = sorted(enumerate(slots), key=lambda slot: slot[1].spec.nbytes)
     number = {tensor.buffer: index for index, tensor in by_length}
 
-    def place(buffer: Buffer, offset: int, nbytes: int) -> tuple[int, int, int]:
+    def span(buffer: Buffer, offset: int, nbytes: int) -> tuple[int, int, int]:
         if buffer.is_slot:
             return number[buffer], offset, nbytes
         return len(slots), arena.offsets[buffer] + offset, nbytes
@@ -33,11 +33,9 @@ def assemble(
             for position, tensor in enumerate(tensors)
             if not isinstance(step.action, _native.Routine)
         ]
-        places = [place(x.buffer, x.offset, x.spec.nbytes) for x in tensors]
-        scratch = (
-            place(step.scratch, 0, step.scratch.nbytes) if step.scratch else (len(slots), 0, 0)
-        )
-        rows.append((step.action, places, scratch, step.scalars, views))
+        spans = [span(x.buffer, x.offset, x.spec.nbytes) for x in tensors]
+        scratch = span(step.scratch, 0, step.scratch.nbytes) if step.scratch else (len(slots), 0, 0)
+        rows.append((step.action, spans, scratch, step.scalars, views))
     written = {tensor.buffer for step in steps for tensor in step.writes}
     touched = sum(tensor.spec.nbytes for step in steps for tensor in step.reads + step.writes)
     return _native.Program(

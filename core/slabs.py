@@ -19,15 +19,15 @@ class Slabs:
     """
 
     def __init__(self) -> None:
-        self._slab: _native.Array | None = None
+        self._slab: _native.RawArray | None = None
         self._free = self._total = 0
 
-    def allocate(self, spec: Spec) -> _native.Array:
+    def allocate(self, spec: Spec) -> _native.RawArray:
         self._total += spec.nbytes
         if self._total < MODEST_BYTES or spec.nbytes > SLAB.nbytes // 2:
-            return _native.Array(spec)
+            return _native.RawArray(spec)
         if self._slab is None or spec.nbytes > self._free:
-            self._slab, self._free = _native.Array(SLAB), SLAB.nbytes
-        array = _native.view(_native.Array, self._slab, spec, SLAB.nbytes - self._free)
+            self._slab, self._free = _native.RawArray(SLAB), SLAB.nbytes
+        array = _native.view(_native.RawArray, self._slab, spec, SLAB.nbytes - self._free)
         self._free = (self._free - spec.nbytes) // ALIGNMENT * ALIGNMENT
         return array

@@ -22,7 +22,7 @@ class Buffer:
 
     def __init__(self, nbytes: int, is_slot: bool = False) -> None:
         self.nbytes, self.is_slot = nbytes, is_slot
-        self.array: _native.Array | None = None  # set if the slot always gets this array
+        self.array: _native.RawArray | None = None  # set if the slot always gets this array
         self.entangled: tuple[Buffer, ...] = ()  # slots that start elsewhere but share bytes
 
 
@@ -72,7 +72,7 @@ class Step:
         return f"<{self.kind} step of {self.op} {self.node!r} on {self.library}>"
 
 
-def slots_for(arrays: Sequence[_native.Array]) -> list[Tensor]:
+def slots_for(arrays: Sequence[_native.RawArray]) -> list[Tensor]:
     """A tensor for each array, whose buffers overlap exactly as the arrays do now."""
     tensors: dict[int, Tensor] = {}
     open_slots: list[tuple[int, Buffer]] = []

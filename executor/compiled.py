@@ -59,7 +59,7 @@ class Compiled:
             graph = differentiate(graph, wanted)
         graph = prune(graph)
 
-        arrays: list[_native.Array] = [*bound.arrays.values()]
+        arrays: list[_native.RawArray] = [*bound.arrays.values()]
         ports = dict(zip(bound.arrays, slots_for(arrays)))
         for tensor, array in zip(ports.values(), arrays):
             if tensor.spec.nbytes == tensor.buffer.nbytes:
@@ -83,11 +83,11 @@ class Compiled:
         self._programs = [assemble(steps, slots, arena, bound.threads) for steps in phases]
         self.plan = Plan(phases[0], phases[1], arena)
 
-    def run(self, backward: bool, arena: _native.Array) -> None:
+    def run(self, backward: bool, arena: _native.RawArray) -> None:
         # Python handles signals in the main thread only.
         is_main = threading.current_thread() is threading.main_thread()
         self._programs[backward].run([*self._arrays, arena], is_main)
 
-    def time(self, arena: _native.Array) -> list[float]:
+    def time(self, arena: _native.RawArray) -> list[float]:
         """Run forward and backward, and return the seconds of each step."""
         return [t for program in self._programs for t in program.time([*self._arrays, arena])]

@@ -76,7 +76,7 @@ class Executor:
         inferring = [task.op.in_mode(False) for task in graph.tasks]
         self._is_repeatable = not any(op.is_random or op.updates for op in inferring)
         self._compiled: dict[Mode, Compiled] = {}
-        self._arena = _native.Array(Spec((0,)))
+        self._arena = _native.RawArray(Spec((0,)))
         self._last_forward: Mode | None = None
         self._lock = fork_safe(threading.RLock())
 
@@ -248,7 +248,7 @@ class Executor:
         self._last_forward = None
         # The modes share one arena: only the latest forward's contents matter.
         if self._arena._spec.nbytes < compiled.plan.arena_bytes:
-            self._arena = _native.Array(Spec((compiled.plan.arena_bytes,), np.dtype("uint8")))
+            self._arena = _native.RawArray(Spec((compiled.plan.arena_bytes,), np.dtype("uint8")))
         compiled.run(False, self._arena)
         self._last_forward = mode
 

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from addback.ndarray.errors import BadType, BadValue
+from addback.core.errors import BadType, BadValue
 from addback.ndarray.handle import Handle
 from addback.ndarray.invoke import call, invoke
 from addback.ops.python_operators import ARITHMETIC, COMPARISONS, SCALAR_TYPES, Binary

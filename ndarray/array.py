@@ -6,12 +6,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
 from addback.core.context import Context, check_context, cpu
-from addback.core.errors import MXNetError
+from addback.core.errors import BadType, BadValue, MXNetError
 from addback.core.types import as_dtype
 from addback.ndarray.arithmetic import Arithmetic
 from addback.ndarray.autograd.backprop import Differentiable
 from addback.ndarray.conversion import Conversion
-from addback.ndarray.errors import BadType, BadValue
 from addback.ndarray.indexing import Indexing
 from addback.ndarray.invoke import call
 from addback.ops.python_operators import FLUENT_METHODS, split_attributes

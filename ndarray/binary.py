@@ -7,9 +7,9 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from addback.core.errors import BadType
 from addback.ndarray.arithmetic import as_array, is_wide
 from addback.ndarray.array import NDArray
-from addback.ndarray.errors import BadType
 from addback.ndarray.invoke import call
 from addback.ops.python_operators import ARITHMETIC, COMPARISONS, FUNCTIONS, SCALAR_TYPES
 

@@ -7,9 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from addback.core.errors import out_of_memory
+from addback.core.errors import BadType, BadValue, out_of_memory
 from addback.core.types import Array, DType, as_writable
-from addback.ndarray.errors import BadType, BadValue
 from addback.ndarray.handle import Handle
 
 _DLPACK_CPU = (1, 0)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from addback.core.context import Context, check_context
+from addback.core.errors import BadType, BadValue
 from addback.core.spec import Spec
 from addback.core.types import Array, Shape, as_dtype, check_shape
 from addback.ndarray.array import NDArray, check_dense
 from addback.ndarray.conversion import dlpack_memory, host_array
-from addback.ndarray.errors import BadType, BadValue
 from addback.ndarray.indexing import fits_float
 from addback.ndarray.invoke import call
 from addback.ops.attributes import parser_for

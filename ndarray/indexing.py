@@ -10,11 +10,10 @@ from typing import Any, Self
 import numpy as np
 
 from addback.core import settings
-from addback.core.errors import out_of_memory
+from addback.core.errors import BadType, BadValue, out_of_memory
 from addback.core.types import Array, DType, Shape
 from addback.ndarray.autograd.tape import record, state
 from addback.ndarray.conversion import host_array
-from addback.ndarray.errors import BadType, BadValue
 from addback.ndarray.invoke import invoke
 from addback.ndarray.keys import Key, checked_key, contiguous_run, key_text
 from addback.ndarray.shaping import Shaping

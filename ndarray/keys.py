@@ -8,9 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from addback.core.errors import out_of_memory
+from addback.core.errors import BadIndex, out_of_memory
 from addback.core.types import Array, Shape
-from addback.ndarray.errors import BadIndex
 from addback.ndarray.handle import Handle
 
 Item: TypeAlias = int | slice | EllipsisType | Array | None

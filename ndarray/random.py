@@ -9,9 +9,9 @@ from __future__ import annotations
 from typing import Any
 
 from addback.core.context import Context
+from addback.core.errors import BadType, BadValue
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import create
-from addback.ndarray.errors import BadType, BadValue
 from addback.ndarray.functions import namespace
 from addback.ndarray.invoke import call
 from addback.ops.calling import operator_names

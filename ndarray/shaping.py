@@ -5,10 +5,9 @@ from __future__ import annotations
 import math
 from typing import Any, Self
 
-from addback.core.errors import MXNetError
+from addback.core.errors import BadValue, MXNetError
 from addback.core.types import Shape, check_shape
 from addback.ndarray.autograd.tape import record, state
-from addback.ndarray.errors import BadValue
 from addback.ndarray.handle import Handle
 from addback.ndarray.invoke import call
 from addback.ops.registry import find

@@ -25,7 +25,7 @@ PyObject* array_new(PyTypeObject* type, PyObject* args, PyObject*) {
 }
 
 void array_dealloc(PyObject* object) {
-  auto* self = reinterpret_cast<Array*>(object);
+  auto* self = reinterpret_cast<RawArray*>(object);
   PyTypeObject* type = Py_TYPE(object);
   self->region.~Region();
   Py_XDECREF(self->spec);
@@ -74,17 +74,17 @@ py::array lend(py::handle array) {
 
 }  // namespace
 
-Array* as_array(PyObject* object) {
+RawArray* as_array(PyObject* object) {
   if (!PyObject_TypeCheck(object, array_type))
     throw py::type_error(std::string("expected an NDArray, got ") + Py_TYPE(object)->tp_name);
-  return reinterpret_cast<Array*>(object);
+  return reinterpret_cast<RawArray*>(object);
 }
 
 py::object make_array(PyObject* type, py::handle spec, py::handle key, Region region) {
   auto* cls = reinterpret_cast<PyTypeObject*>(type);
   if (!PyType_Check(type) || !PyType_IsSubtype(cls, array_type))
-    throw py::type_error("expected a subclass of Array");
-  auto* self = reinterpret_cast<Array*>(cls->tp_alloc(cls, 0));
+    throw py::type_error("expected a subclass of RawArray");
+  auto* self = reinterpret_cast<RawArray*>(cls->tp_alloc(cls, 0));
   if (!self) throw py::error_already_set();
   new (&self->region) Region(std::move(region));
   self->spec = spec.inc_ref().ptr();
@@ -105,18 +105,18 @@ py::array numpy_view(const Region& region, std::size_t offset, const py::dtype& 
 }
 
 void bind_array(py::module_& module) {
-  static PyMemberDef members[] = {{"_spec", T_OBJECT_EX, offsetof(Array, spec), READONLY, nullptr},
+  static PyMemberDef members[] = {{"_spec", T_OBJECT_EX, offsetof(RawArray, spec), READONLY, nullptr},
                                   {}};
   static PyType_Slot slots[] = {{Py_tp_new, reinterpret_cast<void*>(array_new)},
                                 {Py_tp_dealloc, reinterpret_cast<void*>(array_dealloc)},
                                 {Py_tp_members, members},
                                 {}};
-  static PyType_Spec spec = {"addback.core._native.Array", sizeof(Array), 0,
+  static PyType_Spec spec = {"addback.core._native.RawArray", sizeof(RawArray), 0,
                              Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
   PyObject* type = PyType_FromSpec(&spec);
   if (!type) throw py::error_already_set();
   array_type = reinterpret_cast<PyTypeObject*>(type);
-  module.add_object("Array", type);
+  module.add_object("RawArray", type);
 
   module.def("view", view);
   module.def("borrow", borrow);

@@ -11,14 +11,14 @@ namespace addback {
 namespace py = pybind11;
 
 // A plain CPython type, because making a pybind11 instance costs as much as a small call.
-struct Array {
+struct RawArray {
   PyObject_HEAD
   Region region;
   PyObject* spec;
   PyObject* key;  // spec.key
 };
 
-Array* as_array(PyObject* object);
+RawArray* as_array(PyObject* object);
 py::object make_array(PyObject* type, py::handle spec, py::handle key, Region region);
 
 // A NumPy view that keeps the storage alive.

@@ -16,7 +16,7 @@ Py_ssize_t length(PyObject* tuple) {
   return PyTuple_GET_SIZE(tuple);
 }
 
-Array* item(PyObject* tuple, Py_ssize_t i) { return as_array(PyTuple_GET_ITEM(tuple, i)); }
+RawArray* item(PyObject* tuple, Py_ssize_t i) { return as_array(PyTuple_GET_ITEM(tuple, i)); }
 
 // call_key(operator key, settings, requests, inputs, outputs): everything that lowering reads.
 PyObject* call_key(PyObject*, PyObject* const* args, Py_ssize_t count) {
@@ -42,7 +42,7 @@ PyObject* call_key(PyObject*, PyObject* const* args, Py_ssize_t count) {
 }
 
 // A lowered call. Its slots are the inputs, the given outputs, the new outputs and the arena.
-struct Call {
+struct LoweredCall {
   struct Output {
     py::object spec, key;
     std::size_t nbytes;
@@ -55,7 +55,7 @@ struct Call {
 PyObject* run_call(PyObject* capsule, PyObject* const* args, Py_ssize_t count) {
   return guarded([&] {
     if (count != 4) throw py::type_error("a lowered call takes four arguments");
-    const Call& call = *static_cast<Call*>(PyCapsule_GetPointer(capsule, nullptr));
+    const LoweredCall& call = *static_cast<LoweredCall*>(PyCapsule_GetPointer(capsule, nullptr));
     std::vector<double> scalars(length(args[3]));
     for (std::size_t i = 0; i < scalars.size(); ++i) {
       scalars[i] = PyFloat_AsDouble(PyTuple_GET_ITEM(args[3], i));
@@ -98,8 +98,8 @@ void bind_call(py::module_& module) {
   static PyMethodDef run_definition = fast("run", run_call);
   module.attr("call_key") = function_for(key_definition, py::none());
   module.def("lowered_call", [](std::shared_ptr<Program> program, const std::vector<py::object>& specs) {
-    auto* call = new Call{std::move(program), {}};
-    py::capsule owner(call, [](void* pointer) { delete static_cast<Call*>(pointer); });
+    auto* call = new LoweredCall{std::move(program), {}};
+    py::capsule owner(call, [](void* pointer) { delete static_cast<LoweredCall*>(pointer); });
     for (const py::object& spec : specs)
       call->fresh.push_back({spec, spec.attr("key"), spec.attr("nbytes").cast<std::size_t>()});
     return function_for(run_definition, owner);

@@ -34,7 +34,7 @@ void call_native(const Step& step, const std::vector<const Region*>& slots,
                  const std::vector<double>& scalars) {
   thread_local std::vector<void*> pointers;
   pointers.clear();
-  for (const Place& place : step.args) pointers.push_back(slots[place.slot]->data + place.offset);
+  for (const Span& span : step.args) pointers.push_back(slots[span.slot]->data + span.offset);
   char* scratch = slots[step.scratch.slot]->data + step.scratch.offset;
 #ifdef __SANITIZE_ADDRESS__
   // The arena is one allocation, so all of it that is not this step's is put out of bounds.
@@ -114,27 +114,27 @@ class Refresh : public Routine {
   mutable ProcessLock mutex_;
 };
 
-using PlaceArgs = std::tuple<std::size_t, std::size_t, std::size_t>;
+using SpanArgs = std::tuple<std::size_t, std::size_t, std::size_t>;
 using ViewArgs = std::tuple<py::dtype, std::vector<py::ssize_t>, bool>;
-using StepArgs = std::tuple<py::object, std::vector<PlaceArgs>, PlaceArgs, std::vector<double>,
+using StepArgs = std::tuple<py::object, std::vector<SpanArgs>, SpanArgs, std::vector<double>,
                             std::vector<ViewArgs>>;
 
 Program make_program(const std::vector<StepArgs>& steps, std::vector<std::size_t> slot_bytes,
                      std::vector<std::size_t> written, int threads, bool is_brief) {
   Program program{{}, std::move(slot_bytes), std::move(written), threads, is_brief};
-  auto checked = [&](const PlaceArgs& place) -> Place {
-    const auto [slot, offset, nbytes] = place;
+  auto checked = [&](const SpanArgs& span) -> Span {
+    const auto [slot, offset, nbytes] = span;
     if (offset + nbytes > program.slot_bytes.at(slot)) throw py::value_error("a step reaches past its slot");
     return {slot, offset, nbytes};
   };
-  for (const auto& [action, places, scratch, scalars, views] : steps) {
+  for (const auto& [action, spans, scratch, scalars, views] : steps) {
     Step step{nullptr, {}, {}, {}, checked(scratch), scalars};
     if (py::isinstance<Routine>(action))
       step.routine = action.cast<RoutinePtr>();
     else
       step.callback = action;
     program.has_routines |= bool(step.routine);
-    for (const PlaceArgs& place : places) step.args.push_back(checked(place));
+    for (const SpanArgs& span : spans) step.args.push_back(checked(span));
     for (const auto& [dtype, shape, writable] : views) step.views.push_back({dtype, shape, writable});
     program.steps.push_back(std::move(step));
   }

@@ -8,7 +8,7 @@
 
 namespace addback {
 
-struct Place {
+struct Span {
   std::size_t slot;
   std::size_t offset, nbytes;
 };
@@ -24,8 +24,8 @@ struct Step {
   RoutinePtr routine;   // or
   py::object callback;  // called as callback(scalars, *views)
   std::vector<ViewSpec> views;
-  std::vector<Place> args;
-  Place scratch;
+  std::vector<Span> args;
+  Span scratch;
   std::vector<double> scalars;
 };
 

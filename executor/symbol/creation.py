@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from addback.core.errors import blame
+from addback.core.errors import BadType, BadValue, blame
 from addback.core.files import FilePath, reading
 from addback.core.types import DTYPES, as_dtype
 from addback.executor.nodes.composition import variable_node
@@ -14,7 +14,6 @@ from addback.executor.nodes.node import Entry
 from addback.executor.symbol.scopes import scoped_attributes
 from addback.executor.symbol.symbol import Symbol, apply
 from addback.ndarray.array import check_dense
-from addback.ndarray.errors import BadType, BadValue
 from addback.ops.attributes import to_text
 
 

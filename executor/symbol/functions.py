@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from addback.core.errors import BadType
 from addback.core.missing import missing_attribute
 from addback.executor.symbol.symbol import Symbol, apply, apply_binary
-from addback.ndarray.errors import BadType
 from addback.ops.calling import document
 from addback.ops.python_operators import SCALAR_TYPES, Binary
 from addback.ops.registry import REGISTRY

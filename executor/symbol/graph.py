@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self, SupportsIndex, TypeAlias, TypeVar
 
 from addback.core import settings
-from addback.core.errors import MXNetError
+from addback.core.errors import BadIndex, BadValue, MXNetError
 from addback.core.files import FilePath, atomic_write
 from addback.core.types import Shape
 from addback.executor.nodes.attributes import as_listed, stored_name
@@ -25,7 +25,6 @@ from addback.executor.nodes.node import (
 )
 from addback.executor.nodes.propagation import listing
 from addback.executor.symbol.scopes import checked_attributes
-from addback.ndarray.errors import BadIndex, BadValue
 from addback.ops.operator import UNKNOWN
 
 T = TypeVar("T")

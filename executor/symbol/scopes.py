@@ -6,7 +6,7 @@ import threading
 from collections.abc import Mapping
 from typing import Self
 
-from addback.ndarray.errors import BadType, BadValue
+from addback.core.errors import BadType, BadValue
 
 
 class NameManager:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
 from addback.core.context import check_context
-from addback.core.errors import MXNetError, blame
+from addback.core.errors import BadType, MXNetError, blame
 from addback.executor import binding
 from addback.executor.executor import Executor
 from addback.executor.nodes.composition import operator_node, substituted
@@ -14,7 +14,6 @@ from addback.executor.nodes.node import Entry, output_entries
 from addback.executor.symbol.graph import SymbolGraph
 from addback.executor.symbol.scopes import scoped_attributes, scoped_name
 from addback.ndarray.array import NDArray
-from addback.ndarray.errors import BadType
 from addback.ops.calling import split_arguments
 from addback.ops.python_operators import (
     ARITHMETIC,

@@ -52,12 +52,12 @@ class Unseen(Leaf):
         self.writes = writes
 
 
-class Taped(_native.Array):
+class Taped(_native.RawArray):
     _origin: Leaf | Produced | None = None
     _is_detached = False
 
 
-class Saved(NamedTuple):
+class Operand(NamedTuple):
     """An operand as a call saw it. `array` shares its memory but not its place on the tape."""
 
     array: Any
@@ -69,7 +69,7 @@ class Saved(NamedTuple):
 class Record:
     """One call. Backward empties it, unless it retains the graph."""
 
-    def __init__(self, op: Op, inputs: Sequence[Saved], results: Sequence[Saved]) -> None:
+    def __init__(self, op: Op, inputs: Sequence[Operand], results: Sequence[Operand]) -> None:
         self.op, self.inputs, self.results = op, inputs, results
         self.is_tracked: bool = any(_is_tracked(x.origin) for x in inputs)
 
@@ -88,14 +88,14 @@ def alias(array: Taped) -> Any:
     return _native.view(type(array), array, array._spec, 0)
 
 
-def save(arrays: Sequence[Taped]) -> list[Saved]:
+def save(arrays: Sequence[Taped]) -> list[Operand]:
     return [_saved(array, origin_of(array) or _unseen(array)) for array in arrays]
 
 
-def _saved(array: Taped, origin: Leaf | Produced | None) -> Saved:
+def _saved(array: Taped, origin: Leaf | Produced | None) -> Operand:
     produced = origin.record.results[origin.output] if isinstance(origin, Produced) else None
     was_overwritten = produced is not None and produced.watch.has_changed()
-    return Saved(alias(array), _native.Watch(array), origin, was_overwritten)
+    return Operand(alias(array), _native.Watch(array), origin, was_overwritten)
 
 
 def _unseen(array: Taped) -> Unseen | None:
@@ -110,10 +110,10 @@ def note_written(targets: Sequence[Taped]) -> None:
             state.writes.add(target, origin)
 
 
-def append(op: Op, inputs: Sequence[Saved], results: Sequence[Taped]) -> None:
+def append(op: Op, inputs: Sequence[Operand], results: Sequence[Taped]) -> None:
     """Put a call on the tape, if a gradient could flow through it."""
     if any(x.origin is not None for x in inputs):
-        call = Record(op, inputs, [Saved(alias(y), _native.Watch(y)) for y in results])
+        call = Record(op, inputs, [Operand(alias(y), _native.Watch(y)) for y in results])
         for index, result in enumerate(results):
             result._origin = Produced(call, index)
 

@@ -21,7 +21,7 @@ class ViewWrites:
         self._origins: dict[tuple[int, int], Any] = {}
         self._longest = 0
 
-    def add(self, array: _native.Array, origin: Any) -> None:
+    def add(self, array: _native.RawArray, origin: Any) -> None:
         start = _native.address(array)
         span = start, start + array._spec.nbytes
         if span not in self._origins:
@@ -29,7 +29,7 @@ class ViewWrites:
         self._origins[span] = origin
         self._longest = max(self._longest, array._spec.nbytes)
 
-    def within(self, array: _native.Array) -> list[Write]:
+    def within(self, array: _native.RawArray) -> list[Write]:
         if not self._spans:
             return []
         spec, start = array._spec, _native.address(array)

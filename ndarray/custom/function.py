@@ -45,12 +45,12 @@ class Function:
         outputs = [tape.alias(y) for y in _arrays(returned, f"the results of {name}.forward")]
         left = [value for key, value in vars(self).items() if value is not before.get(key)]
         kept = [Watch(array) for array in _arrays_within(left)]
-        call = _Call(function=self, counts=(len(inputs), len(outputs)), kept=kept)
+        call = _RecordedFunction(function=self, counts=(len(inputs), len(outputs)), kept=kept)
         tape.append(call, saved, outputs)
         return outputs[0] if isinstance(returned, NDArray) else tuple(outputs)
 
 
-class _Call(Op):
+class _RecordedFunction(Op):
     """What stands on the tape for one call of a Function."""
 
     function: Function

@@ -9,10 +9,10 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array
-from addback.ndarray.params.structure import BFLOAT16, ROW_SPARSE, Block, Entry
+from addback.ndarray.params.structure import BFLOAT16, ROW_SPARSE, Block, StoredArray
 
 
-def fill(dense: Array, file: BinaryIO, entry: Entry) -> None:
+def fill(dense: Array, file: BinaryIO, entry: StoredArray) -> None:
     """Set every element of the C-contiguous array `dense`."""
     if not entry.indices:
         _read_into(dense, file, entry.data)

@@ -8,14 +8,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, BinaryIO
 
 from addback.core import settings
-from addback.core.errors import MXNetError, blame
+from addback.core.errors import BadType, BadValue, MXNetError, blame
 from addback.core.files import FilePath, atomic_write, reading
 from addback.core.spec import Spec
 from addback.core.types import DTYPES
 from addback.ndarray.array import NDArray
-from addback.ndarray.errors import BadType, BadValue
 from addback.ndarray.params.elements import fill
-from addback.ndarray.params.structure import DENSE, FILE_MAGIC, V2, V3, Entry, scan
+from addback.ndarray.params.structure import DENSE, FILE_MAGIC, V2, V3, StoredArray, scan
 
 _CPU = 1
 
@@ -85,7 +84,7 @@ def _read(file: BinaryIO) -> list[NDArray] | dict[str, NDArray]:
     return dict(zip(names, arrays)) if names else arrays
 
 
-def _array(file: BinaryIO, entry: Entry) -> NDArray:
+def _array(file: BinaryIO, entry: StoredArray) -> NDArray:
     try:
         array = NDArray(Spec(entry.shape, entry.data.loaded_dtype))
         with array._editing() as elements:

@@ -34,13 +34,13 @@ class Block(NamedTuple):
         return FLOAT32 if self.dtype == BFLOAT16 else self.dtype
 
 
-class Entry(NamedTuple):
+class StoredArray(NamedTuple):
     shape: Shape
     data: Block
     indices: tuple[Block, ...] = ()  # row-sparse: rows; CSR: row pointers and columns
 
 
-_NO_ARRAY = Entry((0,), Block(0, (0,), FLOAT32))
+_NO_ARRAY = StoredArray((0,), Block(0, (0,), FLOAT32))
 
 
 class _Cursor:
@@ -85,7 +85,7 @@ class _Cursor:
         return Block(offset, shape, dtype)
 
 
-def scan(file: BinaryIO) -> tuple[list[Entry], list[str]]:
+def scan(file: BinaryIO) -> tuple[list[StoredArray], list[str]]:
     """Where each array lies, and the names, of which a list has none."""
     cursor = _Cursor(file)
     start = file.read(64)
@@ -102,7 +102,7 @@ def scan(file: BinaryIO) -> tuple[list[Entry], list[str]]:
     return entries, _names(cursor, count)
 
 
-def _entry(cursor: _Cursor) -> Entry:
+def _entry(cursor: _Cursor) -> StoredArray:
     (magic,) = cursor.numbers("I", "an array")
     (storage,) = cursor.numbers("i", "a storage type") if magic in (V2, V3) else (DENSE,)
     if storage not in (DENSE, ROW_SPARSE, CSR):
@@ -120,13 +120,13 @@ def _entry(cursor: _Cursor) -> Entry:
     dtype = cursor.dtype()
     headers = [(cursor.dtype(), cursor.shape()) for _ in range(storage)]
     data = cursor.block(dtype, shape if stored_shape is None else stored_shape)
-    entry = Entry(shape, data, tuple(cursor.block(*header) for header in headers))
+    entry = StoredArray(shape, data, tuple(cursor.block(*header) for header in headers))
     if entry.indices:
         _check_sparse(entry)
     return entry
 
 
-def _check_sparse(entry: Entry) -> None:
+def _check_sparse(entry: StoredArray) -> None:
     shape, data, indices = entry
     if any(index.dtype.kind != "i" or len(index.shape) != 1 for index in indices):
         raise MXNetError("the indices of a sparse array are not vectors of integers")

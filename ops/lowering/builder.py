@@ -96,7 +96,7 @@ class Builder:
         may be reading the result, so the recipe writes no value to it but the final one.
         """
         arrays = [
-            _native.view(_native.Array, x.buffer.array, x.spec, x.offset)
+            _native.view(_native.RawArray, x.buffer.array, x.spec, x.offset)
             for x in sources
             if x.buffer.array is not None and x.buffer not in self._written
         ]
@@ -119,7 +119,7 @@ class Derived:
     """Packed, folded or transformed weights, and the step that keeps them current."""
 
     def __init__(
-        self, parent: Builder, arrays: Sequence[_native.Array], spec: Spec, recipe: Recipe
+        self, parent: Builder, arrays: Sequence[_native.RawArray], spec: Spec, recipe: Recipe
     ) -> None:
         self.result = parent.slabs.allocate(spec)
         specs = [*(array._spec for array in arrays), spec]

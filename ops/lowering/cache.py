@@ -31,8 +31,8 @@ CALLS: OrderedDict[Hashable, LoweredCall] = OrderedDict()
 def lower_call(
     key: Hashable,
     op: Op,
-    inputs: Sequence[_native.Array],
-    given: Sequence[_native.Array],
+    inputs: Sequence[_native.RawArray],
+    given: Sequence[_native.RawArray],
     reqs: Sequence[OpReq],
     keeps_hidden: bool,
 ) -> LoweredCall:
@@ -49,7 +49,7 @@ def lower_call(
     return call
 
 
-def _slots(inputs: Sequence[_native.Array], given: Sequence[_native.Array]) -> list[Tensor]:
+def _slots(inputs: Sequence[_native.RawArray], given: Sequence[_native.RawArray]) -> list[Tensor]:
     """The key does not tell whether two inputs are one array, so they share no slot by chance."""
     slots = slots_for([*inputs, *given])
     written = {tensor.buffer for tensor in slots[len(inputs) :]}
@@ -65,8 +65,8 @@ def _slots(inputs: Sequence[_native.Array], given: Sequence[_native.Array]) -> l
 
 def _lower(
     op: Op,
-    inputs: Sequence[_native.Array],
-    given: Sequence[_native.Array],
+    inputs: Sequence[_native.RawArray],
+    given: Sequence[_native.RawArray],
     reqs: Sequence[OpReq],
     keeps_hidden: bool,
     threads: int,

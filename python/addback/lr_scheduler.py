@@ -7,8 +7,8 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
+from addback.core.errors import BadValue
 from addback.core.missing import explain_missing
-from addback.ndarray.errors import BadValue
 
 __all__ = [
     "CosineScheduler",

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from addback.core.context import Context, check_context
+from addback.core.errors import BadValue
 from addback.core.randomness import reseed
-from addback.ndarray.errors import BadValue
 from addback.ndarray.random import (
     exponential,
     gamma,

@@ -15,11 +15,10 @@ import numpy as np
 from addback._formats.records import RecordFile, framed
 from addback._formats.text_files import read_index
 from addback._support.pixels.codec import as_bytes, decode, encode, swap_red_and_blue
-from addback.core.errors import MXNetError
+from addback.core.errors import BadValue, MXNetError
 from addback.core.files import FilePath, naming_errors
 from addback.core.missing import explain_missing
 from addback.core.types import Array
-from addback.ndarray.errors import BadValue
 
 __all__ = [
     "IRHeader",

@@ -10,13 +10,12 @@ from typing import Any
 from addback._support.extras import require
 from addback._support.graph_roles import label_names, parameter_names
 from addback._support.printing import printable
-from addback.core.errors import MXNetError
+from addback.core.errors import BadType, MXNetError
 from addback.core.missing import explain_missing
 from addback.core.types import Shape
 from addback.executor.nodes.inference import given_shapes, infer_dtypes, infer_shapes, is_known
 from addback.executor.nodes.node import Entry, Node, topological, variable_names
 from addback.executor.symbol.symbol import Symbol
-from addback.ndarray.errors import BadType
 
 __all__ = ["plot_network", "print_summary"]
 

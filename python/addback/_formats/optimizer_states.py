@@ -12,9 +12,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from addback.core.errors import BadType, BadValue
 from addback.core.types import Array
 from addback.ndarray import NDArray, array
-from addback.ndarray.errors import BadType, BadValue
 
 _PICKLE_START, _ZIP_START = b"\x80", b"PK"
 

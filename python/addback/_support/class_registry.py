@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
-from addback.ndarray.errors import BadType, BadValue
+from addback.core.errors import BadType, BadValue
 
 T = TypeVar("T")
 C = TypeVar("C", bound=type)

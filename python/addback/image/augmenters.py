@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from addback._support.pixels import colour
+from addback.core.errors import BadValue
 from addback.core.types import Array
 from addback.image import functions
 from addback.image.functions import Size, as_image, pixels_of
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import array
-from addback.ndarray.errors import BadValue
 
 _GREY = np.array([0.21, 0.72, 0.07], np.float32)
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from addback._support.pixels.codec import as_bytes, decode, saturate, swap_red_and_blue
 from addback._support.pixels.resize import resize, short_side_size
+from addback.core.errors import BadType, BadValue
 from addback.core.files import FilePath, reading
 from addback.core.types import Array
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import array
-from addback.ndarray.errors import BadType, BadValue
 
 Size = tuple[int, int]
 Crop = tuple[NDArray, tuple[int, int, int, int]]

@@ -10,7 +10,7 @@ import numpy as np
 
 from addback._formats.records import RecordFile
 from addback._formats.text_files import read_image_list, read_index
-from addback.core.errors import blame
+from addback.core.errors import BadValue, blame
 from addback.core.files import FilePath, reading
 from addback.core.types import as_dtype
 from addback.image.augmenters import CreateAugmenter
@@ -20,7 +20,6 @@ from addback.io.epochs import Epochs
 from addback.io.protocol import BatchIter, DataBatch, DataDesc
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import from_numpy
-from addback.ndarray.errors import BadValue
 from addback.recordio import unpack
 
 

@@ -10,9 +10,8 @@ from typing import Any, Self
 import numpy as np
 
 from addback._support.class_registry import ClassRegistry
-from addback.core.errors import blame
+from addback.core.errors import BadType, BadValue, blame
 from addback.ndarray import NDArray
-from addback.ndarray.errors import BadType, BadValue
 
 _RULES_BY_SUFFIX = {
     "weight": "_init_weight",

@@ -6,9 +6,9 @@ import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
 
+from addback.core.errors import BadValue
 from addback.core.files import FilePath
 from addback.ndarray import NDArray, load
-from addback.ndarray.errors import BadValue
 
 Fill = Callable[[str, NDArray], None]
 

@@ -8,10 +8,10 @@ from itertools import product
 
 import numpy as np
 
+from addback.core.errors import BadValue
 from addback.core.types import Shape
 from addback.initializer.base import InitDesc, Initializer, create, register
 from addback.ndarray import NDArray, zeros
-from addback.ndarray.errors import BadValue
 
 _GATES = {
     "rnn_relu": ("",),

@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
+from addback.core.errors import BadValue
 from addback.initializer.base import Initializer, register
 from addback.ndarray import NDArray, random
-from addback.ndarray.errors import BadValue
 
 
 @register

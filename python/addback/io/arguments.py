@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from addback.core.errors import BadValue
 from addback.core.types import Array, Shape
-from addback.ndarray.errors import BadValue
 from addback.ops.attributes import describe, parser_for
 
 

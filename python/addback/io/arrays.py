@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from addback.core.errors import blame
+from addback.core.errors import BadValue, blame
 from addback.core.types import Array
 from addback.io.arguments import part_of
 from addback.io.epochs import Epochs
 from addback.io.protocol import BatchIter, DataBatch, DataDesc
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import array, from_numpy
-from addback.ndarray.errors import BadValue
 
 Named = list[tuple[str, NDArray]]
 

@@ -10,9 +10,9 @@ import numpy as np
 from addback._support.pixels import colour
 from addback._support.pixels.codec import saturate
 from addback._support.pixels.resize import METHODS, resize, short_side_size
+from addback.core.errors import BadValue
 from addback.core.types import Array, Shape
 from addback.io.arguments import check_choice, count, parsed
-from addback.ndarray.errors import BadValue
 
 _CROP_ATTEMPTS = 10
 

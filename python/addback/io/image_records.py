@@ -11,7 +11,7 @@ from addback._formats.records import RecordFile
 from addback._formats.text_files import read_image_list, read_index
 from addback._support.extras import require
 from addback._support.pixels.codec import decode
-from addback.core.errors import blame
+from addback.core.errors import BadValue, blame
 from addback.core.files import FilePath
 from addback.core.types import Array, Shape, as_dtype
 from addback.io.arguments import (
@@ -28,7 +28,6 @@ from addback.io.augmentation import Augmentation
 from addback.io.background import Background
 from addback.io.epochs import Rounds, Selection
 from addback.io.protocol import DataBatch, FileIter
-from addback.ndarray.errors import BadValue
 from addback.recordio import unpack
 
 # The chunk arguments only approximate the full shuffle that `shuffle` gives here.

@@ -8,9 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from addback.core.errors import BadType, BadValue
 from addback.core.types import Array, Shape
 from addback.ndarray.creation import from_numpy
-from addback.ndarray.errors import BadType, BadValue
 
 
 class DataDesc(namedtuple("DataDesc", ["name", "shape"])):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from addback._formats.text_files import read_csv
-from addback.core.errors import MXNetError, blame
+from addback.core.errors import BadValue, MXNetError, blame
 from addback.core.files import FilePath, reading, refuse_lfs_pointer
 from addback.core.types import Array, as_dtype
 from addback.io.arguments import (
@@ -24,7 +24,6 @@ from addback.io.arguments import (
 )
 from addback.io.epochs import Epochs, Rounds, Selection
 from addback.io.protocol import DataBatch, FileIter
-from addback.ndarray.errors import BadValue
 
 _HARMLESS = ("prefetch_buffer", "ctx")
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from addback.core.errors import BadValue
 from addback.io.arguments import count
 from addback.io.background import Background
 from addback.io.protocol import BatchIter, DataBatch, DataDesc
-from addback.ndarray.errors import BadValue
 
 Renames = Sequence[Mapping[str, str]] | None
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from addback._support.class_registry import ClassRegistry
+from addback.core.errors import BadValue
 from addback.core.types import Array
 from addback.ndarray import NDArray
-from addback.ndarray.errors import BadValue
 
 Names = Sequence[str] | None
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from addback.core.errors import BadValue
 from addback.core.types import Array
 from addback.metric.base import Names, pairs, register
 from addback.metric.classification import score_rows
 from addback.metric.pooled import PooledMetric
-from addback.ndarray.errors import BadValue
 
 
 class _BinaryMetric(PooledMetric):

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from addback.core.errors import BadValue
 from addback.core.types import Array
 from addback.metric.base import EvalMetric, Names, alias, pairs, register
-from addback.ndarray.errors import BadValue
 
 
 def score_rows(label: Array, pred: Array, axis: int) -> tuple[Array, Array]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from addback.core.errors import BadValue
 from addback.metric.base import REGISTRY, EvalMetric, Names, alias, register
 from addback.metric.custom import CustomMetric
-from addback.ndarray.errors import BadValue
 
 
 def create(metric: Any, *args: Any, **kwargs: Any) -> EvalMetric:

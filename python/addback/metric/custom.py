@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from addback.core.errors import BadValue
 from addback.core.types import Array
 from addback.metric.base import EvalMetric, Names, listed, pairs, register
-from addback.ndarray.errors import BadValue
 
 
 @register

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from addback.core.errors import BadValue
 from addback.core.types import Array
 from addback.metric.base import EvalMetric, Names
-from addback.ndarray.errors import BadValue
 
 
 class PooledMetric(EvalMetric):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from addback.core.errors import BadValue
 from addback.core.types import Array
 from addback.metric.base import (
     EvalMetric,
@@ -18,7 +19,6 @@ from addback.metric.base import (
     register,
 )
 from addback.metric.pooled import PooledMetric
-from addback.ndarray.errors import BadValue
 
 
 class _ErrorMetric(EvalMetric):

@@ -9,10 +9,10 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from addback._support.class_registry import ClassRegistry
+from addback.core.errors import BadType, BadValue
 from addback.executor.symbol.symbol import Symbol
 from addback.lr_scheduler import LRScheduler
 from addback.ndarray import NDArray
-from addback.ndarray.errors import BadType, BadValue
 
 Index = int | str
 C = TypeVar("C", bound=type)

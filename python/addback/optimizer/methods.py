@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from addback.core.errors import BadType, BadValue
 from addback.ndarray import NDArray, zeros
-from addback.ndarray.errors import BadType, BadValue
 from addback.ndarray.invoke import invoke
 from addback.ops.definitions.optimizer import updates
 from addback.optimizer.base import Index, Optimizer, register

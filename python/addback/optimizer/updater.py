@@ -6,8 +6,8 @@ from typing import Any
 
 from addback._formats.optimizer_states import dumps, loads
 from addback._support.distributed.job import is_follower
+from addback.core.errors import BadType, BadValue
 from addback.core.files import FilePath, atomic_write, reading
-from addback.ndarray.errors import BadType, BadValue
 from addback.optimizer.base import Index, Optimizer
 
 

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from addback.core.errors import BadValue
 from addback.executor.symbol.functions import operator_function
 from addback.executor.symbol.symbol import Symbol, apply
-from addback.ndarray.errors import BadValue
 from addback.ops.calling import operator_names
 
 __all__ = [

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from addback._support.extras import require
+from addback.core.errors import BadType, BadValue
 from addback.core.files import refuse_lfs_pointer
 from addback.core.types import Array
 from addback.ndarray.array import NDArray
-from addback.ndarray.errors import BadType, BadValue
 
 # Those that OpenCV reads too. Some of Pillow's others start an outside program.
 _READABLE = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")

@@ -8,8 +8,8 @@ from functools import lru_cache
 import numpy as np
 
 from addback._support.pixels.codec import saturate
+from addback.core.errors import BadValue
 from addback.core.types import Array
-from addback.ndarray.errors import BadValue
 
 NEAREST, LINEAR, CUBIC, AREA, LANCZOS = range(5)
 BY_SIZE, AT_RANDOM = 9, 10
