@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,7 +51,7 @@ FUNCTIONS = {
 
 
 def split_attributes(indices_or_sections: Any) -> dict[str, Any]:
-    """The attributes of `_split_v2` for a number of sections, or for the places to cut at."""
+    """The attributes of `_split_v2` for a number of sections, or for the indices to cut at."""
     if np.iterable(indices_or_sections):
         return {"indices": (0, *indices_or_sections)}
     return {"indices": (), "sections": indices_or_sections}
@@ -66,3 +67,22 @@ FLUENT_METHODS = """
     slice_like softmax softmin sort space_to_depth split sqrt square squeeze sum swapaxes
     take tan tanh tile topk transpose trunc zeros_like
 """.split()  # noqa: SIM905
+
+
+def add_fluent_methods(cls: type, call: Callable[..., Any], doc: str) -> None:
+    """Give `cls` each fluent method that it lacks, as `call(NAME, self, ...)`.
+
+    `doc` is their docstring, with `{}` for the name.
+    """
+
+    def fluent(name: str) -> Callable[..., Any]:
+        def method(self: Any, *args: Any, **kwargs: Any) -> Any:
+            return call(name, self, *args, **kwargs)
+
+        method.__name__, method.__qualname__ = name, f"{cls.__name__}.{name}"
+        method.__module__, method.__doc__ = cls.__module__, doc.format(name)
+        return method
+
+    for name in FLUENT_METHODS:
+        if not hasattr(cls, name):
+            setattr(cls, name, fluent(name))

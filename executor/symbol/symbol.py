@@ -2,28 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NoReturn
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from operator import index as as_integer
+from typing import Any, NoReturn, Self, SupportsIndex, TypeVar
 
 from addback.core.context import check_context
-from addback.core.errors import BadType, MXNetError, blame
+from addback.core.errors import BadIndex, BadType, BadValue, MXNetError, blame
+from addback.core.files import FilePath, atomic_write
+from addback.core.types import Shape
 from addback.executor import binding
 from addback.executor.executor import Executor
-from addback.executor.nodes.composition import operator_node, substituted
-from addback.executor.nodes.node import Entry, output_entries
-from addback.executor.symbol.graph import SymbolGraph
-from addback.executor.symbol.scopes import scoped_attributes, scoped_name
+from addback.executor.nodes.attributes import as_listed, stored_name
+from addback.executor.nodes.composition import operator_node, set_attributes, substituted
+from addback.executor.nodes.graph_json import read_graph, write_graph
+from addback.executor.nodes.node import (
+    Entry,
+    Node,
+    output_entries,
+    output_names,
+    topological,
+    variable_names,
+)
+from addback.executor.nodes.propagation import listing
+from addback.executor.symbol.describing import attributes_by_node, debug_text
+from addback.executor.symbol.inferred import (
+    Inferred,
+    Undecided,
+    inferred_shapes,
+    inferred_types,
+    partial_shapes,
+    partial_types,
+)
+from addback.executor.symbol.scopes import checked_attributes, scoped_attributes, scoped_name
 from addback.ndarray.array import NDArray
 from addback.ops.calling import split_arguments
 from addback.ops.python_operators import (
     ARITHMETIC,
     COMPARISONS,
-    FLUENT_METHODS,
     SCALAR_TYPES,
     Binary,
+    add_fluent_methods,
     split_attributes,
 )
 from addback.ops.registry import find
+
+T = TypeVar("T")
 
 # MXNet names the nodes of Python's operators after older spellings of these operators.
 _NAME_HINTS = {
@@ -83,12 +106,165 @@ def _both_ways(operators: Binary) -> tuple[Callable[[Any, Any], Any], Callable[[
     return _forward(operators), lambda self, other: apply_binary(operators, other, self)
 
 
-class Symbol(SymbolGraph):
+class Symbol:
     """The outputs of a computation that is described, and not yet run.
 
     Make one with `mx.sym.var`, an operator such as `mx.sym.Convolution`, or `mx.sym.load`.
     Python's operators work elementwise on symbols of one shape, or with a number.
     """
+
+    def __init__(self, heads: Iterable[Entry]) -> None:
+        self._heads = tuple(heads)
+
+    # ---- Outputs ----
+
+    @property
+    def name(self) -> str | None:
+        """The name of the node that gives the outputs; None for a group of several nodes."""
+        node = self._node()
+        return node.name if node else None
+
+    def _node(self) -> Node | None:
+        nodes = {head.node for head in self._heads}
+        return nodes.pop() if len(nodes) == 1 else None
+
+    def __repr__(self) -> str:
+        if self.name is not None:
+            return f"<Symbol {self.name}>"
+        return f"<Symbol group [{', '.join(head.node.name for head in self._heads)}]>"
+
+    def __len__(self) -> int:
+        return len(self._heads)
+
+    def __iter__(self) -> Iterator[Self]:
+        return (type(self)([head]) for head in self._heads)
+
+    def __getitem__(self, index: SupportsIndex | str | slice) -> Self:
+        """Outputs by position, by slice, or by their name in `list_outputs()`."""
+        if isinstance(index, slice):
+            if not self._heads[index]:
+                raise BadIndex(f"{index} selects none of {len(self)} outputs")
+            return type(self)(self._heads[index])
+        if isinstance(index, str):
+            names = self.list_outputs()
+            if (count := names.count(index)) != 1:
+                raise BadValue(f"{count} outputs are named {index!r} among {listing(names)}")
+            index = names.index(index)
+        if not -len(self) <= as_integer(index) < len(self):
+            raise BadIndex(f"there is no output {index} among {len(self)}")
+        return type(self)([self._heads[index]])
+
+    def list_outputs(self) -> list[str]:
+        return output_names(self._heads)
+
+    def list_arguments(self) -> list[str]:
+        """The names of the variables, data and parameters alike, but for auxiliary states."""
+        return variable_names(topological(self._heads))[0]
+
+    def list_auxiliary_states(self) -> list[str]:
+        """The names of the variables that operators update, such as moving statistics."""
+        return variable_names(topological(self._heads))[1]
+
+    def list_inputs(self) -> list[str]:
+        """The names of all variables."""
+        return list({node.name: None for node in topological(self._heads) if node.op is None})
+
+    def get_internals(self) -> Self:
+        """A group of every variable and every output in the graph."""
+        return type(self)(e for node in topological(self._heads) for e in output_entries(node))
+
+    def get_children(self) -> Self | None:
+        """A group of the inputs of the nodes that give the outputs; None if they have none."""
+        nodes = dict.fromkeys(head.node for head in self._heads)
+        children = [entry for node in nodes for entry in node.inputs]
+        return type(self)(children) if children else None
+
+    # ---- Attributes ----
+
+    def attr(self, key: str) -> str | None:
+        """An attribute of this symbol's node, or None."""
+        node = self._node()
+        return node.attrs.get(stored_name(key)) if node else None
+
+    def list_attr(self, recursive: bool = False) -> dict[str, str]:
+        """The attributes of this symbol's node."""
+        if recursive:
+            raise MXNetError("list_attr(recursive=True) is not supported; use attr_dict()")
+        node = self._node()
+        return as_listed(node.attrs) if node else {}
+
+    def attr_dict(self) -> dict[str, dict[str, str]]:
+        """The attributes of every node that has some, by the node's name."""
+        return attributes_by_node(self._heads)
+
+    def _set_attr(self, **kwargs: str) -> None:
+        node = self._node()
+        if node is None:
+            raise MXNetError("a group has no attributes of its own")
+        set_attributes(node, checked_attributes(kwargs))
+
+    # ---- Inference ----
+
+    def infer_shape(self, /, *args: Any, **kwargs: Any) -> Inferred[Shape | None] | Undecided:
+        """The shapes of the arguments, the outputs and the auxiliary states.
+
+        Give known shapes by name, or in the order of `list_arguments()`. If they do not
+        decide the rest, this warns and returns `(None, None, None)`.
+        """
+        return inferred_shapes(self._heads, self._by_name(args, kwargs))
+
+    def infer_shape_partial(self, /, *args: Any, **kwargs: Any) -> Inferred[Shape | None]:
+        """Like `infer_shape`, with `()` for an unknown shape and 0 for an unknown size.
+
+        In NumPy shape mode these are None and -1.
+        """
+        return partial_shapes(self._heads, self._by_name(args, kwargs))
+
+    def infer_type(self, /, *args: Any, **kwargs: Any) -> Inferred[type | None] | Undecided:
+        """The NumPy types of the arguments, the outputs and the auxiliary states.
+
+        Give known ones by name, or in the order of `list_arguments()`; what they leave open is
+        float32. If no variable's type is known, this warns and returns `(None, None, None)`.
+        """
+        return inferred_types(self._heads, self._by_name(args, kwargs))
+
+    def infer_type_partial(self, /, *args: Any, **kwargs: Any) -> Inferred[type | None]:
+        """Like `infer_type`, with None for each type that the given ones leave open."""
+        return partial_types(self._heads, self._by_name(args, kwargs))
+
+    def _by_name(self, args: Sequence[T | None], kwargs: Mapping[str, T | None]) -> dict[str, T]:
+        if args and kwargs:
+            raise BadValue("give the arguments either by position or by name, not both")
+        names = self.list_arguments() if args else []
+        if len(args) > len(names):
+            raise MXNetError(f"got {len(args)} values for the arguments {listing(names)}")
+        named = kwargs or dict(zip(names, args))
+        return {name: value for name, value in named.items() if value is not None}
+
+    # ---- Text and files ----
+
+    def tojson(self, remove_amp_cast: bool = True) -> str:
+        """The graph as JSON that MXNet loads too. No graph here has AMP casts to remove."""
+        return write_graph(self._heads)
+
+    def save(self, fname: FilePath, remove_amp_cast: bool = True) -> None:
+        """Write `tojson()` to a file. A failure leaves an existing file as it was."""
+        with atomic_write(fname) as file:
+            file.write(self.tojson(remove_amp_cast).encode())
+
+    @classmethod
+    def _from_json(cls, content: bytes) -> Self:
+        return cls(read_graph(content))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Pickling or copying the nodes themselves would recurse on the graph's depth.
+        return self._from_json, (self.tojson().encode(),)
+
+    def debug_str(self) -> str:
+        """The nodes in order, with their inputs and attributes, for reading."""
+        return debug_text(self._heads)
+
+    # ---- Composition ----
 
     __array_ufunc__ = None  # NumPy's scalars leave `scalar * symbol` to the symbol
 
@@ -130,6 +306,18 @@ class Symbol(SymbolGraph):
     def astype(self, *args: Any, **kwargs: Any) -> Symbol:
         """`mx.sym.cast` of this symbol."""
         return apply("cast", [self, *args], kwargs)
+
+    def split_v2(
+        ary,
+        indices_or_sections: Any,
+        axis: int = 0,
+        squeeze_axis: bool = False,  # MXNet's names
+    ) -> Symbol:
+        """Cuts `axis` into a number of parts, or before each of the given indices."""
+        options = {"axis": axis, "squeeze_axis": squeeze_axis}
+        return apply("_split_v2", [ary], options | split_attributes(indices_or_sections))
+
+    # ---- Binding ----
 
     def bind(
         self,
@@ -181,25 +369,9 @@ class Symbol(SymbolGraph):
         states = {name: kwargs.pop(name) for name in self.list_auxiliary_states() if name in kwargs}
         return binding.bind(self._heads, kwargs, None, "null", states).forward()
 
-    def split_v2(
-        ary,
-        indices_or_sections: Any,
-        axis: int = 0,
-        squeeze_axis: bool = False,  # MXNet's names
-    ) -> Symbol:
-        """Cuts `axis` into a number of parts, or before each of the given indices."""
-        options = {"axis": axis, "squeeze_axis": squeeze_axis}
-        return apply("_split_v2", [ary], options | split_attributes(indices_or_sections))
 
-
-def _fluent(name: str) -> Callable[..., Symbol]:
-    def method(self: Symbol, *args: Any, **kwargs: Any) -> Symbol:
-        return apply(name, [self, *args], kwargs)
-
-    method.__name__, method.__qualname__ = name, f"Symbol.{name}"
-    method.__doc__ = f"`mx.sym.{name}` of this symbol."
-    return method
-
-
-for _name in FLUENT_METHODS:
-    setattr(Symbol, _name, _fluent(_name))
+add_fluent_methods(
+    Symbol,
+    lambda name, /, *args, **kwargs: apply(name, args, kwargs),
+    "`mx.sym.{}` of this symbol.",
+)
