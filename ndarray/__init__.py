@@ -1,11 +1,11 @@
 """`mx.nd`: arrays, and every operator as a function that runs at once."""
 
+# ruff: noqa: F405 (`install`, at the end, makes `contrib` and the other namespaces)
+
 import typing as _typing
 
 import addback.ndarray.custom.operator
 import addback.ops.catalog  # noqa: F401 (registers the operators that the modules below look up)
-from addback.ndarray import _internal as _internal
-from addback.ndarray import contrib, image, linalg, op, random
 from addback.ndarray.array import NDArray
 from addback.ndarray.binary import (
     add,
@@ -41,8 +41,9 @@ from addback.ndarray.creation import (
     ones,
     zeros,
 )
-from addback.ndarray.functions import namespace
+from addback.ndarray.functions import FRONT_END as _FRONT_END
 from addback.ndarray.params.files import load, load_frombuffer, save
+from addback.ops.functions.namespaces import install as _install
 
 if _typing.TYPE_CHECKING:
     from addback.ndarray._operators import *  # noqa: F403 (a generated stub)
@@ -103,4 +104,4 @@ def waitall() -> None:
     """Returns at once, because calls are synchronous."""
 
 
-__getattr__, __dir__ = namespace(globals())
+__getattr__, __dir__ = _install(globals(), _FRONT_END)

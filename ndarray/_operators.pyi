@@ -3,8 +3,16 @@
 # fmt: off
 import typing as _t
 
+from addback.ndarray import contrib as contrib
+from addback.ndarray import image as image
+from addback.ndarray import linalg as linalg
+from addback.ndarray import random as random
+from addback.ndarray import op as op
+from addback.ndarray import _internal as _internal
+
 from numpy.typing import DTypeLike as _DTypeLike
 
+from addback.core.context import Context as _Context
 from addback.core.requests import OpReq as _OpReq
 from addback.ndarray.array import NDArray as _NDArray
 

@@ -1,36 +1,23 @@
-"""The functions `mx.nd.X`, made from the operator definitions on first use."""
+"""The front end of `mx.nd`: how its functions apply operators, and those that only it has."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
-from addback.core.missing import missing_attribute
+from addback.core.context import Context
+from addback.core.errors import BadType
 from addback.ndarray.array import NDArray
+from addback.ndarray.creation import create
 from addback.ndarray.invoke import call, invoke
-from addback.ops.calling import document, operator_names
+from addback.ops.functions.front_end import FrontEnd
 from addback.ops.operator import REQUIRED
 from addback.ops.registry import REGISTRY
 
 
-def namespace(
-    scope: dict[str, Any], prefix: str = ""
-) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
-    """A module's `__getattr__` and `__dir__`, for the operators whose names start with `prefix`."""
-
-    def get(name: str) -> Any:
-        if prefix + name not in REGISTRY:
-            raise missing_attribute(scope["__name__"], name)
-        function = scope[name] = _function(prefix + name)
-        document(function, name, REGISTRY[prefix + name], ("out", "req", "name"))
-        function.__module__ = scope["__name__"]
-        return function
-
-    return get, lambda: sorted({*scope, *operator_names(prefix)})
-
-
-def _function(name: str) -> Callable[..., Any]:
-    cls = REGISTRY[name]
+def _function(operator: str, name: str) -> Callable[..., Any]:
+    cls = REGISTRY[operator]
     # Most small calls give one array and no attribute, and need none of the argument handling.
     has_defaults = all(field.default is not REQUIRED for field in cls.fields().values())
     default = cls() if has_defaults and not cls.variadic else None
@@ -41,6 +28,65 @@ def _function(name: str) -> Callable[..., Any]:
     def function(*args: Any, **kwargs: Any) -> Any:
         if is_unary and not kwargs and len(args) == 1 and type(args[0]) is NDArray:
             return invoke(NDArray, default, args)[0]  # type: ignore[arg-type]
-        return call(NDArray, name, *args, **kwargs)
+        return call(NDArray, operator, *args, **kwargs)
 
     return function
+
+
+def _draw(
+    operator: str,
+    parameters: tuple[Any, ...],
+    /,
+    shape: Any = None,
+    dtype: Any = None,
+    ctx: Context | None = None,
+    out: NDArray | None = None,
+    **kwargs: Any,
+) -> NDArray:
+    if shape is None and isinstance(out, NDArray) and not isinstance(parameters[0], NDArray):
+        shape = out.shape
+    return create(operator, ctx, *parameters, shape=shape, dtype=dtype, out=out, **kwargs)
+
+
+def multinomial(
+    data: NDArray,
+    shape: Any = None,
+    get_prob: bool = False,
+    out: Any = None,
+    dtype: Any = "int32",
+    **kwargs: Any,
+) -> Any:
+    """Indices drawn with the probabilities along the last axis, `shape` for each distribution.
+
+    With `get_prob`, a list of the indices and their log probabilities.
+    """
+    options = {"shape": shape, "get_prob": get_prob, "dtype": dtype}
+    return call(NDArray, "_sample_multinomial", data, out=out, **options, **kwargs)
+
+
+def isnan(data: NDArray) -> NDArray:
+    """1 where `data` is NaN, else 0."""
+    result: NDArray = data != data
+    return result
+
+
+def isinf(data: NDArray) -> NDArray:
+    """1 where `data` is infinite, else 0."""
+    result: NDArray = abs(data) == math.inf
+    return result
+
+
+def isfinite(data: NDArray) -> NDArray:
+    """1 where `data` is neither infinite nor NaN, else 0."""
+    result: NDArray = abs(data) < math.inf
+    return result
+
+
+FRONT_END = FrontEnd(
+    operand=NDArray,
+    function=_function,
+    keywords=("out", "req", "name"),
+    draw=_draw,
+    mixing_error=BadType,
+    own_functions={"contrib": [isfinite, isinf, isnan], "random": [multinomial]},
+)

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from types import NoneType
 from typing import Any, TypeVar, get_args
 
 from addback.core.errors import MXNetError, blame
-from addback.ops.attributes import describe
-from addback.ops.operator import REQUIRED, Op
-from addback.ops.registry import REGISTRY
+from addback.ops.operator import Op
 
 T = TypeVar("T")
 
@@ -47,15 +44,17 @@ def split_arguments(
             attributes.setdefault(cls.variadic, len(given) + len(named))
         op = cls.parse(attributes)
         names = op.input_names()
-        # None holds a place, unless it stands for an input that these attributes leave out.
-        placed = [
+        # None holds its position, unless it stands for an input that these attributes leave out.
+        positional = [
             value
             for i, value in enumerate(args[:count])
             if value is not None or cls.is_open or (not takes_many and cls.inputs[i] in names)
         ]
-        if len(placed) > len(names):
-            raise MXNetError(f"takes {len(names)} inputs ({', '.join(names)}), got {len(placed)}")
-        inputs: list[T | None] = placed + [None] * (len(names) - len(placed))
+        if len(positional) > len(names):
+            raise MXNetError(
+                f"takes {len(names)} inputs ({', '.join(names)}), got {len(positional)}"
+            )
+        inputs: list[T | None] = positional + [None] * (len(names) - len(positional))
         for name, value in named.items():
             if name not in names or inputs[names.index(name)] is not None:
                 raise MXNetError(f"unexpected input {name!r}; its inputs are: {', '.join(names)}")
@@ -67,34 +66,3 @@ def _means_none(cls: type[Op], name: str) -> bool:
     """Whether None is a value of its own for this attribute, and not a way to leave it out."""
     field = cls.fields().get(name)
     return bool(field and field.default is not None and NoneType in get_args(field.annotation))
-
-
-def document(function: Callable[..., Any], name: str, cls: type[Op], extras: Sequence[str]) -> None:
-    """Give a generated function its operator's name, signature and docstring."""
-    P = inspect.Parameter
-    fields = {n: field for n, field in cls.fields().items() if n != cls.variadic}
-    takes_many = bool(cls.variadic) or cls.is_open
-    if takes_many:
-        parameters = [P("data", P.VAR_POSITIONAL)]
-    else:
-        parameters = [P(n, P.POSITIONAL_OR_KEYWORD, default=None) for n in cls.inputs]
-    kind = P.KEYWORD_ONLY if takes_many else P.POSITIONAL_OR_KEYWORD
-    lines = []
-    for attribute, field in fields.items():
-        required = field.default is REQUIRED
-        parameters.append(P(attribute, kind, default=None if required else field.default))
-        default = "required" if required else f"default {field.default!r}"
-        lines.append(f"{attribute} : {describe(field.annotation)}, {default}")
-    parameters += [P(extra, P.KEYWORD_ONLY, default=None) for extra in extras]
-    if cls.is_open:
-        parameters.append(P("kwargs", P.VAR_KEYWORD))
-    table = "\n\nAttributes\n----------\n" + "\n".join(lines) if lines else ""
-    function.__name__ = function.__qualname__ = name
-    function.__doc__ = inspect.cleandoc(cls.__doc__ or "") + table
-    function.__dict__["__signature__"] = inspect.Signature(parameters)
-
-
-def operator_names(prefix: str = "") -> list[str]:
-    """The names in one namespace: "" for `mx.nd`, "_contrib_" for `mx.nd.contrib`."""
-    names = (name.removeprefix(prefix) for name in REGISTRY if name.startswith(prefix))
-    return sorted(name for name in names if not name.startswith("_"))

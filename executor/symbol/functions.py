@@ -1,30 +1,48 @@
-"""The functions of `mx.sym` that apply operators."""
+"""The front end of `mx.sym`: how its functions apply operators, and those that only it has."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any
 
-from addback.core.errors import BadType
-from addback.core.missing import missing_attribute
+from addback.core.errors import BadType, BadValue
 from addback.executor.symbol.symbol import Symbol, apply, apply_binary
-from addback.ops.calling import document
+from addback.ops.functions.front_end import FrontEnd
 from addback.ops.python_operators import SCALAR_TYPES, Binary
-from addback.ops.registry import REGISTRY
 
 
-def operator_function(namespace: dict[str, Any], name: str, prefix: str = "") -> Any:
-    """Make the function of operator `prefix + name`, for the `__getattr__` of a module."""
-    operator = prefix + name
-    if operator not in REGISTRY:
-        raise missing_attribute(namespace["__name__"], name)
+def _function(operator: str, name: str) -> Callable[..., Symbol]:
+    return lambda *args, **kwargs: apply(operator, args, kwargs, name.lower())
 
-    def function(*args: Any, **kwargs: Any) -> Symbol:
-        return apply(operator, args, kwargs, name.lower())
 
-    document(function, name, REGISTRY[operator], ("name", "attr"))
-    function.__module__ = namespace["__name__"]
-    return namespace.setdefault(name, function)
+def _draw(
+    operator: str,
+    parameters: tuple[Any, ...],
+    /,
+    shape: Any = None,
+    dtype: Any = None,
+    **kwargs: Any,
+) -> Symbol:
+    return apply(operator, parameters, {"shape": shape, "dtype": dtype, **kwargs})
+
+
+def multinomial(
+    data: Symbol, shape: Any = None, get_prob: bool = True, dtype: Any = "int32", **kwargs: Any
+) -> Symbol:
+    """Indices drawn by the probabilities on `data`'s last axis, and their log probabilities
+    unless `get_prob` is false."""
+    options = {"shape": shape, "get_prob": get_prob, "dtype": dtype}
+    return apply("_sample_multinomial", (data,), options | kwargs)
+
+
+FRONT_END = FrontEnd(
+    operand=Symbol,
+    function=_function,
+    keywords=("name", "attr"),
+    draw=_draw,
+    mixing_error=BadValue,
+    own_functions={"random": [multinomial]},
+)
 
 
 def binary_function(

@@ -163,9 +163,7 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
 
 
-_EAGER_MODULES = (attribute, autograd, context, executor, name, nd, random, sym, util)
-_NAMESPACES = (nd.contrib, nd.image, nd.linalg, sym.contrib, sym.image, sym.linalg)
-for _module in (*_EAGER_MODULES, *_NAMESPACES):
+for _module in (attribute, autograd, context, executor, name, nd, random, sym, util):
     _missing.explain_missing(vars(_module))
 
 if "PMI_SIZE" in _os.environ:  # a rank must end its job even if it fails before it makes a store

@@ -55,5 +55,7 @@ def test_discrete_samplers():
 def test_bad_arguments_are_named():
     with pytest.raises(mx.MXNetError, match="all numbers or all NDArrays"):
         mx.nd.random.uniform(0, mx.nd.ones(2))
+    with pytest.raises(TypeError, match="low and high must be numbers"):
+        mx.nd.random.randint(0, mx.nd.ones(2))
     with pytest.raises(mx.MXNetError, match="seed"):
         mx.random.seed(0.5)

@@ -1,3 +1,6 @@
+import importlib
+import inspect
+import pickle
 import subprocess
 import sys
 
@@ -7,7 +10,8 @@ import addback as mx
 
 MISSING = """
     np rnn contrib profiler gluon.nn model.FeedForward nd.sparse nd.Swirl sym.contrib.Swirl
-    mod.SequentialModule io.LibSVMIter nd.linalg.Swirl sym.linalg.Swirl
+    mod.SequentialModule io.LibSVMIter nd.linalg.Swirl sym.linalg.Swirl nd.random.Swirl
+    sym.op.Swirl
 """
 
 
@@ -62,6 +66,34 @@ def test_operator_namespaces():
     x = mx.nd._internal._plus_scalar(mx.nd.op.relu(mx.nd.array([-1])), scalar=2)
     net = mx.sym._internal._mul_scalar(mx.sym.op.relu(mx.sym.var("x")), scalar=3)
     assert net.eval(x=x)[0].asscalar() == 6
+
+
+@pytest.mark.parametrize("package", [mx.nd, mx.sym])
+@pytest.mark.parametrize("path", ["linalg.gemm", "random.normal", "random.multinomial", "op.relu"])
+def test_a_namespace_acts_as_a_module_with_a_file(package, path):
+    namespace, name = path.split(".")
+    module = getattr(package, namespace)
+    function = getattr(module, name)
+    assert importlib.import_module(f"{package.__name__}.{namespace}") is module
+    assert namespace in package.__all__ and name in dir(module)
+    assert pickle.loads(pickle.dumps(function)) is function
+
+
+def test_a_namespace_can_be_the_first_thing_imported():
+    code = "from addback.symbol.linalg import *; print(gemm.__module__)"
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert printed == "addback.symbol.linalg\n"
+
+
+def test_a_sampler_ends_in_the_arguments_of_its_front_end():
+    def names(function):
+        return " ".join(inspect.signature(function).parameters)
+
+    assert names(mx.nd.random.gamma) == "alpha beta shape dtype ctx out kwargs"
+    assert names(mx.sym.random.gamma) == "alpha beta shape dtype kwargs"
+    assert mx.nd.random.gamma(1, 2, 3, "float16", mx.cpu()).dtype.__name__ == "float16"
+    with pytest.raises(TypeError, match="too many positional arguments"):
+        mx.sym.random.gamma(1, 2, 3, "float16", mx.cpu())
 
 
 def test_use_np_shape_lasts_for_the_call():

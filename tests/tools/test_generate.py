@@ -13,6 +13,8 @@ x = mx.nd.array([1])
 reveal_type(mx.nd.Convolution(x, x, kernel=(3, 3), num_filter=8, no_bias=True, workspace=256))
 reveal_type(mx.sym.Convolution(mx.sym.var("data"), kernel=[3, 3], num_filter=8, name="conv"))
 reveal_type(mx.nd.zeros(3))
+reveal_type(mx.sym.random.normal(shape=3))
+reveal_type(mx.nd.contrib.isnan(mx.random.uniform(0, 1, 3, ctx=mx.cpu())))
 mx.nd.Convolution(x, kernal=(3, 3))
 mx.sym.Activation(mx.sym.var("data"), act_type="rulu")
 """
@@ -50,6 +52,6 @@ def test_mypy_knows_generated_and_hand_written_functions(tmp_path):
     command = [sys.executable, "-m", "mypy", "--follow-imports=silent", tmp_path / "user.py"]
     lines = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout.splitlines()
     found = [line for line in lines if "Revealed" in line or "error:" in line]
-    expected = ['.NDArray"', '.Symbol"', '.NDArray"', '"kernal"', "rulu"]
+    expected = ['.NDArray"', '.Symbol"', '.NDArray"', '.Symbol"', '.NDArray"', '"kernal"', "rulu"]
     assert len(found) == len(expected), lines
     assert all(part in line for part, line in zip(expected, found)), lines

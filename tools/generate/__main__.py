@@ -9,15 +9,14 @@ from pathlib import Path
 import addback as mx
 from addback.core.files import atomic_write
 from tools.generate.operator_table import operator_table
-from tools.generate.stubs import NAMESPACES, stub
+from tools.generate.stubs import stubs
 
 
 def generated_files() -> dict[str, str]:
     """The text of each file, by its path in the repository."""
     for name in mx.__all__:
         getattr(mx, name)  # a module that loads on first use may register operators
-    stubs = {namespace.stub_path: stub(namespace) for namespace in NAMESPACES}
-    return {**stubs, "docs/operators.md": operator_table()}
+    return {**stubs(), "docs/operators.md": operator_table()}
 
 
 def main() -> None:

@@ -1,54 +1,41 @@
 """Type stubs for the operator functions, which `mx.nd` and `mx.sym` make at run time.
 
-A stub holds only those functions. Its module star-imports it under TYPE_CHECKING, so the module's
-own source stays what editors and mypy read.
+Each namespace, such as `contrib`, has a stub and no source. The package's own functions are in
+`_operators.pyi`, which it star-imports under TYPE_CHECKING, so that mypy still reads its source.
 """
 
 from __future__ import annotations
 
-import importlib
 import inspect
+import re
 import textwrap
 from collections.abc import Callable
-from types import NoneType, UnionType
-from typing import Any, Literal, NamedTuple, Union, get_args, get_origin
+from types import ModuleType, NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
 
 import numpy as np
 
-from addback.ops.calling import operator_names
+import addback as mx
+from addback.ops.functions.namespaces import NAMESPACES, operator_names
 from addback.ops.operator import REQUIRED, Op
 from addback.ops.registry import REGISTRY
 
-
-class Namespace(NamedTuple):
-    module: str
-    prefix: str  # of its operators' names
-    operand: str
-    stub_path: str
-
-
-def _namespaces(package: str, operand: str, folder: str) -> list[Namespace]:
-    inner = [
-        Namespace(f"{package}.{name}", f"_{name}_", operand, f"{folder}/_{name}_operators.pyi")
-        for name in ("contrib", "image", "linalg")
-    ]
-    return [Namespace(package, "", operand, f"{folder}/_operators.pyi"), *inner]
-
-
-NAMESPACES = (
-    *_namespaces("addback.ndarray", "NDArray", "ndarray"),
-    *_namespaces("addback.symbol", "Symbol", "python/addback/symbol"),
+_PACKAGES = (
+    ("ndarray", mx.nd, mx.nd.NDArray),
+    ("python/addback/symbol", mx.sym, mx.sym.Symbol),
 )
 
-# A star import leaves out names with a leading underscore.
 _HEADER = """\
 # Written by tools/generate from the operator definitions. Run `make generate` to update it.
 # ruff: noqa
 # fmt: off
 import typing as _t
-
+"""
+# A star import leaves out names with a leading underscore.
+_TYPES = """\
 from numpy.typing import DTypeLike as _DTypeLike
 
+from addback.core.context import Context as _Context
 from addback.core.requests import OpReq as _OpReq
 from {home} import {operand} as _{operand}
 
@@ -65,7 +52,7 @@ class _AllHints(_Hints, total=False):
     cudnn_tune: str | None
 """
 _GPU_HINTS = {"workspace", "cudnn_off", "cudnn_tune"}
-_HOMES = {"NDArray": "addback.ndarray.array", "Symbol": "addback.executor.symbol.symbol"}
+_OTHER_NAMES = "def __getattr__(name: str) -> _t.Any: ...\n"
 _OPTIONS = {
     "out": "_NDArray | _t.Sequence[_NDArray] | None",
     "req": "str | _OpReq | _t.Sequence[str | _OpReq] | None",
@@ -75,18 +62,55 @@ _OPTIONS = {
 _WIDTH = 100
 
 
-def stub(namespace: Namespace) -> str:
-    module = importlib.import_module(namespace.module)
-    parts = [_HEADER.format(home=_HOMES[namespace.operand], operand=namespace.operand)]
-    for name in operator_names(namespace.prefix):
-        function = getattr(module, name)
-        if "__signature__" in vars(function):  # a hand-written function has none
-            parts.append(_definition(function, REGISTRY[namespace.prefix + name], namespace))
-    return "\n".join(parts)
+def stubs() -> dict[str, str]:
+    """The text of each stub, by its path in the repository."""
+    texts = {}
+    for folder, package, operand in _PACKAGES:
+        types = _TYPES.format(home=operand.__module__, operand=operand.__name__)
+        imports = "".join(f"from {package.__name__} import {n} as {n}\n" for n in NAMESPACES)
+        # mypy reads the package's hand-written functions in its source.
+        names = [name for name in operator_names() if not _is_annotated(getattr(package, name))]
+        definitions = _definitions(package, names, "", operand)
+        texts[f"{folder}/_operators.pyi"] = "\n".join([_HEADER, imports, types, *definitions])
+        for name, prefix in NAMESPACES.items():
+            module = getattr(package, name)
+            definitions = _definitions(module, vars(module).get("__all__", []), prefix, operand)
+            parts = [types, *definitions] if definitions else []
+            texts[f"{folder}/{name}.pyi"] = "\n".join([_HEADER, *parts, _OTHER_NAMES])
+    return texts
 
 
-def _definition(function: Callable[..., Any], cls: type[Op], namespace: Namespace) -> str:
-    operand, items, is_keyword_only = f"_{namespace.operand}", [], False
+def _is_annotated(function: Callable[..., Any]) -> bool:
+    """Whether it is written by hand. The function of an operator has no annotations."""
+    return inspect.signature(function).return_annotation is not inspect.Signature.empty
+
+
+def _definitions(module: ModuleType, names: list[str], prefix: str, operand: type) -> list[str]:
+    return [
+        _from_annotations(function)
+        if _is_annotated(function := getattr(module, name))
+        else _from_operator(function, REGISTRY[prefix + name], f"_{operand.__name__}")
+        for name in names
+    ]
+
+
+def _from_annotations(function: Callable[..., Any]) -> str:
+    def spelled(annotation: str) -> str:
+        return re.sub(r"\b(?=Context|NDArray|Symbol)", "_", annotation).replace("Any", "_t.Any")
+
+    signature = inspect.signature(function)
+    # A parameter prints its annotation in quotes, since that is text.
+    items = [
+        str(parameter).replace(repr(parameter.annotation), spelled(parameter.annotation))
+        for parameter in signature.parameters.values()
+    ]
+    return _definition(
+        function.__name__, items, spelled(signature.return_annotation), function.__doc__
+    )
+
+
+def _from_operator(function: Callable[..., Any], cls: type[Op], operand: str) -> str:
+    items, is_keyword_only = [], False
     parameters = inspect.signature(function).parameters
     for name, parameter in parameters.items():
         if parameter.kind is parameter.VAR_POSITIONAL:
@@ -103,14 +127,18 @@ def _definition(function: Callable[..., Any], cls: type[Op], namespace: Namespac
     # A TypedDict may not repeat a parameter.
     hints = "_AllHints" if _GPU_HINTS.isdisjoint([*parameters, *cls.hints]) else "_Hints"
     items.append("**kwargs: _t.Any" if is_open else f"**hints: _t.Unpack[{hints}]")
-    lines = [f"def {function.__name__}(", "   "]
+    return _definition(function.__name__, items, _result(cls, operand), cls.__doc__)
+
+
+def _definition(name: str, items: list[str], result: str, doc: str | None) -> str:
+    lines = [f"def {name}(", "   "]
     for item in items:
         if len(lines[-1]) + len(item) + 2 > _WIDTH and lines[-1].strip():
             lines.append("   ")
         lines[-1] += f" {item},"
-    about = inspect.cleandoc(cls.__doc__ or "").replace("\\", "\\\\").replace('"', '\\"')
+    about = inspect.cleandoc(doc or "").replace("\\", "\\\\").replace('"', '\\"')
     body = textwrap.indent(f'"""{about}"""' if about else "...", "    ")
-    return "\n".join([*lines, f") -> {_result(cls, operand)}:", body, ""])
+    return "\n".join([*lines, f") -> {result}:", body, ""])
 
 
 def _typed_default(name: str, cls: type[Op], operand: str) -> str:

@@ -1,9 +1,10 @@
 """`mx.sym`: describe a computation as a graph. Every operator is a function here."""
 
+# ruff: noqa: F405 (`install`, at the end, makes `contrib` and the other namespaces)
+
 import builtins as _builtins
 import math as _math
 import typing as _typing
-from typing import Any as _Any
 
 from addback.executor.symbol import functions as _functions
 from addback.executor.symbol.creation import (
@@ -19,10 +20,8 @@ from addback.executor.symbol.creation import (
     zeros,
 )
 from addback.executor.symbol.symbol import Symbol
-from addback.ops import calling as _calling
 from addback.ops import python_operators as _operators
-from addback.symbol import _internal as _internal
-from addback.symbol import contrib, image, linalg, op, random
+from addback.ops.functions import namespaces as _namespaces
 
 if _typing.TYPE_CHECKING:
     from addback.symbol._operators import *  # noqa: F403 (a generated stub)
@@ -60,12 +59,6 @@ __all__ = [
     "var",
     "zeros",
 ]
-__all__ += [name for name in _calling.operator_names() if name not in __all__]
+__all__ += [name for name in _namespaces.operator_names() if name not in __all__]
 
-
-def __getattr__(name: str) -> _Any:
-    return _functions.operator_function(globals(), name)
-
-
-def __dir__() -> list[str]:
-    return sorted({*__all__, *_calling.operator_names()})
+__getattr__, __dir__ = _namespaces.install(globals(), _functions.FRONT_END)

@@ -3,8 +3,16 @@
 # fmt: off
 import typing as _t
 
+from addback.symbol import contrib as contrib
+from addback.symbol import image as image
+from addback.symbol import linalg as linalg
+from addback.symbol import random as random
+from addback.symbol import op as op
+from addback.symbol import _internal as _internal
+
 from numpy.typing import DTypeLike as _DTypeLike
 
+from addback.core.context import Context as _Context
 from addback.core.requests import OpReq as _OpReq
 from addback.executor.symbol.symbol import Symbol as _Symbol
 

@@ -96,7 +96,7 @@ def test_random_symbols_take_numbers_or_symbols():
     low = S.var("low")
     net = S.Group([S.random.normal(shape=(2, 3)), S.random.uniform(low, low + 1, shape=4)])
     assert net.infer_shape(low=(5,))[1] == [(2, 3), (5, 4)]
-    with pytest.raises(ValueError, match="all numbers or all symbols"):
+    with pytest.raises(ValueError, match="all numbers or all Symbols"):
         S.random.uniform(low, 1)
 
 

@@ -5,6 +5,7 @@ import typing as _t
 
 from numpy.typing import DTypeLike as _DTypeLike
 
+from addback.core.context import Context as _Context
 from addback.core.requests import OpReq as _OpReq
 from addback.executor.symbol.symbol import Symbol as _Symbol
 
@@ -351,3 +352,5 @@ def interleaved_matmul_selfatt_valatt(
 
     The first input is (time, batch, heads * 3 * size), and holds q, k and v for each head in turn.
     The output is (time, batch, heads * size)."""
+
+def __getattr__(name: str) -> _t.Any: ...

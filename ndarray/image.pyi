@@ -5,6 +5,7 @@ import typing as _t
 
 from numpy.typing import DTypeLike as _DTypeLike
 
+from addback.core.context import Context as _Context
 from addback.core.requests import OpReq as _OpReq
 from addback.ndarray.array import NDArray as _NDArray
 
@@ -37,3 +38,5 @@ def to_tensor(
     **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
     """y[c, i, j] = x[i, j, c] / 255 in float32, for an image or a batch of them."""
+
+def __getattr__(name: str) -> _t.Any: ...

@@ -5,6 +5,7 @@ import typing as _t
 
 from numpy.typing import DTypeLike as _DTypeLike
 
+from addback.core.context import Context as _Context
 from addback.core.requests import OpReq as _OpReq
 from addback.ndarray.array import NDArray as _NDArray
 
@@ -390,3 +391,20 @@ def interleaved_matmul_selfatt_valatt(
 
     The first input is (time, batch, heads * 3 * size), and holds q, k and v for each head in turn.
     The output is (time, batch, heads * size)."""
+
+def isfinite(
+    data: _NDArray,
+) -> _NDArray:
+    """1 where `data` is neither infinite nor NaN, else 0."""
+
+def isinf(
+    data: _NDArray,
+) -> _NDArray:
+    """1 where `data` is infinite, else 0."""
+
+def isnan(
+    data: _NDArray,
+) -> _NDArray:
+    """1 where `data` is NaN, else 0."""
+
+def __getattr__(name: str) -> _t.Any: ...

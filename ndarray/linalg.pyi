@@ -5,6 +5,7 @@ import typing as _t
 
 from numpy.typing import DTypeLike as _DTypeLike
 
+from addback.core.context import Context as _Context
 from addback.core.requests import OpReq as _OpReq
 from addback.ndarray.array import NDArray as _NDArray
 
@@ -41,3 +42,5 @@ def gemm2(
     """y = alpha * A @ B for each pair of matrices, either of which may be transposed first.
 
     Rows lie along `axis` and columns along the last axis. The others are batch axes."""
+
+def __getattr__(name: str) -> _t.Any: ...

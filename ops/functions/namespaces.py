@@ -1,0 +1,82 @@
+"""The modules of a front end, such as `mx.nd.contrib`, and the operator functions in them.
+
+These modules have no source files. Type checkers read the stubs that `make generate` writes.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
+from types import ModuleType
+from typing import Any, TypeAlias
+
+from addback.core.missing import missing_attribute
+from addback.ops.functions.documenting import document
+from addback.ops.functions.front_end import FrontEnd
+from addback.ops.functions.samplers import SAMPLERS_DOC, samplers
+from addback.ops.registry import REGISTRY
+
+# Each namespace, and what the names of its operators start with.
+NAMESPACES = {
+    "contrib": "_contrib_",
+    "image": "_image_",
+    "linalg": "_linalg_",
+    "random": "_random_",
+    "op": "",
+    "_internal": "",
+}
+
+Hooks: TypeAlias = tuple[Callable[[str], Any], Callable[[], list[str]]]  # __getattr__, __dir__
+
+
+def operator_names(prefix: str = "") -> list[str]:
+    """The public names in one namespace: "" for `mx.nd`, "_contrib_" for `mx.nd.contrib`."""
+    names = (name.removeprefix(prefix) for name in REGISTRY if name.startswith(prefix))
+    return sorted(name for name in names if not name.startswith("_"))
+
+
+def install(scope: dict[str, Any], front: FrontEnd) -> Hooks:
+    """Add every namespace to the package with these globals, and return the package's hooks."""
+    for name in NAMESPACES:
+        module = _namespace(scope["__name__"], name, front)
+        scope[name] = sys.modules[module.__name__] = module
+        if not name.startswith("_") and name not in scope["__all__"]:
+            scope["__all__"].append(name)
+    return _hooks(scope, "", front)
+
+
+def _namespace(package: str, name: str, front: FrontEnd) -> ModuleType:
+    # Only of a package does `from module import missing` reach the finder that explains it.
+    module = module_from_spec(ModuleSpec(f"{package}.{name}", None, is_package=True))
+    scope, prefix = vars(module), NAMESPACES[name]
+    functions = list(front.own_functions.get(name, ()))
+    module.__doc__ = (
+        f"The operators whose names start with `{prefix}`." if prefix else "Every operator."
+    )
+    if name == "random":
+        functions += samplers(front)
+        module.__doc__ = SAMPLERS_DOC
+    for function in functions:
+        function.__module__ = module.__name__  # where pickle looks for it
+        scope[function.__name__] = function
+    if prefix:  # without one, `import *` would replace `sum`, `max` and `slice`
+        scope["__all__"] = sorted({*(f.__name__ for f in functions), *operator_names(prefix)})
+    scope["__getattr__"], scope["__dir__"] = _hooks(scope, prefix, front)
+    return module
+
+
+def _hooks(scope: dict[str, Any], prefix: str, front: FrontEnd) -> Hooks:
+    """Functions are made on first use, since making hundreds would slow the import."""
+
+    def get(name: str) -> Any:
+        operator = prefix + name
+        if operator not in REGISTRY:
+            raise missing_attribute(scope["__name__"], name)
+        function = front.function(operator, name)
+        document(function, name, REGISTRY[operator], front.keywords)
+        function.__module__ = scope["__name__"]
+        return scope.setdefault(name, function)  # of two threads, both get the first one's
+
+    return get, lambda: sorted({*scope, *operator_names(prefix)})
