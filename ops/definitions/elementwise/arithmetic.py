@@ -8,13 +8,8 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
-from addback.ops.definitions.shared.binary import (
-    Binary,
-    Broadcast,
-    Elementwise,
-    WithScalar,
-    unbroadcast,
-)
+from addback.ops.definitions.elementwise.binary import BinaryOp, Broadcast, Elementwise, WithScalar
+from addback.ops.definitions.shared.broadcasting import unbroadcast
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 from addback.ops.registry import register
@@ -36,14 +31,14 @@ def _cast(F: Namespace[Any], array: Any, dtype: np.dtype[Any]) -> Any:
     return array if array.dtype == dtype else F.Cast(array, dtype=dtype)
 
 
-class _Add(Binary):
+class _Add(BinaryOp):
     function = np.add
 
     def gradient(self, F: Namespace[Any], grad: Any, shapes: Shapes, needed: Needed) -> Any:
         return [unbroadcast(F, grad, s) if wanted else None for s, wanted in zip(shapes, needed)]
 
 
-class _Sub(Binary):
+class _Sub(BinaryOp):
     function = np.subtract
 
     def gradient(self, F: Namespace[Any], grad: Any, shapes: Shapes, needed: Needed) -> Any:
@@ -53,7 +48,7 @@ class _Sub(Binary):
         )
 
 
-class _Mul(Binary):
+class _Mul(BinaryOp):
     function = np.multiply
 
     def gradient(self, F: Namespace[Any], grad: Any, lhs: Any, rhs: Any, needed: Needed) -> Any:
@@ -64,7 +59,7 @@ class _Mul(Binary):
         )
 
 
-class _Div(Binary):
+class _Div(BinaryOp):
     function = divide
 
     def gradient(self, F: Namespace[Any], grad: Any, lhs: Any, rhs: Any, needed: Needed) -> Any:

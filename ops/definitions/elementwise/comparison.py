@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from addback.core.types import Array
-from addback.ops.definitions.shared.binary import Broadcast, Elementwise, WithScalar
+from addback.ops.definitions.elementwise.binary import Broadcast, Elementwise, WithScalar
 from addback.ops.operator import Op
 from addback.ops.registry import register
 

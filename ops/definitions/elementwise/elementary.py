@@ -13,7 +13,7 @@ from addback.core.types import Array, Shape
 from addback.ops.definitions.elementwise import special
 from addback.ops.definitions.elementwise.unary import Unary, as_float
 from addback.ops.definitions.shared.axes import normalize_axis
-from addback.ops.definitions.shared.binary import as_number
+from addback.ops.definitions.shared.booleans import as_number
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 from addback.ops.registry import register

@@ -7,15 +7,10 @@ from typing import Any
 import numpy as np
 
 from addback.core.types import Array
+from addback.ops.definitions.elementwise.binary import BinaryOp, Broadcast, Elementwise, WithScalar
 from addback.ops.definitions.elementwise.unary import as_float
-from addback.ops.definitions.shared.binary import (
-    Binary,
-    Broadcast,
-    Elementwise,
-    WithScalar,
-    as_number,
-    sum_to_shape,
-)
+from addback.ops.definitions.shared.booleans import as_number
+from addback.ops.definitions.shared.broadcasting import sum_to_shape
 from addback.ops.registry import register
 
 
@@ -27,7 +22,7 @@ def _power(base: Any, exponent: Any) -> Any:
     return np.where(exponent < 0, inverse, np.power(base, np.maximum(exponent, 0)))
 
 
-class _WithSlopes(Binary):
+class _WithSlopes(BinaryOp):
     """A function, with its derivatives by the left and by the right operand."""
 
     def slope(self, side: int, lhs: Any, rhs: Any) -> Any:

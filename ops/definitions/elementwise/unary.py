@@ -8,7 +8,7 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, DType
-from addback.ops.definitions.shared.binary import as_booleans, as_number
+from addback.ops.definitions.shared.booleans import as_booleans, as_number
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 from addback.ops.registry import register

@@ -9,7 +9,7 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, DType, Shape
-from addback.ops.definitions.shared.binary import sum_to_shape
+from addback.ops.definitions.shared.broadcasting import sum_to_shape
 from addback.ops.operator import Op
 from addback.ops.registry import register
 

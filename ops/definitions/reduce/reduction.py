@@ -12,7 +12,7 @@ from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape, as_writable
 from addback.ops.definitions.elementwise.arithmetic import divide
 from addback.ops.definitions.shared.axes import normalize_axes
-from addback.ops.definitions.shared.binary import reshaped
+from addback.ops.definitions.shared.broadcasting import reshaped
 from addback.ops.definitions.shared.positions import as_indices
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op

@@ -11,7 +11,7 @@ from addback.core.errors import MXNetError
 from addback.core.types import Array, DType, Shape
 from addback.ops.definitions.reduce.reduction import Sum
 from addback.ops.definitions.shared.axes import normalize_axis
-from addback.ops.definitions.shared.binary import as_number
+from addback.ops.definitions.shared.booleans import as_number
 from addback.ops.operator import Op
 from addback.ops.registry import register
 

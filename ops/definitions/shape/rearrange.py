@@ -11,7 +11,7 @@ from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
 from addback.ops.definitions.shape.views import ExpandDims
 from addback.ops.definitions.shared.axes import normalize_axes, normalize_axis
-from addback.ops.definitions.shared.binary import reshaped
+from addback.ops.definitions.shared.broadcasting import reshaped
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 from addback.ops.registry import register

@@ -12,7 +12,7 @@ from addback.core import settings
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
 from addback.ops.definitions.shared.axes import normalize_axes, normalize_axis
-from addback.ops.definitions.shared.binary import unbroadcast
+from addback.ops.definitions.shared.broadcasting import unbroadcast
 from addback.ops.definitions.shared.positions import take_gradient
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op

@@ -12,7 +12,7 @@ from addback.core import settings
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
 from addback.ops.definitions.shared.axes import normalize_axis
-from addback.ops.definitions.shared.binary import reshaped
+from addback.ops.definitions.shared.broadcasting import reshaped
 from addback.ops.gradient import Namespace
 from addback.ops.operator import MAX_OPERANDS, Op
 from addback.ops.registry import register

@@ -9,7 +9,7 @@ from typing import Any
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape, check_shape
 from addback.ops.definitions.shared.axes import normalize_axes
-from addback.ops.definitions.shared.binary import reshaped
+from addback.ops.definitions.shared.broadcasting import reshaped
 from addback.ops.gradient import Namespace
 from addback.ops.operator import UNKNOWN, Op
 from addback.ops.registry import register

@@ -1,4 +1,4 @@
-"""What operators of two operands share: their three forms, and undoing a broadcast."""
+"""The three forms of an operator of two operands: same shapes, broadcast, and with a scalar."""
 
 from __future__ import annotations
 
@@ -9,52 +9,17 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
-from addback.ops.gradient import Namespace
+from addback.ops.definitions.shared.booleans import as_booleans, as_number
 from addback.ops.operator import Op
 
 
-def broadcast_axes(small: Shape, large: Shape) -> tuple[int, ...]:
-    """The axes of `large` along which an array of shape `small` is repeated."""
-    padded = ((1,) * len(large) + small)[len(small) :]
-    return tuple(axis for axis, size in enumerate(large) if padded[axis] != size)
-
-
-def sum_to_shape(grad: Array, shape: Shape) -> Any:
-    """The gradient of an operand of this shape that was broadcast, in NumPy."""
-    axes = broadcast_axes(shape, grad.shape)
-    wide = np.float64 if grad.dtype.kind == "f" else np.int64
-    return (grad.sum(axes, dtype=wide) if axes else grad).reshape(shape)
-
-
-def reshaped(F: Namespace[Any], array: Any, shape: Shape) -> Any:
-    return array if array.shape == shape else F._reshape_exact(array, shape=shape)
-
-
-def unbroadcast(F: Namespace[Any], grad: Any, shape: Shape) -> Any:
-    """The gradient of an operand of this shape that was broadcast, from operators."""
-    axes = broadcast_axes(shape, grad.shape)
-    return reshaped(F, F.sum(grad, axis=axes, keepdims=True) if axes else grad, shape)
-
-
-def as_number(array: Array) -> Array:
-    """Booleans as 0 and 1, because NumPy refuses most arithmetic on them."""
-    return array.astype(np.int8) if array.dtype.kind == "b" else array
-
-
-def as_booleans(numbers: Array) -> Array:
-    """The result of arithmetic on booleans, of which a cast would turn all but 0 into 1."""
-    if ((numbers != 0) & (numbers != 1)).any():
-        raise MXNetError("a result is not 0 or 1, so bool cannot hold it; cast the array first")
-    return numbers.astype(bool)
-
-
-class Binary(Op):
+class BinaryOp(Op):
     """Applies `function` to two operands. A subclass says where they come from."""
 
     function: ClassVar[Callable[..., Any]]
 
 
-class Elementwise(Binary):
+class Elementwise(BinaryOp):
     inputs = ("lhs", "rhs")
     same_shape = True
 
@@ -73,7 +38,7 @@ class Broadcast(Elementwise):
         return tuple(b if a == 1 else a for a, b in pairs)
 
 
-class WithScalar(Binary):
+class WithScalar(BinaryOp):
     same_shape = True
     scalars = ("scalar",)
     scalar_first: ClassVar[bool] = False
