@@ -498,7 +498,7 @@ def Reshape(
 ) -> _NDArray:
     """The same elements in another shape. Besides sizes, `shape` may hold these codes:
 
-    0 keeps the input's size at this place; -1 stands for whatever size is left; -2 keeps all
+    0 keeps the input's size at this position; -1 stands for whatever size is left; -2 keeps all
     remaining sizes; -3 merges two axes; -4 splits one axis into the two sizes that follow it.
     With `reverse`, codes and axes are matched from the right.
 
@@ -1614,7 +1614,7 @@ def reshape(
 ) -> _NDArray:
     """The same elements in another shape. Besides sizes, `shape` may hold these codes:
 
-    0 keeps the input's size at this place; -1 stands for whatever size is left; -2 keeps all
+    0 keeps the input's size at this position; -1 stands for whatever size is left; -2 keeps all
     remaining sizes; -3 merges two axes; -4 splits one axis into the two sizes that follow it.
     With `reverse`, codes and axes are matched from the right.
 
@@ -2035,7 +2035,7 @@ def topk(
     """The `k` largest (`is_ascend`: smallest) elements along `axis` (None: the flat array).
 
     `ret_typ` asks for their \"value\", their \"indices\" as `dtype`, \"both\", or a \"mask\" like x with
-    ones in their places. k < 1 means all. Equal elements keep their order, and NaN counts as the
+    ones at their positions. k < 1 means all. Equal elements keep their order, and NaN counts as the
     largest value."""
 
 def transpose(

@@ -161,7 +161,7 @@ def PSROIPooling(
 ) -> _NDArray:
     """The mean in each of `pooled_size` x `pooled_size` bins of a region, from its own channels.
 
-    The channels are (output_dim, group_size, group_size), and a bin reads the group at its place
+    The channels are (output_dim, group_size, group_size), and a bin reads the group at its spot
     in the region. A `group_size` of 0 means `pooled_size`. A row of `rois` is (image, x1, y1, x2,
     y2), and gives zeros if its image is negative. Corners are rounded and then multiplied by
     `spatial_scale`. Bins outside the data give 0. `rois` gets no gradient."""

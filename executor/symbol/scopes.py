@@ -24,11 +24,11 @@ class NameManager:
         return f"{hint}{number}"
 
     def __enter__(self) -> Self:
-        _entered.managers.append(self)
+        _open.managers.append(self)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _entered.managers.pop()
+        _open.managers.pop()
 
 
 class Prefix(NameManager):
@@ -56,30 +56,30 @@ class AttrScope:
         return self._attrs | checked_attributes(attr or {})
 
     def __enter__(self) -> Self:
-        _entered.attributes.append(scoped_attributes(self._attrs))
+        _open.attributes.append(scoped_attributes(self._attrs))
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _entered.attributes.pop()
+        _open.attributes.pop()
 
 
-class _Entered(threading.local):
+class _OpenScopes(threading.local):
     def __init__(self) -> None:
         self.managers = [NameManager()]
         self.attributes: list[dict[str, str]] = [{}]
 
 
-_entered = _Entered()
+_open = _OpenScopes()
 
 
 def scoped_name(name: str | None, hint: str) -> str:
     if name is not None and not isinstance(name, str):
         raise BadType(f"name is {name!r}, expected a string")
-    return _entered.managers[-1].get(name, hint)
+    return _open.managers[-1].get(name, hint)
 
 
 def scoped_attributes(attr: Mapping[str, str] | None) -> dict[str, str]:
-    return _entered.attributes[-1] | checked_attributes(attr or {})
+    return _open.attributes[-1] | checked_attributes(attr or {})
 
 
 def checked_attributes(attrs: Mapping[str, str]) -> dict[str, str]:

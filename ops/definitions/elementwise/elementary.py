@@ -18,10 +18,10 @@ from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 from addback.ops.registry import register
 
-Function = Callable[[Array], Any]
+Formula = Callable[[Array], Any]
 
 # name: (what it gives, the function, its derivative)
-_SMOOTH: dict[str, tuple[str, Function, Function]] = {
+_SMOOTH: dict[str, tuple[str, Formula, Formula]] = {
     "sin": ("the sine of x", np.sin, np.cos),
     "cos": ("the cosine of x", np.cos, lambda x: -np.sin(x)),
     "tan": ("the tangent of x", np.tan, lambda x: 1 / np.cos(x) ** 2),
@@ -68,7 +68,7 @@ def _round_half_away(x: Array) -> Any:
     return np.where(np.abs(x - whole) >= 0.5, whole + np.sign(x), whole)
 
 
-_ROUNDINGS: dict[str, tuple[str, Function]] = {
+_ROUNDINGS: dict[str, tuple[str, Formula]] = {
     "floor": ("x rounded down", np.floor),
     "ceil": ("x rounded up", np.ceil),
     "trunc": ("x rounded towards zero", np.trunc),

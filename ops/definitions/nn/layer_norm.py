@@ -61,7 +61,7 @@ class _Standardize(Op):
 
     @property
     def _eps(self) -> float:
-        eps: float = self.eps  # type: ignore[attr-defined]  # subclasses place it in MXNet's order
+        eps: float = self.eps  # type: ignore[attr-defined]  # subclasses declare it in MXNet's order
         return eps
 
     def _mean(self, blocks: Array) -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
 from addback.ops.definitions.nn.dropout import Dropout
-from addback.ops.definitions.nn.rnn_cells import CELLS, States, Sweep, Weights
+from addback.ops.definitions.nn.rnn_cells import CELLS, CellRun, States, Weights
 from addback.ops.definitions.shape.rearrange import Concat
 from addback.ops.definitions.shared.axes import normalize_axis
 from addback.ops.operator import UNKNOWN, Op
@@ -128,23 +128,23 @@ class RNN(Op):
             shape = self.infer_shape(data.shape, parameters.shape)[-1]
             dropout = Dropout(p=self.p, mode="always")
             masks = [dropout.reference(np.ones(shape, data.dtype))[1]]
-        output, sweeps = self._run(data, parameters, states, *masks, keeps=False)
-        last = map(np.stack, zip(*(sweep.states for sweep in sweeps)))
+        output, runs = self._run(data, parameters, states, *masks, keeps=False)
+        last = map(np.stack, zip(*(run.states for run in runs)))
         return output, *(last if self.state_outputs else ()), *masks
 
     def backward(self, grads: list[Array], inputs: list[Array], mask: Array | None) -> Any:
         # Running forward again spares every forward kernel from keeping its gates.
         data, parameters, *states = inputs
-        _, sweeps = self._run(data, parameters, tuple(states), mask, keeps=True)
+        _, runs = self._run(data, parameters, tuple(states), mask, keeps=True)
         grad, for_last = grads[0], grads[1:] or [np.zeros_like(state) for state in states]
         for_parameters = np.zeros(parameters.shape, parameters.dtype)
         for_weights = self._weights(for_parameters, data.shape[2])
-        for_first: list[States] = [()] * len(sweeps)
+        for_first: list[States] = [()] * len(runs)
         for layer in reversed(range(self.num_layers)):
             parts = []
             for i, half in enumerate(np.split(grad, self.directions, 2), layer * self.directions):
                 last = tuple(state[i] for state in for_last)
-                part, for_first[i] = sweeps[i].backward(half, last, for_weights[i])
+                part, for_first[i] = runs[i].backward(half, last, for_weights[i])
                 parts.append(part)
             grad = sum(parts[1:], parts[0])
             if layer and mask is not None:
@@ -159,17 +159,17 @@ class RNN(Op):
         mask: Array | None = None,
         *,
         keeps: bool,
-    ) -> tuple[Array, list[Sweep]]:
+    ) -> tuple[Array, list[CellRun]]:
         cell, weights = CELLS[self.mode], self._weights(parameters, data.shape[2])
-        sweeps: list[Sweep] = []
+        runs: list[CellRun] = []
         for layer in range(self.num_layers):
             if layer and mask is not None:
                 data = data * mask[layer - 1]
             for reverse in (False, True)[: self.directions]:
-                first = tuple(state[len(sweeps)] for state in states)
-                sweeps.append(Sweep(cell, weights[len(sweeps)], data, first, reverse, keeps))
-            data = np.concatenate([sweep.output for sweep in sweeps[-self.directions :]], 2)
-        return data, sweeps
+                first = tuple(state[len(runs)] for state in states)
+                runs.append(CellRun(cell, weights[len(runs)], data, first, reverse, keeps))
+            data = np.concatenate([run.output for run in runs[-self.directions :]], 2)
+        return data, runs
 
     def _weights(self, flat: Array, input_size: int) -> list[Weights]:
         return [
@@ -178,7 +178,7 @@ class RNN(Op):
         ]
 
     def _layout(self, input_size: int) -> tuple[list[list[tuple[int, Shape]]], int]:
-        """The offset and shape of each field of each sweep's `Weights`, and the total size."""
+        """The offset and shape of each field of each run's `Weights`, and the total size."""
         rows, end = self.gates * self.state_size, 0
 
         def take(*shape: int) -> tuple[int, Shape]:
@@ -186,15 +186,15 @@ class RNN(Op):
             start, end = end, end + math.prod(shape)
             return start, shape
 
-        sweeps = []
+        runs = []
         for i in range(self.num_layers * self.directions):
             columns = input_size if i < self.directions else self.directions * self.hidden_size
-            sweeps.append([take(rows, columns), take(rows, self.hidden_size)])
+            runs.append([take(rows, columns), take(rows, self.hidden_size)])
             if self.projection_size:
-                sweeps[-1].append(take(self.projection_size, self.state_size))
-        for parts in sweeps:
+                runs[-1].append(take(self.projection_size, self.state_size))
+        for parts in runs:
             parts[2:2] = take(rows), take(rows)
-        return sweeps, end
+        return runs, end
 
 
 @register("_rnn_param_concat")

@@ -96,7 +96,7 @@ class _Gru(Cell):
 CELLS: dict[str, Cell] = {"rnn_relu": _Relu(), "rnn_tanh": _Tanh(), "lstm": _Lstm(), "gru": _Gru()}
 
 
-class Sweep:
+class CellRun:
     """Runs a cell over (time, batch, size) data. `keeps` stores what `backward` needs."""
 
     def __init__(

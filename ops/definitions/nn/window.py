@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from addback.core.errors import MXNetError
 from addback.core.types import Shape
 
-Index = tuple[Any, ...]
+Subscript = tuple[Any, ...]
 
 _CHANNELS_FIRST = {1: "NCW", 2: "NCHW", 3: "NCDHW"}
 
@@ -17,9 +17,9 @@ _CHANNELS_FIRST = {1: "NCW", 2: "NCHW", 3: "NCDHW"}
 class Tap(NamedTuple):
     """One element of the kernel: `output[target]` reads `data[source]` through it."""
 
-    position: Index
-    source: Index
-    target: Index
+    position: Subscript
+    source: Subscript
+    target: Subscript
 
 
 class Window(NamedTuple):

@@ -59,7 +59,7 @@ class _Ordering(Op):
         lines = self.lines(data)
         return _first_in_order(lines, k if k > 0 else lines.shape[-1], ascending)
 
-    def placed(self, values: Any, order: Array, data: Array) -> Array:
+    def scattered(self, values: Any, order: Array, data: Array) -> Array:
         """Zeros like `data`, with `values` at the positions in `order`."""
         result = np.zeros(self.lines(data).shape, data.dtype)
         np.put_along_axis(result, order, values, -1)
@@ -82,7 +82,7 @@ class Sort(_Ordering):
         return ascending if self.is_ascend else np.flip(ascending, self.axis)
 
     def backward(self, grad: Array, data: Array) -> Any:
-        return self.placed(self.lines(grad), self.order(data, self.is_ascend), data)
+        return self.scattered(self.lines(grad), self.order(data, self.is_ascend), data)
 
 
 @register("argsort")
@@ -112,7 +112,7 @@ class TopK(_Ordering):
     """The `k` largest (`is_ascend`: smallest) elements along `axis` (None: the flat array).
 
     `ret_typ` asks for their "value", their "indices" as `dtype`, "both", or a "mask" like x with
-    ones in their places. k < 1 means all. Equal elements keep their order, and NaN counts as the
+    ones at their positions. k < 1 means all. Equal elements keep their order, and NaN counts as the
     largest value.
     """
 
@@ -146,7 +146,7 @@ class TopK(_Ordering):
     def reference(self, data: Array) -> Any:
         order = self.order(data, self.is_ascend, self.k)
         if self.ret_typ == "mask":
-            return self.placed(1, order, data)
+            return self.scattered(1, order, data)
         results = (
             [] if self.ret_typ == "indices" else [np.take_along_axis(self.lines(data), order, -1)]
         )
@@ -155,4 +155,4 @@ class TopK(_Ordering):
         return [self.restored(result) for result in results]
 
     def backward(self, grad: Array, data: Array) -> Any:
-        return self.placed(self.lines(grad), self.order(data, self.is_ascend, self.k), data)
+        return self.scattered(self.lines(grad), self.order(data, self.is_ascend, self.k), data)

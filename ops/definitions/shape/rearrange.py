@@ -146,7 +146,7 @@ class Diag(Op):
         length = min(data[axes[0]] + min(self.k, 0), data[axes[1]] - max(self.k, 0))
         return (*(size for axis, size in enumerate(data) if axis not in axes), max(length, 0))
 
-    def places(self, length: int) -> tuple[Any, ...]:
+    def diagonal(self, length: int) -> tuple[Any, ...]:
         steps = np.arange(length)
         return ..., steps + max(-self.k, 0), steps + max(self.k, 0)
 
@@ -156,13 +156,13 @@ class Diag(Op):
     def reference(self, data: Array) -> Any:
         if data.ndim == 1:
             return np.diag(data, self.k)
-        return self.matrices(data)[self.places(self.infer_shape(data.shape)[-1])]
+        return self.matrices(data)[self.diagonal(self.infer_shape(data.shape)[-1])]
 
     def backward(self, grad: Array, shapes: tuple[Shape, ...]) -> Any:
         if len(shapes[0]) == 1:
             return np.diag(grad, self.k)
         result = np.zeros(shapes[0], grad.dtype)
-        self.matrices(result)[self.places(grad.shape[-1])] = grad
+        self.matrices(result)[self.diagonal(grad.shape[-1])] = grad
         return result
 
 

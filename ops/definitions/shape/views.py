@@ -83,7 +83,7 @@ def _decode(codes: Shape, data: Shape) -> list[int]:
 class Reshape(View):
     """The same elements in another shape. Besides sizes, `shape` may hold these codes:
 
-    0 keeps the input's size at this place; -1 stands for whatever size is left; -2 keeps all
+    0 keeps the input's size at this position; -1 stands for whatever size is left; -2 keeps all
     remaining sizes; -3 merges two axes; -4 splits one axis into the two sizes that follow it.
     With `reverse`, codes and axes are matched from the right.
 

@@ -103,12 +103,12 @@ class BoxNMS(Op):
     def backward(self, grad: Array, sources: Array) -> Any:
         batch = _matrices(grad)
         result, sources = np.zeros(batch.shape, grad.dtype), sources.reshape(batch.shape[:2])
-        image, place = np.nonzero(sources >= 0)
-        rows = batch[image, place]
+        image, row = np.nonzero(sources >= 0)
+        rows = batch[image, row]
         if self.converts:
             jacobian = _converted(np.eye(4, dtype=grad.dtype), self.in_format, self.out_format)
             rows[:, self.coordinates] = rows[:, self.coordinates] @ jacobian
-        result[image, sources[image, place]] = rows
+        result[image, sources[image, row]] = rows
         return result
 
     def _survivors(self, boxes: Array) -> Array:

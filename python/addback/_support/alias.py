@@ -50,7 +50,7 @@ class _Submodules:
         if module is None:
             module = importlib.import_module(f"{parent.__name__}.{child}")
         if not isinstance(module, ModuleType):
-            # The import would put a module in the place of this function.
+            # The import would replace this function with a module.
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         return ModuleSpec(name, self, loader_state=module)  # type: ignore[arg-type]
 

@@ -17,7 +17,7 @@ from addback.ndarray.array import NDArray
 from addback.ndarray.creation import array
 
 Size = tuple[int, int]
-Crop = tuple[NDArray, tuple[int, int, int, int]]
+Cropped = tuple[NDArray, tuple[int, int, int, int]]
 
 _BORDERS: dict[int, Any] = {1: "edge", 2: "symmetric", 3: "wrap", 4: "reflect"}
 _CROP_ATTEMPTS = 10
@@ -92,7 +92,7 @@ def fixed_crop(
     return as_image(window)
 
 
-def center_crop(src: NDArray, size: Size, interp: int = 2) -> Crop:
+def center_crop(src: NDArray, size: Size, interp: int = 2) -> Cropped:
     """The centre of the image at `size`, and its (x, y, width, height) in the image."""
     rows, columns = pixels_of(src).shape[:2]
     width, height = scale_down((columns, rows), size)
@@ -100,15 +100,15 @@ def center_crop(src: NDArray, size: Size, interp: int = 2) -> Crop:
     return fixed_crop(src, *box, size, interp), box
 
 
-def random_crop(src: NDArray, size: Size, interp: int = 2) -> Crop:
-    """Like `center_crop`, at a random place."""
+def random_crop(src: NDArray, size: Size, interp: int = 2) -> Cropped:
+    """Like `center_crop`, at a random position."""
     rows, columns = pixels_of(src).shape[:2]
     return _crop_anywhere(src, *scale_down((columns, rows), size), size, interp)
 
 
 def random_size_crop(
     src: NDArray, size: Size, area: Any, ratio: tuple[float, float], interp: int = 2
-) -> Crop:
+) -> Cropped:
     """Like `random_crop`, of a random share of the `area` (a range or a minimum) and `ratio`."""
     rows, columns = pixels_of(src).shape[:2]
     least, most = area if np.iterable(area) else (area, 1.0)
@@ -123,7 +123,7 @@ def random_size_crop(
     return center_crop(src, size, interp)
 
 
-def _crop_anywhere(src: NDArray, width: int, height: int, size: Size, interp: int) -> Crop:
+def _crop_anywhere(src: NDArray, width: int, height: int, size: Size, interp: int) -> Cropped:
     left, top = random.randint(0, src.shape[1] - width), random.randint(0, src.shape[0] - height)
     return fixed_crop(src, left, top, width, height, size, interp), (left, top, width, height)
 

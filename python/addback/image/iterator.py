@@ -144,12 +144,12 @@ class ImageIter(BatchIter):
         labels = labels.reshape(self.provide_label[0].shape)
         return DataBatch([from_numpy(data)], [from_numpy(labels)], pad)
 
-    def _load(self, label: Any, place: Any) -> tuple[Any, NDArray]:
+    def _load(self, label: Any, source: Any) -> tuple[Any, NDArray]:
         if self._records is None:
-            name, content = str(place), self.read_image(place)
+            name, content = str(source), self.read_image(source)
         else:
-            name = f"{self._records.name}: the record at byte {place}"
-            content, _ = self._records.read(place)
+            name = f"{self._records.name}: the record at byte {source}"
+            content, _ = self._records.read(source)
         with blame(name):
             if self._records is not None:
                 header, content = unpack(content)

@@ -146,7 +146,7 @@ def _scaled(size: int, new: int, old: int) -> int:
 
 
 def _window(pixels: Array, width: int, height: int, rng: np.random.Generator | None) -> Array:
-    """A window at a random place, or without `rng` in the centre."""
+    """A window at a random position, or without `rng` in the centre."""
     room = np.array(pixels.shape[:2]) - (height, width)
     top, left = room // 2 if rng is None else rng.integers(room + 1)
     return pixels[top : top + height, left : left + width]

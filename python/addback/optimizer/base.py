@@ -14,7 +14,7 @@ from addback.executor.symbol.symbol import Symbol
 from addback.lr_scheduler import LRScheduler
 from addback.ndarray import NDArray
 
-Index = int | str
+ParameterId = int | str  # its position or its name
 C = TypeVar("C", bound=type)
 
 
@@ -54,7 +54,7 @@ class Optimizer:
         if lr_scheduler is not None and learning_rate is not None:
             lr_scheduler.base_lr = learning_rate
         self.begin_num_update = self.num_update = begin_num_update
-        self._index_update_count: dict[Index, int] = {}
+        self._index_update_count: dict[ParameterId, int] = {}
         self.multi_precision = multi_precision
         self.idx2name = dict(param_idx2name or {})
         self.sym_info = () if sym is None else (sym.attr_dict(), sym.list_arguments())
@@ -72,15 +72,15 @@ class Optimizer:
         """The registered optimizer of this name, built with `kwargs`."""
         return _REGISTRY.create(name, **kwargs)
 
-    def create_state(self, index: Index, weight: NDArray) -> Any:
+    def create_state(self, index: ParameterId, weight: NDArray) -> Any:
         """What `update` keeps for one weight between calls."""
         return None
 
-    def update(self, index: Index, weight: NDArray, grad: NDArray, state: Any) -> None:
+    def update(self, index: ParameterId, weight: NDArray, grad: NDArray, state: Any) -> None:
         """Change `weight` and `state` in place."""
         raise NotImplementedError(f"{type(self).__name__} must define update")
 
-    def create_state_multi_precision(self, index: Index, weight: NDArray) -> Any:
+    def create_state_multi_precision(self, index: ParameterId, weight: NDArray) -> Any:
         """As `create_state`, but (float32 weight, its state) where `multi_precision` applies."""
         if weight.dtype is np.float16:
             if self.multi_precision:
@@ -90,7 +90,7 @@ class Optimizer:
         return self.create_state(index, weight)
 
     def update_multi_precision(
-        self, index: Index, weight: NDArray, grad: NDArray, state: Any
+        self, index: ParameterId, weight: NDArray, grad: NDArray, state: Any
     ) -> None:
         """As `update`, with a state from `create_state_multi_precision`."""
         if not (self.multi_precision and weight.dtype is np.float16):
@@ -114,12 +114,12 @@ class Optimizer:
 
     def set_lr_mult(self, args_lr_mult: Mapping[Any, float]) -> None:
         """Scale the rates of parameters, by name or index. This replaces earlier calls."""
-        self.lr_mult: dict[Index, float] = {**self._declared("__lr_mult__"), **args_lr_mult}
+        self.lr_mult: dict[ParameterId, float] = {**self._declared("__lr_mult__"), **args_lr_mult}
 
     def set_wd_mult(self, args_wd_mult: Mapping[Any, float]) -> None:
         """Scale the decay of parameters, by name or index. This replaces earlier calls."""
         exempt = [n for n in self.idx2name.values() if not n.endswith(("_weight", "_gamma"))]
-        self.wd_mult: dict[Index, float] = {
+        self.wd_mult: dict[ParameterId, float] = {
             **dict.fromkeys(exempt, 0.0),
             **self._declared("__wd_mult__"),
             **args_wd_mult,
@@ -127,33 +127,33 @@ class Optimizer:
 
     # Users' subclasses call the next five by these names.
 
-    def _update_count(self, index: Index | Sequence[Index]) -> None:
+    def _update_count(self, index: ParameterId | Sequence[ParameterId]) -> None:
         counts = self._index_update_count
         for each in [index] if isinstance(index, str) or not isinstance(index, Sequence) else index:
             count = counts[each] = counts.get(each, self.begin_num_update) + 1
             self.num_update = max(self.num_update, count)
 
-    def _get_lr(self, index: Index) -> float:
+    def _get_lr(self, index: ParameterId) -> float:
         return self.learning_rate * self._multiplier(index, "lr_mult")
 
-    def _get_wd(self, index: Index) -> float:
+    def _get_wd(self, index: ParameterId) -> float:
         return self.wd * self._multiplier(index, "wd_mult")
 
-    def _get_lrs(self, indices: Sequence[Index]) -> list[float]:
+    def _get_lrs(self, indices: Sequence[ParameterId]) -> list[float]:
         return [self._get_lr(index) for index in indices]
 
-    def _get_wds(self, indices: Sequence[Index]) -> list[float]:
+    def _get_wds(self, indices: Sequence[ParameterId]) -> list[float]:
         return [self._get_wd(index) for index in indices]
 
-    def _multiplier(self, index: Index, kind: str) -> float:
+    def _multiplier(self, index: ParameterId, kind: str) -> float:
         if index in self.param_dict:
             return float(getattr(self.param_dict[index], kind))
         table = getattr(self, kind)
         return float(table[index] if index in table else table.get(self.idx2name.get(index), 1))
 
-    def _declared(self, key: str) -> dict[Index, float]:
+    def _declared(self, key: str) -> dict[ParameterId, float]:
         attributes, names = self.sym_info or ({}, [])
-        found: dict[Index, float] = {}
+        found: dict[ParameterId, float] = {}
         for name in names:
             if (text := attributes.get(name, {}).get(key)) is not None:
                 try:

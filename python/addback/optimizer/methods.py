@@ -9,7 +9,7 @@ from addback.core.errors import BadType, BadValue
 from addback.ndarray import NDArray, zeros
 from addback.ndarray.invoke import invoke
 from addback.ops.definitions.optimizer import updates
-from addback.optimizer.base import Index, Optimizer, register
+from addback.optimizer.base import Optimizer, ParameterId, register
 
 # Built once: all their settings are passed with each call.
 _SGD = updates.SgdUpdate(lr=0)
@@ -27,10 +27,10 @@ class _OperatorOptimizer(Optimizer):
         """The operator for this state, and its scalars after the four that all share."""
         raise NotImplementedError
 
-    def _step_size(self, index: Index) -> float:
+    def _step_size(self, index: ParameterId) -> float:
         return self._get_lr(index)
 
-    def update(self, index: Index, weight: NDArray, grad: NDArray, state: Any) -> None:
+    def update(self, index: ParameterId, weight: NDArray, grad: NDArray, state: Any) -> None:
         op, own = self._rule(state)
         states = state if isinstance(state, tuple | list) else () if state is None else (state,)
         inputs = (weight, grad, *states)
@@ -59,7 +59,7 @@ class SGD(_OperatorOptimizer):
         super().__init__(**kwargs)
         self.momentum, self.lazy_update = momentum, lazy_update
 
-    def create_state(self, index: Index, weight: NDArray) -> Any:
+    def create_state(self, index: ParameterId, weight: NDArray) -> Any:
         return _zeros(weight) if self.momentum else None
 
     def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
@@ -74,7 +74,7 @@ class NAG(_OperatorOptimizer):
         super().__init__(**kwargs)
         self.momentum = momentum
 
-    def create_state(self, index: Index, weight: NDArray) -> Any:
+    def create_state(self, index: ParameterId, weight: NDArray) -> Any:
         return _zeros(weight) if self.momentum else None
 
     def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
@@ -99,13 +99,13 @@ class Adam(_OperatorOptimizer):
             raise BadValue(f"beta1 and beta2 are {beta1} and {beta2}, expected both in [0, 1)")
         self.beta1, self.beta2, self.epsilon, self.lazy_update = beta1, beta2, epsilon, lazy_update
 
-    def create_state(self, index: Index, weight: NDArray) -> Any:
+    def create_state(self, index: ParameterId, weight: NDArray) -> Any:
         return _zeros(weight), _zeros(weight)
 
     def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
         return _ADAM, (self.beta1, self.beta2, self.epsilon)
 
-    def _step_size(self, index: Index) -> float:
+    def _step_size(self, index: ParameterId) -> float:
         count = self._index_update_count[index]
         return self._get_lr(index) * math.sqrt(1 - self.beta2**count) / (1 - self.beta1**count)
 
@@ -128,7 +128,7 @@ class RMSProp(_OperatorOptimizer):
         self.gamma1, self.gamma2, self.epsilon = gamma1, gamma2, epsilon
         self.centered, self.clip_weights = centered, clip_weights
 
-    def create_state(self, index: Index, weight: NDArray) -> Any:
+    def create_state(self, index: ParameterId, weight: NDArray) -> Any:
         return tuple(_zeros(weight) for _ in range(3 if self.centered else 1))
 
     def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
@@ -146,7 +146,7 @@ class AdaGrad(_OperatorOptimizer):
         super().__init__(**kwargs)
         self.float_stable_eps = eps
 
-    def create_state(self, index: Index, weight: NDArray) -> Any:
+    def create_state(self, index: ParameterId, weight: NDArray) -> Any:
         return _zeros(weight)
 
     def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
@@ -164,13 +164,13 @@ class AdaDelta(_OperatorOptimizer):
         super().__init__(**kwargs)
         self.rho, self.epsilon = rho, epsilon
 
-    def create_state(self, index: Index, weight: NDArray) -> Any:
+    def create_state(self, index: ParameterId, weight: NDArray) -> Any:
         return _zeros(weight), _zeros(weight)
 
     def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
         return _ADADELTA, (self.rho, self.epsilon)
 
-    def _step_size(self, index: Index) -> float:
+    def _step_size(self, index: ParameterId) -> float:
         return 1.0
 
 

@@ -8,7 +8,7 @@ from addback._formats.optimizer_states import dumps, loads
 from addback._support.distributed.job import is_follower
 from addback.core.errors import BadType, BadValue
 from addback.core.files import FilePath, atomic_write, reading
-from addback.optimizer.base import Index, Optimizer
+from addback.optimizer.base import Optimizer, ParameterId
 
 
 class Updater:
@@ -18,7 +18,7 @@ class Updater:
         if not isinstance(optimizer, Optimizer):
             raise BadType(f"expected an Optimizer, got {optimizer!r}; see mx.optimizer.create")
         self.optimizer = optimizer
-        self.states: dict[Index, Any] = {}
+        self.states: dict[ParameterId, Any] = {}
 
     def __call__(self, index: Any, grad: Any, weight: Any) -> None:
         """Update one weight, or several if all three arguments are lists."""

@@ -82,8 +82,8 @@ class Memory:
         return None
 
 
-class Placed:
-    """An array in a `Memory`. Place all that share one before using the `array` of any."""
+class Guarded:
+    """An array in a `Memory`. Make all that share one before using the `array` of any."""
 
     def __init__(self, memory: Memory, values: Array, shift: int = 0) -> None:
         self.memory, self.shape = memory, values.shape
@@ -102,25 +102,25 @@ class Placed:
             self.memory.written.append((self.span, np.asarray(values), tolerance))
 
 
-def place(values: Array, layout: str, is_input: bool = False) -> Placed:
+def place(values: Array, layout: str, is_input: bool = False) -> Guarded:
     """`values` in memory of their own. An input's margins are poison, to expose stray reads."""
     guard = poison((), values.dtype) if is_input else GUARD
-    return Placed(Memory(layout, values.shape, values.dtype, values.size, guard), values)
+    return Guarded(Memory(layout, values.shape, values.dtype, values.size, guard), values)
 
 
-def place_overlapping(
+def guarded_overlapping(
     source: Array, target: Array, layout: str, shift: int
-) -> tuple[Placed, Placed]:
+) -> tuple[Guarded, Guarded]:
     """Both in one memory, `target` starting `shift` elements (rows, with a tag) after `source`."""
     shift *= math.prod(source.shape[1:]) if layout in TAGS else 1
     size = max(source.size, target.size) + abs(shift)
     memory = Memory(layout, source.shape, source.dtype, size, GUARD)
-    placed_target = Placed(memory, target, max(shift, 0))
-    return Placed(memory, source, max(-shift, 0)), placed_target
+    guarded_target = Guarded(memory, target, max(shift, 0))
+    return Guarded(memory, source, max(-shift, 0)), guarded_target
 
 
-def memory_faults(named: Mapping[str, Placed]) -> Iterator[str]:
+def memory_faults(named: Mapping[str, Guarded]) -> Iterator[str]:
     """What is wrong with the memory of these arrays, which are given by name."""
-    for memory, name in {placed.memory: name for name, placed in named.items()}.items():
+    for memory, name in {array.memory: name for name, array in named.items()}.items():
         if fault := memory.fault():
             yield f"{name}: {fault}"

@@ -46,5 +46,5 @@ def _overlap(sample: Sample, alias: Alias | None) -> str:
     if alias is None:
         return "-"
     name = sample.names[alias.source]
-    place = f"is {name}" if alias.shift is None else f"at {name}{alias.shift:+}"
-    return f"out {alias.output} {place}"
+    where = f"is {name}" if alias.shift is None else f"at {name}{alias.shift:+}"
+    return f"out {alias.output} {where}"

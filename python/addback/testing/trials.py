@@ -15,7 +15,7 @@ from addback.executor.executor import Executor
 from addback.ndarray import NDArray
 from addback.ndarray.autograd.tape import modes
 from addback.testing.comparison import mismatch
-from addback.testing.placement import Placed, memory_faults, place, place_overlapping, poison
+from addback.testing.placement import Guarded, guarded_overlapping, memory_faults, place, poison
 from addback.testing.sample import OperatorSample, Sample
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class Combination(NamedTuple):
 
 def call(sample: OperatorSample, how: Combination) -> Iterator[str]:
     """One imperative call, whose destinations have the last of the layouts."""
-    inputs, out_layout = _placed_inputs(sample, how.layouts), how.layouts[-1]
+    inputs, out_layout = _guarded_inputs(sample, how.layouts), how.layouts[-1]
     reqs = _repeated(how.reqs, len(sample.outputs))
     before = list(map(_old_contents, sample.shapes, sample.dtypes, reqs))
     outs = [place(values, out_layout) for values in before]
@@ -51,7 +51,7 @@ def call(sample: OperatorSample, how: Combination) -> Iterator[str]:
             inputs[source] = outs[output] = place(sample.inputs[source], out_layout)
         else:
             pair = sample.inputs[source], before[output]
-            inputs[source], outs[output] = place_overlapping(*pair, out_layout, shift)
+            inputs[source], outs[output] = guarded_overlapping(*pair, out_layout, shift)
     for out, req, values in zip(outs, reqs, sample.outputs):
         out.expect(req, values, sample.tolerance)
 
@@ -68,7 +68,7 @@ def call(sample: OperatorSample, how: Combination) -> Iterator[str]:
 
 def executor(sample: Sample, how: Combination, gradients: Gradients) -> Iterator[str]:
     """Forward and backward in a graph. `gradients` has those expected."""
-    inputs = _placed_inputs(sample, how.layouts)
+    inputs = _guarded_inputs(sample, how.layouts)
     reqs = dict(zip(gradients, _repeated(how.reqs, len(gradients))))
     grads = {}
     for i, layout in zip(gradients, _repeated(how.layouts[::-1], len(gradients))):
@@ -78,14 +78,14 @@ def executor(sample: Sample, how: Combination, gradients: Gradients) -> Iterator
     with sample.running_on(how.library):
         bound = bind(sample, [x.array for x in inputs], {i: grads[i].array for i in grads}, reqs)
         yield from _output_faults(sample, bound.forward(is_train=sample.training))
-        bound.backward(_placed_heads(sample, how.layouts[0]))
+        bound.backward(_guarded_heads(sample, how.layouts[0]))
     named = {f"gradient of {sample.names[i]}": grad for i, grad in grads.items()}
     yield from memory_faults(dict(zip(sample.names, inputs)) | named)
 
 
 def autograd(sample: Sample, how: Combination, gradients: Gradients) -> Iterator[str]:
     """As `executor`, on the tape."""
-    inputs = _placed_inputs(sample, how.layouts)
+    inputs = _guarded_inputs(sample, how.layouts)
     reqs = dict(zip(gradients, _repeated(how.reqs, len(gradients))))
     with sample.running_on(how.library):
         results, found = recorded(sample, [x.array for x in inputs], reqs, how.layouts[0])
@@ -116,7 +116,7 @@ def recorded(
         grad_of(arrays[i])[...] = _old_contents(arrays[i].shape, arrays[i]._spec.dtype, req)
     with modes(recording=True, training=sample.training):
         results = sample.apply(arrays)
-    backward(results, _placed_heads(sample, head_layout), train_mode=sample.training)
+    backward(results, _guarded_heads(sample, head_layout), train_mode=sample.training)
     return results, {i: grad_of(arrays[i]).asnumpy() for i in reqs}
 
 
@@ -125,7 +125,7 @@ def grad_of(array: NDArray) -> NDArray:
     return grad
 
 
-def _placed_inputs(sample: Sample, layouts: Sequence[str]) -> list[Placed]:
+def _guarded_inputs(sample: Sample, layouts: Sequence[str]) -> list[Guarded]:
     layouts = _repeated(layouts, len(sample.inputs))
     inputs = [place(x, layout, is_input=True) for x, layout in zip(sample.inputs, layouts)]
     for position, values in sample.updates.items():
@@ -133,7 +133,7 @@ def _placed_inputs(sample: Sample, layouts: Sequence[str]) -> list[Placed]:
     return inputs
 
 
-def _placed_heads(sample: Sample, layout: str) -> list[NDArray]:
+def _guarded_heads(sample: Sample, layout: str) -> list[NDArray]:
     return [place(head, layout, is_input=True).array for head in sample.heads]
 
 

@@ -21,7 +21,7 @@ def describe(arrays: Mapping[Any, NDArray]) -> list[str]:
 
 
 class Buckets:
-    """`views` has a place for each array, in the default layout. float16 travels as float32."""
+    """`views` has one entry for each array, in the default layout. float16 travels as float32."""
 
     def __init__(self, job: Job, like: Mapping[Any, NDArray]) -> None:
         self._job, self._items = job, describe(like)
