@@ -1,5 +1,7 @@
 """The checker must notice faults that are planted in the engine."""
 
+from dataclasses import replace
+
 import pytest
 from numpy.lib.stride_tricks import as_strided
 from support import checker, trials
@@ -10,7 +12,7 @@ from addback.ops.lowering import commit, fallback, transfer
 from addback.ops.lowering.cache import CALLS
 from addback.ops.registry import find
 
-from .cases import Case
+from .cases import Case, given
 
 EXP = Case("exp", [(2, 3, 2, 2)])
 
@@ -62,6 +64,14 @@ def test_notices_a_wrong_gradient(monkeypatch):
 
 def test_notices_a_wrong_known_value():
     assert checker.check_known_value(Case("_ones", [], {"shape": 2}, expected=[1, 1.001]))
+
+
+@pytest.mark.parametrize("others", [[[2]], [[1], [1]]])
+def test_notices_a_wrong_state(others):
+    attrs = {"lr": 0.5, "momentum": 0.5}
+    case = Case("sgd_mom_update", given([1], [2], [4]), attrs, expected=[2], others=[[1]])
+    assert not checker.check_known_value(case)
+    assert checker.check_known_value(replace(case, others=others))
 
 
 def test_notices_a_fallback():

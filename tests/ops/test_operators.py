@@ -2,8 +2,9 @@
 
 import pytest
 from support import checker
+from support.sample import Sample
 
-from addback.ops.registry import REGISTRY
+from addback.ops.registry import REGISTRY, find
 
 from .cases import all_cases
 
@@ -21,6 +22,16 @@ def assert_none(report):
 
 def test_every_operator_has_cases():
     assert {case.op for case in CASES} == {op.name for op in REGISTRY.values() if not op.is_open}
+
+
+def test_every_deterministic_operator_has_known_values():
+    """The other checks trust the reference, so only these can show that it is wrong."""
+    # Not `is_random`, which layers that have dropout set too.
+    samples = [Sample.drawn(case) for case in CASES if ".random." not in find(case.op).__module__]
+    known = {case.op for case in CASES if case.expected is not None}
+    assert {sample.name for sample in samples} - known == set()
+    several = {sample.name for sample in samples if len(sample.outputs) + len(sample.updates) > 1}
+    assert several - {case.op for case in CASES if case.others} == set()
 
 
 @for_cases(lambda case: case.expected is not None)

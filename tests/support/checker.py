@@ -27,7 +27,7 @@ def check_known_value(case):
     for dtype in case.dtypes:
         sample = Sample.drawn(case, dtype)
         runs = [(known_value, Combination(library)) for library in sample.libraries]
-        report.run(dtype, sample, runs, np.array(case.expected))
+        report.run(dtype, sample, runs, [case.expected, *case.others])
     return report
 
 
@@ -72,9 +72,12 @@ def check_fast(case):
 
 def known_value(sample, how, expected):
     with sample.running_on(how.library), modes(training=sample.training):
-        first = sample.apply(list(map(copied, sample.inputs)))[0].asnumpy()
-    if fault := mismatch(first, expected, sample.tolerance):
-        yield fault
+        arrays = list(map(copied, sample.inputs))
+        results = [*sample.apply(arrays), *(arrays[i] for i in sample.updates)]
+    stated = results if len(expected) > 1 else results[:1]
+    for i, (found, wanted) in enumerate(zip(stated, expected, strict=True)):
+        if fault := mismatch(found.asnumpy(), np.array(wanted), sample.tolerance):
+            yield f"result {i}: {fault}"
 
 
 def derivatives(sample, _):

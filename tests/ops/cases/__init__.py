@@ -1,10 +1,19 @@
-"""Sample calls of every operator. Each module here lists its own in `CASES`."""
+"""Sample calls of every operator. Each module here lists its own in `CASES`.
+
+Known values never come from addback. They are worked out by hand unless a comment names a source.
+"""
 
 import importlib
+import math
 import pkgutil
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+
+FLOATS = ("float32", "float64", "float16")
+ALL = (*FLOATS, "uint8", "int8", "int32", "int64")
+SINGLE = ("float32",)  # for known values that have only its digits
 
 
 @dataclass
@@ -26,6 +35,24 @@ class Input:
         return np.array(np.floor(drawn) if self.whole else drawn, dtype)
 
 
+def given(*arrays):
+    return [Input(values=values) for values in arrays]
+
+
+def indices(values):
+    return Input(values=values, dtype="int32")
+
+
+def scrambled(*shape, step=1):
+    """Distinct multiples of `step` around 0, in an order that no flip or transposition keeps.
+
+    NumPy never changes the stream of RandomState, so known values can rest on it.
+    """
+    size = math.prod(shape)
+    order = np.random.RandomState(size).permutation(size).reshape(shape)
+    return Input(shape, values=(order - size // 2) * step)
+
+
 @dataclass
 class Case:
     op: str  # the operator's registered name
@@ -34,8 +61,9 @@ class Case:
     training: bool = False
     fast: bool = False  # in float32 no step may fall back to NumPy, forward or backward
     smooth: bool = True  # False: by design, the gradient is not the derivative (losses, BlockGrad)
-    dtypes: tuple = ("float32", "float64", "float16")
+    dtypes: tuple = FLOATS
     expected: object = None  # the known value of output 0, for inputs given by `values`
+    others: Sequence = ()  # those of all further outputs, and then of the new states
 
     def draw(self, rng, dtype="float32"):
         return [(x if isinstance(x, Input) else Input(x)).draw(rng, dtype) for x in self.inputs]

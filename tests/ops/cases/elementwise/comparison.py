@@ -1,8 +1,7 @@
 """Comparisons and logic."""
 
-from .. import Case, Input
+from .. import ALL, Case, Input, given
 
-ALL = ("float32", "float64", "float16", "uint8", "int8", "int32", "int64")
 LHS, RHS = Input(values=[0, 0, 1, 2, 3]), Input(values=[0, 2, 2, 2, 2])
 # The results against RHS, and against 2.
 KNOWN = {
@@ -31,5 +30,7 @@ CASES = [
     *(known(f"_{name}_scalar", [LHS], y, scalar=2) for name, (_, y) in KNOWN.items()),
     known("_greater_equal_scalar", [LHS], [0, 0, 0, 0, 1], scalar=2.5),
     known("_greater_scalar", [LHS], [1, 1, 1, 1, 1], scalar=-1),
+    known("_logical_or_scalar", [LHS], [0, 0, 1, 1, 1], scalar=0),
+    known("broadcast_logical_or", given([0, 3], [[0], [2]]), [[0, 1], [1, 1]]),
     known("logical_not", [LHS], [1, 1, 0, 0, 0]),
 ]

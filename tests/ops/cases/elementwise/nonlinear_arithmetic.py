@@ -1,21 +1,30 @@
 """Power, modulo, maximum and minimum."""
 
-from .. import Case, Input
+import math
+import operator
 
-ALL = ("float32", "float64", "float16", "uint8", "int8", "int32", "int64")
+import numpy as np
+
+from .. import ALL, Case, Input, given
+
 SIGNED = ("int8", "int32", "int64")
 # Away from ties and from whole quotients, where the derivatives jump.
 LHS, RHS = Input(values=[[1.25, 3.5], [4.5, 1.5]]), Input(values=[[2.0, 1.5], [2.0, 2.75]])
 ROW = Input(values=[2.0, 2.75])
-NAMES = ("power", "mod", "maximum", "minimum")
+# Python's own arithmetic gives the known values.
+FUNCTIONS = {"power": pow, "mod": operator.mod, "maximum": max, "minimum": min}
+WITH_SCALAR = FUNCTIONS | {"rpower": lambda x, s: s**x, "rmod": lambda x, s: s % x}
+
+
+def known(op, function, *inputs, **attrs):
+    operands = [*(x.values for x in inputs), *attrs.values()]
+    return Case(op, list(inputs), attrs, expected=np.vectorize(function, [float])(*operands))
+
 
 CASES = [
-    *(Case(f"_{name}", [LHS, RHS], dtypes=ALL) for name in NAMES),
-    *(Case(f"broadcast_{name}", [LHS, ROW], dtypes=ALL) for name in NAMES),
-    *(
-        Case(f"_{name}_scalar", [LHS], {"scalar": 2}, dtypes=ALL)
-        for name in (*NAMES, "rpower", "rmod")
-    ),
+    *(Case(f"_{name}", [LHS, RHS], dtypes=ALL) for name in FUNCTIONS),
+    *(Case(f"broadcast_{name}", [LHS, ROW], dtypes=ALL) for name in FUNCTIONS),
+    *(Case(f"_{name}_scalar", [LHS], {"scalar": 2}, dtypes=ALL) for name in WITH_SCALAR),
     Case("_power_scalar", [Input(values=[-2, 0, 3])], {"scalar": 0}, expected=[1, 1, 1]),
     Case(
         "_power",
@@ -33,6 +42,10 @@ CASES = [
         "_minimum_scalar", [Input(values=[1, 100])], {"scalar": 300}, dtypes=ALL, expected=[1, 100]
     ),
     Case("_hypot", [Input(values=[3, -5]), Input(values=[4, 12])], expected=[5, 13]),
-    Case("broadcast_hypot", [(2, 3), (1, 3)]),
+    known("broadcast_hypot", math.hypot, LHS, ROW),
     Case("_hypot_scalar", [Input(values=[3, 0])], {"scalar": 4}, expected=[5, 4]),
+    *(known(f"_{name}", f, LHS, RHS) for name, f in FUNCTIONS.items()),
+    *(known(f"broadcast_{name}", f, LHS, ROW) for name, f in FUNCTIONS.items()),
+    *(known(f"_{name}_scalar", f, LHS, scalar=2.75) for name, f in WITH_SCALAR.items()),
+    known("_mod", operator.mod, *given([-5.5, 5.5, -5.5], [2, -2, -2])),
 ]

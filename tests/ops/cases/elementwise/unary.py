@@ -1,8 +1,7 @@
 """Functions of one element."""
 
-from .. import Case, Input
+from .. import FLOATS, Case, Input
 
-FLOATS = ("float32", "float64", "float16")
 SIGNED = (*FLOATS, "int8", "int32", "int64")
 MIXED = Input(values=[-3, -1, 1, 4])
 

@@ -1,12 +1,8 @@
 """Selecting by indices or by a condition."""
 
-from .. import Case, Input
+from .. import Case, Input, indices
 
 MATRIX = Input(values=[[3, 1, 4], [2, 6, 5]])
-
-
-def indices(values):
-    return Input(values=values, dtype="int32")
 
 
 CASES = [

@@ -1,8 +1,7 @@
 """Reading and writing through an index."""
 
-from .. import Case, Input
+from .. import ALL, Case, Input
 
-ALL = ("float32", "float64", "float16", "uint8", "int8", "int32", "int64")
 TABLE = Input(values=[[1, 2, 3], [4, 5, 6]])
 REPEATS = Input(values=[1, 0, -1], dtype="int32")
 

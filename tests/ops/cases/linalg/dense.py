@@ -1,4 +1,4 @@
-from .. import Case, Input
+from .. import Case, Input, scrambled
 
 MATRIX = Input(values=[[1, 2], [3, 4]])
 
@@ -26,4 +26,25 @@ CASES = [
     Case("dot", [(2, 3), (3,)], fast=True),
     Case("dot", [(3,), (3, 2)], fast=True),
     Case("dot", [MATRIX, MATRIX], {"transpose_a": True}, fast=True, expected=[[10, 14], [14, 20]]),
+    # From MXNet 1.9.1.
+    Case(
+        "dot",
+        [scrambled(2, 3), scrambled(3, 4)],
+        fast=True,
+        expected=[[4, 10, 5, -19], [16, 9, -2, 1]],
+    ),
+    Case(
+        "dot",
+        [scrambled(3, 1, 2), scrambled(2, 2, 3)],
+        {"transpose_a": True, "transpose_b": True},
+        fast=True,
+        expected=[[[[1, 24], [18, -15]], [[5, 6], [6, -15]]]],
+    ),
+    Case(
+        "FullyConnected",
+        [scrambled(2, 2, 3), scrambled(3, 6)],
+        {"num_hidden": 3, "no_bias": True},
+        fast=True,
+        expected=[[5, -1, 31], [22, -67, 37]],
+    ),
 ]

@@ -1,4 +1,4 @@
-from .. import Case, Input
+from .. import Case, Input, scrambled
 
 
 def convolution(data, kernel, filters, **attrs):
@@ -25,5 +25,56 @@ CASES = [
         {"kernel": (2,), "num_filter": 1, "pad": (1,), "stride": (2,)},
         fast=True,
         expected=[[[10.5, 32.5, 4.5]]],
+    ),
+    # From MXNet 1.9.1.
+    Case(
+        "Convolution",
+        [scrambled(1, 4, 5, 4), scrambled(4, 2, 2, 3), Input(values=[1, -2, 3, 5])],
+        {
+            "kernel": (2, 3),
+            "stride": (2, 3),
+            "pad": (0, 2),
+            "dilate": (2, 1),
+            "num_filter": 4,
+            "num_group": 2,
+        },
+        fast=True,
+        expected=[
+            [
+                [[116, -1512], [-660, 572]],
+                [[1395, -365], [761, 1043]],
+                [[-633, -74], [173, -2034]],
+                [[-27, 986], [523, 867]],
+            ]
+        ],
+    ),
+    Case(
+        "Convolution",
+        [scrambled(2, 2, 3, 4), scrambled(1, 2, 3, 3), Input(values=[7])],
+        {"kernel": (3, 3), "stride": (1, 1), "pad": (1, 0), "num_filter": 1},
+        fast=True,
+        expected=[
+            [[[-219, -120], [-440, 326], [-172, 56]]],
+            [[[-63, 225], [434, -73], [254, -88]]],
+        ],
+    ),
+    Case(
+        "Convolution",
+        [scrambled(1, 2, 3, 4, 3), scrambled(2, 1, 2, 2, 3), Input(values=[1, -2])],
+        {
+            "kernel": (2, 2, 3),
+            "stride": (2, 1, 2),
+            "pad": (1, 0, 1),
+            "dilate": (1, 2, 1),
+            "num_filter": 2,
+            "num_group": 2,
+        },
+        fast=True,
+        expected=[
+            [
+                [[[357, -55], [74, -44]], [[-53, -240], [572, -87]]],
+                [[[466, -246], [511, 774]], [[413, 812], [-729, -145]]],
+            ]
+        ],
     ),
 ]

@@ -1,6 +1,6 @@
 from math import log
 
-from .. import Case, Input
+from .. import SINGLE, Case, Input, given, scrambled
 
 CASES = [
     Case("CTCLoss", [(4, 3, 3), Input(values=[[1, 1, 2], [2, 0, 0], [0, 0, 0]])]),
@@ -15,5 +15,19 @@ CASES = [
         [Input(values=[[[0, 0, 0]]] * 2), Input(values=[[0, -1]], dtype="int32")],
         {"blank_label": "last"},
         expected=[log(3)],
+    ),
+    # From MXNet 1.9.1.
+    Case(
+        "CTCLoss",
+        [scrambled(4, 2, 3, step=1 / 8), Input(values=[[1, 1, 2], [2, 1, 0]])],
+        dtypes=SINGLE,
+        expected=[5.301461, 1.64677],
+    ),
+    Case(
+        "CTCLoss",
+        [scrambled(4, 2, 3, step=1 / 8), *given([[0, 1], [1, 0]], [3, 4], [2, 1])],
+        {"use_data_lengths": True, "use_label_lengths": True, "blank_label": "last"},
+        dtypes=SINGLE,
+        expected=[1.174322, 2.066606],
     ),
 ]

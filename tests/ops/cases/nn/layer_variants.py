@@ -1,4 +1,4 @@
-from .. import Case, Input
+from .. import SINGLE, Case, Input, given, scrambled
 
 NORM_INPUTS = [(3, 2, 2, 2), (2,), (2,), (2,), Input((2,), 0.5, 2)]
 WINDOW = {"kernel": (2, 2), "stride": (2, 2)}
@@ -25,5 +25,21 @@ CASES = [
         [Input(values=[[[[1, 2, 3], [4, 5, 7]]]])],
         WINDOW | {"pool_type": "avg", "pooling_convention": "full"},
         expected=[[[[3, 2.5]]]],
+    ),
+    # From MXNet 1.9.1's SyncBatchNorm, whose formula BatchNorm_v1 shares.
+    *(
+        Case(
+            op,
+            [scrambled(2, 2, 1, 2), *given([2, -3], [1, 5], [0.5, -1], [4, 9])],
+            {"fix_gamma": False, "eps": 0.5, "momentum": 0.75} | own,
+            training=True,
+            dtypes=SINGLE,
+            expected=[
+                [[[3.544567, -1.205291]], [[8.20247, 0.882538]]],
+                [[[2.187464, -0.52674]], [[4.542504, 6.372487]]],
+            ],
+            others=[[0.1875, -0.8125], [5.046875, 7.296875]],
+        )
+        for op, own in [("BatchNorm_v1", {}), ("_contrib_SyncBatchNorm", {"key": "stage2"})]
     ),
 ]

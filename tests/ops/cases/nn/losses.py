@@ -1,6 +1,6 @@
 from math import log
 
-from .. import Case, Input
+from .. import SINGLE, Case, Input, given, scrambled
 
 
 def softmax_output(data, label, **attrs):
@@ -26,5 +26,14 @@ CASES = [
     Case("MakeLoss", [Input(values=[1, -2])], {"grad_scale": 3}, smooth=False, expected=[1, -2]),
     Case("MakeLoss", [(4, 3)], {"normalization": "batch"}, smooth=False),
     Case("MakeLoss", [(4, 3)], {"normalization": "valid", "valid_thresh": 0.5}, smooth=False),
-    Case("make_loss", [(2, 3)], smooth=False),
+    Case("make_loss", given([[1, -2], [4, 3]]), smooth=False, expected=[[1, -2], [4, 3]]),
+    # From MXNet 1.9.1.
+    Case(
+        "SoftmaxOutput",
+        [scrambled(1, 3, 2, step=1 / 2), Input(values=[[0, 2]])],
+        {"multi_output": True},
+        smooth=False,
+        dtypes=SINGLE,
+        expected=[[[0.736125, 0.628532], [0.099624, 0.231224], [0.164252, 0.140244]]],
+    ),
 ]

@@ -1,4 +1,4 @@
-from .. import Case, Input
+from .. import SINGLE, Case, Input, given, scrambled
 
 
 def batch_norm(shape, training, **attrs):
@@ -51,5 +51,56 @@ CASES = [
         {"nsize": 3, "alpha": 3, "beta": 1, "knorm": 1},
         fast=True,
         expected=[[[[1 / 6]], [[2 / 15]], [[3 / 14]]]],
+    ),
+    # From MXNet 1.9.1.
+    Case(
+        "BatchNorm",
+        [scrambled(2, 2, 2), *given([2, -3], [1, 5], [0.5, -1], [4, 9])],
+        {"fix_gamma": False, "eps": 0.5, "momentum": 0.75},
+        training=True,
+        dtypes=SINGLE,
+        expected=[
+            [[3.544567, -1.205291], [8.20247, 0.882538]],
+            [[2.187464, -0.52674], [4.542504, 6.372487]],
+        ],
+        others=[[0.1875, -0.8125], [5.046875, 7.296875]],
+    ),
+    Case(
+        "BatchNorm",
+        [scrambled(2, 2, 2), *given([2, -3], [1, 5], [0.5, -1], [4, 9])],
+        {"axis": 2, "eps": 0.5},
+        dtypes=SINGLE,
+        expected=[
+            [[2.178511, 4.026671], [-0.178511, 5.973329]],
+            [[1.235702, 4.351114], [0.764298, 5]],
+        ],
+    ),
+    Case(
+        "BatchNorm",
+        [scrambled(2, 2, 2), *given([2, -3], [1, 5], [0.5, -1], [4, 9])],
+        {"output_mean_var": True, "eps": 0.5},
+        training=True,
+        smooth=False,
+        dtypes=SINGLE,
+        expected=[
+            [[2.272284, -0.102646], [3.93251, 6.372487]],
+            [[1.593732, 0.23663], [5.152499, 4.542504]],
+        ],
+        others=[[-0.75, -0.25], [0.339276, 0.609994], [0.375, -0.925], [4.41875, 8.318749]],
+    ),
+    Case(
+        "LRN",
+        [scrambled(1, 4, 1, 2)],
+        {"nsize": 3, "alpha": 0.5, "beta": 0.75, "knorm": 2},
+        fast=True,
+        dtypes=SINGLE,
+        expected=[
+            [
+                [[1.028678, -1.139754]],
+                [[-0.665907, 0.473212]],
+                [[0.457906, -0.99886]],
+                [[0, -0.377395]],
+            ]
+        ],
     ),
 ]

@@ -1,6 +1,6 @@
 from math import log
 
-from .. import Case, Input
+from .. import Case, Input, given
 
 LABEL = Input((4,), 0, 3, whole=True)
 
@@ -15,4 +15,11 @@ CASES = [
     ),
     Case("SVMOutput", [(4, 3), LABEL], smooth=False),
     Case("SVMOutput", [(4, 3), LABEL], {"use_linear": True, "margin": 0.5}, smooth=False),
+    *(
+        Case(
+            op, given([[1, -2], [4, 3]], [[0, 5], [6, 1]]), smooth=False, expected=[[1, -2], [4, 3]]
+        )
+        for op in ("LinearRegressionOutput", "MAERegressionOutput")
+    ),
+    Case("SVMOutput", given([[1, -2], [4, 3]], [1, 0]), smooth=False, expected=[[1, -2], [4, 3]]),
 ]

@@ -1,4 +1,4 @@
-from .. import Case, Input
+from .. import SINGLE, Case, Input, given, scrambled
 
 
 def rnn(mode, count, layers=1, bidirectional=False, time=3, training=False, **attrs):
@@ -23,5 +23,89 @@ CASES = [
         {"mode": "rnn_relu", "state_size": 1, "num_layers": 1},
         expected=[[[4]], [[0]], [[3]]],
     ),
-    Case("_rnn_param_concat", [(4,), (2,)], {"dim": 0, "num_args": 2}),
+    Case(
+        "_rnn_param_concat", given([1, 2, 3], [4]), {"dim": 0, "num_args": 2}, expected=[1, 2, 3, 4]
+    ),
+    # From MXNet 1.9.1.
+    Case(
+        "RNN",
+        [
+            scrambled(2, 1, 3, step=1 / 2),
+            scrambled(60, step=1 / 64),
+            scrambled(4, 1, 2, step=1 / 8),
+        ],
+        {"mode": "rnn_tanh", "state_size": 2, "num_layers": 2, "bidirectional": True},
+        dtypes=SINGLE,
+        expected=[
+            [[-0.310046, -0.729626, -0.688418, -0.549713]],
+            [[0.057733, -0.71345, -0.626439, -0.533998]],
+        ],
+    ),
+    Case(
+        "RNN",
+        [
+            scrambled(2, 1, 3, step=1 / 2),
+            scrambled(180, step=1 / 128),
+            scrambled(4, 1, 2, step=1 / 8),
+        ],
+        {"mode": "gru", "state_size": 2, "num_layers": 2, "bidirectional": True},
+        dtypes=SINGLE,
+        expected=[
+            [[-0.165475, -0.482028, -0.324092, -0.285944]],
+            [[-0.365747, -0.532996, -0.219766, -0.377631]],
+        ],
+    ),
+    Case(
+        "RNN",
+        [
+            scrambled(2, 1, 3, step=1 / 2),
+            scrambled(240, step=1 / 256),
+            scrambled(4, 1, 2, step=1 / 8),
+            scrambled(4, 1, 2, step=-1 / 4),
+        ],
+        {
+            "mode": "lstm",
+            "state_size": 2,
+            "num_layers": 2,
+            "bidirectional": True,
+            "state_outputs": True,
+        },
+        dtypes=SINGLE,
+        expected=[
+            [[-0.047156, 0.048472, -0.104028, 0.239707]],
+            [[-0.050978, -0.063665, -0.087276, 0.203279]],
+        ],
+        others=[
+            [
+                [[-0.245571, 0.022294]],
+                [[0.358283, -0.34095]],
+                [[-0.050978, -0.063665]],
+                [[-0.104028, 0.239707]],
+            ],
+            [
+                [[-0.526835, 0.046578]],
+                [[0.548707, -0.625334]],
+                [[-0.127163, -0.14085]],
+                [[-0.173674, 0.417184]],
+            ],
+        ],
+    ),
+    Case(
+        "RNN",
+        [
+            scrambled(2, 1, 3, step=1 / 2),
+            scrambled(50, step=1 / 32),
+            *given([[[0.5]]], [[[1, -2]]]),
+        ],
+        {
+            "mode": "lstm",
+            "state_size": 2,
+            "num_layers": 1,
+            "projection_size": 1,
+            "state_outputs": True,
+        },
+        dtypes=SINGLE,
+        expected=[[[0.073695]], [[0.113244]]],
+        others=[[[[0.113244]]], [[[0.412635, -0.313186]]]],
+    ),
 ]

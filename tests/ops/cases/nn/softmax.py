@@ -1,6 +1,6 @@
 from math import log
 
-from .. import Case, Input
+from .. import SINGLE, Case, Input, scrambled
 
 ODDS = Input(values=[0, log(3)])
 
@@ -36,5 +36,28 @@ CASES = [
         "softmax_cross_entropy",
         [Input(values=[[0, log(3)], [0, 0]]), Input(values=[0, 1])],
         expected=[log(8)],
+    ),
+    # From MXNet 1.9.1.
+    Case(
+        "softmax",
+        [scrambled(1, 3, 2, step=1 / 2)],
+        {"axis": 1},
+        fast=True,
+        dtypes=SINGLE,
+        expected=[[[0.736125, 0.628532], [0.099624, 0.231224], [0.164252, 0.140244]]],
+    ),
+    Case(
+        "log_softmax",
+        [scrambled(1, 3, 2)],
+        {"axis": 1, "temperature": 2},
+        dtypes=SINGLE,
+        expected=[[[-0.306356, -0.464369], [-2.306356, -1.464369], [-1.806356, -1.964369]]],
+    ),
+    Case(
+        "SoftmaxActivation",
+        [scrambled(1, 3, 2, step=1 / 2)],
+        {"mode": "channel"},
+        dtypes=SINGLE,
+        expected=[[[0.736125, 0.628532], [0.099624, 0.231224], [0.164252, 0.140244]]],
     ),
 ]

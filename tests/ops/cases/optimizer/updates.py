@@ -1,12 +1,8 @@
 from functools import partial
 
-from .. import Case, Input
+from .. import SINGLE, Case, Input, given
 
 step = partial(Case, training=True, smooth=False)  # by design no gradient passes an update
-
-
-def given(*rows):
-    return [Input(values=row) for row in rows]
 
 
 def drawn(states, shape):
@@ -58,4 +54,66 @@ CASES = [
     ),
     step("_adagrad_update", given([1], [3], [16]), {"lr": 1, "epsilon": 0}, expected=[0.4]),
     step("_adadelta_update", given([1], [2], [4], [9]), {"epsilon": 0}, expected=[-2]),
+    step(
+        "_adadelta_update",
+        given([1], [4], [4], [15]),
+        {"rho": 0.75, "epsilon": 9},
+        expected=[1 - 24**0.5],
+        others=[[7], [17.25]],
+    ),
+    step(
+        "_adagrad_update",
+        given([2], [6], [12]),
+        {"lr": 0.5, "rescale_grad": 0.5, "epsilon": 4},
+        expected=[1.7],
+        others=[[21]],
+    ),
+    # From MXNet 1.9.1.
+    step(
+        "sgd_update",
+        given([1, -2], [0.5, -3]),
+        COMMON | SETTINGS["sgd_update"][1],
+        dtypes=SINGLE,
+        expected=[0.97, -1.95],
+    ),
+    step(
+        "sgd_mom_update",
+        given([1, -2], [0.5, -3], [0.25, -0.5]),
+        COMMON | SETTINGS["sgd_mom_update"][1],
+        dtypes=SINGLE,
+        expected=[1.195, -2.4],
+        others=[[0.195, -0.4]],
+    ),
+    step(
+        "nag_mom_update",
+        given([1, -2], [0.5, -3], [0.25, -0.5]),
+        COMMON | SETTINGS["nag_mom_update"][1],
+        dtypes=SINGLE,
+        expected=[1.106, -2.23],
+        others=[[0.16947, -0.34885]],
+    ),
+    step(
+        "adam_update",
+        given([1, -2], [0.5, -3], [0.25, -0.5], [2, 3]),
+        COMMON | SETTINGS["adam_update"][1],
+        dtypes=SINGLE,
+        expected=[0.980812, -1.97105],
+        others=[[0.26, -0.48], [1.809, 2.716]],
+    ),
+    step(
+        "rmsprop_update",
+        given([1, -2], [0.5, -3], [2, 3]),
+        COMMON | SETTINGS["rmsprop_update"][1],
+        dtypes=SINGLE,
+        expected=[0.976415, -1.5],
+        others=[[1.618, 2.432]],
+    ),
+    step(
+        "rmspropalex_update",
+        given([1, -2], [0.5, -3], [2, 3], [0.25, -0.5], [-0.125, 0.375]),
+        COMMON | SETTINGS["rmspropalex_update"][1],
+        dtypes=SINGLE,
+        expected=[0.888406, -1.5],
+        others=[[1.618, 2.432], [0.26, -0.48], [-0.111593, 0.289458]],
+    ),
 ]

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from .. import Case, Input
+from .. import ALL, Case, Input
 
-ALL = ("float32", "float64", "float16", "uint8", "int8", "int32", "int64")
 TABLE = Input(values=[[1, 5, 3], [6, 2, 4]])
 DISTINCT = Input((2, 3, 4), values=(np.arange(24) * 7 % 24).reshape(2, 3, 4))
 CHOICES = [

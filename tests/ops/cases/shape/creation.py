@@ -1,8 +1,6 @@
 """Arrays made from attributes alone."""
 
-from .. import Case, Input
-
-ALL = ("float32", "float64", "float16", "uint8", "int8", "int32", "int64")
+from .. import ALL, Case, Input
 
 
 def made(op, expected, fast=False, **attrs):

@@ -1,8 +1,7 @@
 """Permuting axes and joining arrays."""
 
-from .. import Case, Input
+from .. import ALL, Case, Input, scrambled
 
-ALL = ("float32", "float64", "float16", "uint8", "int8", "int32", "int64")
 TABLE = Input(values=[[1, 2], [3, 4]])
 
 CASES = [
@@ -39,4 +38,32 @@ CASES = [
         expected=[[1, 3], [2, 4]],
     ),
     Case("stack", [(2, 3)], {"num_args": 1}),
+    # From MXNet 1.9.1.
+    Case(
+        "space_to_depth",
+        [scrambled(1, 2, 2, 4)],
+        {"block_size": 2},
+        expected=[
+            [[[3, -5]], [[-8, -4]], [[4, 5]], [[2, -7]], [[-6, -2]], [[-3, 6]], [[-1, 0]], [[7, 1]]]
+        ],
+    ),
+    Case(
+        "transpose",
+        [scrambled(2, 3, 2)],
+        {"axes": (1, 2, 0)},
+        fast=True,
+        expected=[[[4, 1], [-1, -3]], [[3, -4], [2, -5]], [[-6, 0], [-2, 5]]],
+    ),
+    Case(
+        "SwapAxis",
+        [scrambled(2, 3, 2)],
+        {"dim1": 0, "dim2": 2},
+        expected=[[[4, 1], [3, -4], [-6, 0]], [[-1, -3], [2, -5], [-2, 5]]],
+    ),
+    Case(
+        "diag",
+        [scrambled(3, 2, 4)],
+        {"k": 1, "axis1": 2, "axis2": 0},
+        expected=[[-5, -8], [-1, -12]],
+    ),
 ]

@@ -1,6 +1,6 @@
 """Enlarging an array with copies of its elements."""
 
-from .. import Case, Input
+from .. import Case, Input, scrambled
 
 ROW = Input(values=[[1, 2, 3]])
 IMAGE = Input(values=[[[[1, 2, 3]]]])
@@ -24,4 +24,22 @@ CASES = [
         for mode, row in PADDED.items()
     ),
     Case("Pad", [(1, 2, 3, 3)], {"mode": "reflect", "pad_width": (0, 0, 0, 0, 1, 2, 2, 0)}),
+    # From MXNet 1.9.1.
+    Case(
+        "Pad",
+        [scrambled(1, 1, 2, 3)],
+        {"mode": "reflect", "pad_width": (0, 0, 0, 0, 1, 0, 0, 2)},
+        expected=[[[[0, -2, -1, -2, 0], [1, 2, -3, 2, 1], [0, -2, -1, -2, 0]]]],
+    ),
+    Case(
+        "tile",
+        [scrambled(2, 2)],
+        {"reps": (2, 3)},
+        expected=[
+            [-2, -1, -2, -1, -2, -1],
+            [1, 0, 1, 0, 1, 0],
+            [-2, -1, -2, -1, -2, -1],
+            [1, 0, 1, 0, 1, 0],
+        ],
+    ),
 ]

@@ -1,8 +1,7 @@
 """Cutting arrays along axes."""
 
-from .. import Case, Input
+from .. import ALL, Case, Input
 
-ALL = ("float32", "float64", "float16", "uint8", "int8", "int32", "int64")
 TABLE = Input(values=[[1, 2, 3], [4, 5, 6]])
 
 CASES = [
@@ -32,12 +31,14 @@ CASES = [
         {"num_outputs": 3, "axis": -1, "squeeze_axis": True},
         dtypes=ALL,
         expected=[1, 4],
+        others=[[2, 5], [3, 6]],
     ),
     Case(
         "_split_v2",
         [Input(values=[1, 2, 3])],
         {"indices": (), "axis": 0, "sections": 2},
         expected=[1, 2],
+        others=[[3]],
     ),
     Case("_split_v2", [(2, 5)], {"indices": (0, 1, 3)}),
     Case("_split_v2", [(2, 3)], {"indices": (0, 1), "axis": 0, "squeeze_axis": True}),

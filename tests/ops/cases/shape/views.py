@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from .. import Case, Input
-
-ALL = ("float32", "float64", "float16", "uint8", "int8", "int32", "int64")
+from .. import ALL, Case, Input
 
 
 def view(op, before, after, **attrs):

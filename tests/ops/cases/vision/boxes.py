@@ -52,12 +52,14 @@ CASES = [
         ],
         smooth=False,
         expected=[[[1, -1, 0, np.log(2)], [0, 0, 0, 0]]],
+        others=[[[[1] * 4, [0] * 4]]],
     ),
     Case(
         "_contrib_bipartite_matching",
         [Input(values=[[3, 1], [9, 8], [2, 4]])],
         {"threshold": 0},
         expected=[-1, 0, 1],
+        others=[[1, 2]],
     ),
     Case(
         "_contrib_bipartite_matching",

@@ -1,6 +1,6 @@
 import numpy as np
 
-from .. import Case, Input
+from .. import SINGLE, Case, Input, scrambled
 
 CORNERS = [[0, 0, 0.5, 0.5], [0, 0, 0.5, 0.25], [0.5, 0.5, 1, 1]]
 ANCHORS = Input(values=[CORNERS])
@@ -35,5 +35,35 @@ CASES = [
         {"negative_mining_ratio": 1},
         smooth=False,
         expected=[[0] * 8 + [2.5, 0, 0, 0]],
+    ),
+    # From MXNet 1.9.1.
+    Case(
+        "_contrib_MultiBoxDetection",
+        [
+            Input(values=[[[0.125, 0.25, 0.5], [0.25, 0.625, 0.125], [0.625, 0.125, 0.375]]]),
+            scrambled(1, 12, step=1 / 4),
+            ANCHORS,
+        ],
+        smooth=False,
+        dtypes=SINGLE,
+        expected=[
+            [
+                [1, 0.625, 0.009541, 0, 0.590459, 0.513793],
+                [0, 0.625, 0, 0.004911, 0.437818, 0.220088],
+                [1, 0.375, 0.45, 0.366494, 0.95, 1],
+            ]
+        ],
+    ),
+    Case(
+        "_contrib_MultiBoxTarget",
+        [
+            ANCHORS,
+            Input(values=[[[1, 0.0625, 0.125, 0.625, 0.5], [0, 0.5, 0.375, 0.875, 1]]]),
+            scrambled(1, 3, 3),
+        ],
+        smooth=False,
+        dtypes=SINGLE,
+        expected=[[1.875, 1.25, 0.588915, -1.43841, 0, 0, 0, 0, -1.25, -1.25, -1.43841, 1.115718]],
+        others=[[[1, 1, 1, 1, 0, 0, 0, 0, 1, 1, 1, 1]], [[2, 0, 1]]],
     ),
 ]

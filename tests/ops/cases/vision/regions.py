@@ -1,6 +1,6 @@
 import numpy as np
 
-from .. import Case, Input
+from .. import SINGLE, Case, Input, scrambled
 
 RAMP = Input(values=np.arange(16).reshape(1, 1, 4, 4))  # 4*y + x
 # Inside, partly outside, and padding.
@@ -37,5 +37,37 @@ CASES = [
         "_contrib_PSROIPooling",
         [(2, 4, 3, 4), ROIS],
         {"spatial_scale": 0.5, "output_dim": 1, "pooled_size": 4, "group_size": 2},
+    ),
+    # From MXNet 1.9.1.
+    Case(
+        "ROIPooling",
+        [scrambled(2, 1, 4, 5), Input(values=[[1, 0.75, 1.25, 7.25, 4.75]])],
+        {"pooled_size": (2, 3), "spatial_scale": 0.5},
+        expected=[[[[-11, 18, 18], [3, 11, 17]]]],
+    ),
+    Case(
+        "_contrib_ROIAlign",
+        [scrambled(2, 1, 4, 5), Input(values=[[1, 0.75, 1.25, 7.25, 4.75]])],
+        {"pooled_size": (2, 3), "spatial_scale": 0.5, "aligned": True},
+        dtypes=SINGLE,
+        expected=[[[[-11.32812, -2.156249, 9.130209], [-10.19792, -0.624999, 9.53125]]]],
+    ),
+    Case(
+        "_contrib_ROIAlign",
+        [scrambled(2, 4, 4, 5), Input(values=[[1, 0.75, 1.25, 7.25, 4.75]])],
+        {
+            "pooled_size": (1, 2),
+            "spatial_scale": 0.5,
+            "sample_ratio": 2,
+            "position_sensitive": True,
+        },
+        expected=[[[[12.734375, 7.3125]], [[1.265625, 15.671875]]]],
+    ),
+    Case(
+        "_contrib_PSROIPooling",
+        [scrambled(2, 8, 3, 5), Input(values=[[1, 0.75, 1.25, 7.25, 4.75]])],
+        {"pooled_size": 2, "spatial_scale": 0.5, "output_dim": 2},
+        dtypes=SINGLE,
+        expected=[[[[-26.83333, 37.25], [-1, -12.75]], [[-11.5, -38.25], [-62.16667, 11.25]]]],
     ),
 ]

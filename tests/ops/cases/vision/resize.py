@@ -1,6 +1,6 @@
 import numpy as np
 
-from .. import Case, Input
+from .. import Case, Input, scrambled
 
 RESIZE, ADAPTIVE = "_contrib_BilinearResize2D", "_contrib_AdaptiveAvgPooling2D"
 NEAREST = {"scale": 2, "sample_type": "nearest", "num_args": 1}
@@ -45,4 +45,37 @@ CASES = [
     ),
     Case(ADAPTIVE, [(2, 3, 5, 2)], {"output_size": 3}),
     Case(ADAPTIVE, [(2, 3, 3, 2)]),
+    # From MXNet 1.9.1.
+    Case(
+        "UpSampling",
+        [scrambled(1, 1, 2, 2), scrambled(1, 1, 4, 4)],
+        {"scale": 2, "sample_type": "bilinear", "num_filter": 1, "num_args": 2},
+        expected=[[[[2, 10, 1, 2], [0, 11, 17, 4], [-15, -11, -9, -6], [2, -4, -7, 0]]]],
+    ),
+    Case(
+        "UpSampling",
+        [scrambled(1, 1, 1, 2), scrambled(1, 1, 2, 4)],
+        {"scale": 2, "sample_type": "nearest", "num_args": 2, "multi_input_mode": "sum"},
+        expected=[[[[3, -4, -3, 1], [1, -3, -1, -2]]]],
+    ),
+    Case(
+        RESIZE,
+        [scrambled(1, 1, 2, 4)],
+        {"height": 3, "width": 3},
+        expected=[[[[3, -3, 2], [2, -2.25, 0.5], [1, -1.5, -1]]]],
+    ),
+    # From PyTorch.
+    Case(
+        RESIZE,
+        [scrambled(1, 1, 2, 3)],
+        {"height": 4, "width": 2, "align_corners": False},
+        expected=[[[[1.25, -1.75], [0.8125, -1.625], [-0.0625, -1.375], [-0.5, -1.25]]]],
+    ),
+    # From MXNet 1.9.1.
+    Case(
+        "_contrib_AdaptiveAvgPooling2D",
+        [scrambled(1, 1, 3, 4)],
+        {"output_size": (2, 3)},
+        expected=[[[[-1.25, 0.25, 0.75], [-4.25, -1.5, 0.75]]]],
+    ),
 ]
