@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, note, settings
 from hypothesis import strategies as st
 from support.sample import Sample
-from support.trials import plain_gradients
 
 import addback as mx
 from addback.testing import trials
@@ -72,7 +71,7 @@ def test_a_kernel_agrees_with_float64(
     if sample.arguments and family not in FORWARD_ONLY:
         exact = sample.in_float64()
         exact.heads = [head.astype(np.float64) for head in sample.heads]
-        gradients = plain_gradients(exact)
+        gradients = exact.plain_gradients()
         # A sum may cancel to nothing, while the rounding errors of its terms add up.
         sample.tolerance = tolerance * math.sqrt(terms)
         faults += trials.executor(sample, how._replace(reqs=(*grad_reqs, reqs[0])), gradients)

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import pytest
 from numpy.lib.stride_tricks import as_strided
-from support import checker, trials
+from support import checker
 from support.sample import Sample
 
 from addback.core.steps import Tensor
 from addback.ops.lowering import commit, fallback, transfer
 from addback.ops.lowering.cache import CALLS
 from addback.ops.registry import find
+from addback.testing import trials
 
 from .cases import Case, given
 
@@ -36,12 +37,15 @@ def test_notices_an_ignored_request(monkeypatch, check, adds):
     CALLS.clear()
     monkeypatch.setattr(commit, "_direct_request", lambda *_: None)
     monkeypatch.setattr(commit, "transfer", stubborn_transfer)
-    assert check(EXP)
+    assert "elements differ" in str(check(EXP))
 
 
 def test_notices_an_ignored_overlap(monkeypatch):
+    case = Case("transpose", [(3, 3)])
+    assert not checker.check_aliasing(case)
+    CALLS.clear()
     monkeypatch.setattr(Tensor, "overlaps", lambda *_: False)
-    assert checker.check_aliasing(Case("transpose", [(3, 3)]))
+    assert "elements differ" in str(checker.check_aliasing(case))
 
 
 def test_notices_a_write_past_the_end(monkeypatch):
@@ -52,18 +56,19 @@ def test_notices_a_write_past_the_end(monkeypatch):
 
     monkeypatch.setattr(fallback, "assign", overrun)
     faults = trials.call(
-        Sample.drawn(EXP), library="numpy", layouts=("default", "byte range"), reqs=("write",)
+        Sample.drawn(EXP), trials.Combination("numpy", ("default", "byte range"), ("write",))
     )
     assert "nothing may be written" in "".join(faults)
 
 
 def test_notices_a_wrong_gradient(monkeypatch):
     monkeypatch.setattr(find("exp"), "gradient", lambda self, grad: grad, raising=False)
-    assert checker.check_derivatives(EXP)
+    assert "gradient of data: " in str(checker.check_derivatives(EXP))
 
 
 def test_notices_a_wrong_known_value():
-    assert checker.check_known_value(Case("_ones", [], {"shape": 2}, expected=[1, 1.001]))
+    report = checker.check_known_value(Case("_ones", [], {"shape": 2}, expected=[1, 1.001]))
+    assert "element 1 is 1.0, expected 1.001" in str(report)
 
 
 @pytest.mark.parametrize("others", [[[2]], [[1], [1]]])
@@ -75,4 +80,4 @@ def test_notices_a_wrong_state(others):
 
 
 def test_notices_a_fallback():
-    assert checker.check_fast(Case("_shuffle", [(5, 2)]))
+    assert "no other kernel" in str(checker.check_fast(Case("_shuffle", [(5, 2)])))

@@ -1,10 +1,12 @@
 """Every property, for every Case of every operator."""
 
+import numpy as np
 import pytest
 from support import checker
 from support.sample import Sample
 
 from addback.ops.registry import REGISTRY, find
+from addback.testing.comparison import has_no_finite_value
 
 from .cases import all_cases
 
@@ -16,6 +18,7 @@ def for_cases(applies=lambda case: True):
 
 
 def assert_none(report):
+    assert report.tried
     if report:
         pytest.fail(str(report), pytrace=False)
 
@@ -34,6 +37,11 @@ def test_every_deterministic_operator_has_known_values():
     assert several - {case.op for case in CASES if case.others} == set()
 
 
+def test_no_case_compares_nan_with_nan_alone():
+    blind = [case for case in CASES if any(map(has_no_finite_value, Sample.drawn(case).outputs))]
+    assert list(map(str, blind)) == []
+
+
 @for_cases(lambda case: case.expected is not None)
 def test_known_value(case):
     assert_none(checker.check_known_value(case))
@@ -44,7 +52,7 @@ def test_requests_and_layouts(case):
     assert_none(checker.check_requests(case))
 
 
-@for_cases(lambda case: case.inputs)
+@for_cases(checker.can_alias)
 def test_aliasing(case):
     assert_none(checker.check_aliasing(case))
 
@@ -54,9 +62,15 @@ def test_other_dtypes(case):
     assert_none(checker.check_other_dtypes(case))
 
 
-@for_cases(lambda case: case.smooth and checker.has_gradients(case))
+@for_cases(lambda case: not case.no_derivative and checker.has_gradients(case))
 def test_gradient_is_the_derivative(case):
     assert_none(checker.check_derivatives(case))
+
+
+@for_cases(lambda case: case.no_derivative)
+def test_a_case_without_a_derivative_has_none(case):
+    with np.errstate(invalid="ignore"):
+        assert checker.check_derivatives(case), "the case does not need no_derivative"
 
 
 @for_cases()

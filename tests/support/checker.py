@@ -5,7 +5,6 @@ from itertools import product
 
 import numpy as np
 from support.sample import Sample
-from support.trials import plain_gradients
 
 from addback.ndarray.autograd.tape import modes
 from addback.testing import trials
@@ -20,6 +19,11 @@ DIFFERENCE_TOLERANCE = 1e-6
 
 def has_gradients(case):
     return bool(Sample.drawn(case).arguments)
+
+
+def can_alias(case):
+    """Whether an output has the dtype of an input, and both have elements."""
+    return any(_selection(case, Sample.drawn(case)).aliasing())
 
 
 def check_known_value(case):
@@ -60,7 +64,7 @@ def check_gradients(case):
     sample = Sample.drawn(case)
     if not sample.arguments:
         return _report(sample, _selection(case, sample).forward(), {})
-    gradients = plain_gradients(sample.in_float64())
+    gradients = sample.in_float64().plain_gradients()
     return _report(sample, _selection(case, sample).gradients(), gradients)
 
 
@@ -81,7 +85,7 @@ def known_value(sample, how, expected):
 
 
 def derivatives(sample, _):
-    for i, found in plain_gradients(sample).items():
+    for i, found in sample.plain_gradients().items():
         if fault := mismatch(found, sample.finite_differences(i), DIFFERENCE_TOLERANCE):
             yield f"gradient of {sample.names[i]}: {fault}"
 

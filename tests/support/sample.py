@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from addback.testing import trials
+from addback.testing.placement import copied
 from addback.testing.sample import SEED, OperatorSample, widened
 
 STEP = 1e-6  # of finite differences
@@ -18,6 +20,12 @@ class Sample(OperatorSample):
 
     def in_float64(self):
         return Sample(self.case, widened(self.inputs))
+
+    def plain_gradients(self):
+        """The gradients by input position, from the NumPy kernels on the default layout."""
+        reqs = dict.fromkeys(self.arguments, "write")
+        with self.running_on("numpy"):
+            return trials.recorded(self, list(map(copied, self.inputs)), reqs, "default")[1]
 
     def finite_differences(self, position):
         """The derivative of sum(heads * outputs) with respect to one input."""

@@ -60,10 +60,15 @@ class Case:
     attrs: dict = field(default_factory=dict)
     training: bool = False
     fast: bool = False  # in float32 no step may fall back to NumPy, forward or backward
-    smooth: bool = True  # False: by design, the gradient is not the derivative (losses, BlockGrad)
     dtypes: tuple = FLOATS
     expected: object = None  # the known value of output 0, for inputs given by `values`
     others: Sequence = ()  # those of all further outputs, and then of the new states
+
+    # Exceptions to the generic checks. One that the case does not need fails the suite.
+    no_derivative: str = ""  # why finite differences do not give the gradient
+    drops_nan: str = ""  # why a NaN need not reach the results that read it
+    refuses_non_finite: dict = field(default_factory=dict)  # the error's pattern, by input name
+    refuses_empty: str = ""  # the error's pattern, when inputs have no rows
 
     def draw(self, rng, dtype="float32"):
         return [(x if isinstance(x, Input) else Input(x)).draw(rng, dtype) for x in self.inputs]

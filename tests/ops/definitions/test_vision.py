@@ -23,6 +23,12 @@ def test_suppression_in_blocks_equals_one_box_at_a_time(count, class_count):
     assert box_geometry.survivors(corners, 0.4, classes).tolist() == is_kept.nonzero()[0].tolist()
 
 
+def test_an_anchor_that_is_no_sample_needs_no_match():
+    boxes, ones = nd.array([[[0, 0, 4, 2]]]), nd.ones(4)
+    found = contrib.box_encode(nd.zeros((1, 1)), -nd.ones((1, 1)), boxes, boxes, ones, ones)
+    assert [y.asnumpy().tolist() for y in found] == [[[[0] * 4]]] * 2
+
+
 def test_mining_takes_the_anchors_least_like_background():
     anchors = nd.array([[[i, 0, i + 1, 1] for i in range(4)]])
     label, logits = nd.array([[[2, 0, 0, 1, 1]]]), nd.array([[[0, 5, 1, 3], [0, 0, 0, 0]]])

@@ -1,5 +1,7 @@
 """Comparisons and logic."""
 
+import numpy as np
+
 from .. import ALL, Case, Input, given
 
 LHS, RHS = Input(values=[0, 0, 1, 2, 3]), Input(values=[0, 2, 2, 2, 2])
@@ -18,7 +20,17 @@ KNOWN = {
 
 
 def known(op, inputs, expected, **attrs):
-    return Case(op, inputs, attrs, smooth=False, dtypes=ALL, expected=expected)
+    is_tied = ("greater" in op or "lesser" in op) and attrs.get("scalar", 2) == 2
+    is_constant = "logical_or" in op and np.all(expected)
+    return Case(
+        op,
+        inputs,
+        attrs,
+        dtypes=ALL,
+        expected=expected,
+        no_derivative="an ordering jumps at a tie" if is_tied else "",
+        drops_nan="" if is_constant else "the result is true or false",
+    )
 
 
 CASES = [

@@ -41,13 +41,17 @@ STEPWISE = {
     "round": [-3, -2, -1, 0, 0, 2, 3],
     "sign": [-1, -1, -1, 0, 1, 1, 1],
 }
+JUMPS = dict.fromkeys(("floor", "ceil", "rint", "round", "sign"), "it jumps at one of the points")
 
 CASES = [
     *(
         Case(name, [Input(values=points)], expected=list(map(function, points)))
         for name, (function, points) in SMOOTH.items()
     ),
-    *(Case(name, [STEPS], smooth=False, expected=values) for name, values in STEPWISE.items()),
+    *(
+        Case(name, [STEPS], expected=values, no_derivative=JUMPS.get(name, ""))
+        for name, values in STEPWISE.items()
+    ),
     Case("erfinv", [Input(values=[math.erf(-1), math.erf(0.25)])], expected=[-1, 0.25]),
     Case("hard_sigmoid", [Input(values=[-3, 1, 3])], expected=[0, 0.7, 1]),
     Case(

@@ -15,7 +15,13 @@ CASES = [
     Case("log", [Input(values=[1, 2])], expected=[0, 0.6931471805599453]),
     Case("sqrt", [Input(values=[1, 4, 9])], expected=[1, 2, 3]),
     Case("Cast", [(2, 3)], {"dtype": "float64"}, dtypes=SIGNED),
-    Case("Cast", [Input(values=[-1.75, 2.5])], {"dtype": "int32"}, smooth=False, expected=[-1, 2]),
+    Case(
+        "Cast",
+        [Input(values=[-1.75, 2.5])],
+        {"dtype": "int32"},
+        expected=[-1, 2],
+        drops_nan="no integer is NaN",
+    ),
     Case(
         "clip",
         [MIXED],

@@ -11,6 +11,7 @@ CASES = [
         [Input(values=[1.5, -1.5, 7.5]), TABLE],
         SIZES,
         expected=[[3, 4], [1, 2], [5, 6]],
+        refuses_non_finite={"data": "index nan is out of range"},
     ),
     Case("Embedding", [Input((3, 5), 0, 3, whole=True, dtype="int32"), (3, 2)], SIZES),
 ]

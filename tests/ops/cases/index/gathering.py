@@ -5,8 +5,15 @@ from .. import Case, Input, indices
 MATRIX = Input(values=[[3, 1, 4], [2, 6, 5]])
 
 
+NO_ROW = "out of range for an axis of size 0"
+
 CASES = [
-    Case("take", [MATRIX, indices([[5, -1]])], expected=[[[2, 6, 5], [3, 1, 4]]]),
+    Case(
+        "take",
+        [MATRIX, indices([[5, -1]])],
+        expected=[[[2, 6, 5], [3, 1, 4]]],
+        refuses_empty=NO_ROW,
+    ),
     Case(
         "take",
         [MATRIX, indices([-1, 2, 4])],
@@ -19,6 +26,7 @@ CASES = [
         [MATRIX, indices([[1, 2, -1]])],
         {"axis": 0, "keepdims": True, "mode": "wrap"},
         expected=[[2, 1, 5]],
+        refuses_empty=NO_ROW,
     ),
     Case("batch_take", [MATRIX, indices([2, 0])], expected=[4, 2]),
     Case(

@@ -6,16 +6,26 @@ USE = {"use_sequence_length": True}
 
 CASES = [
     *(
-        Case(op, inputs, attrs)
+        Case(
+            op,
+            [(2, 4, 3), Input(values=[1, 3])],
+            USE | {"axis": 1},
+            refuses_non_finite={"sequence_length": "sequence_length holds"},
+        )
         for op in ("SequenceMask", "SequenceLast", "SequenceReverse")
-        for inputs, attrs in [
-            ([(3, 2, 2)], {}),
-            ([(2, 4, 3), Input(values=[1, 3])], USE | {"axis": 1}),
-        ]
     ),
+    Case("SequenceMask", [(3, 2, 2)]),
+    Case("SequenceLast", [(3, 2, 2)], refuses_empty="no last step"),
+    Case("SequenceReverse", [(3, 2, 2)]),
     Case("SequenceMask", [STEPS, LENGTHS], USE | {"value": -1}, expected=[[1, 2], [3, 4], [-1, 6]]),
-    Case("SequenceLast", [STEPS, LENGTHS], USE, expected=[3, 6]),
-    Case("SequenceReverse", [STEPS, LENGTHS], USE, expected=[[3, 6], [1, 4], [5, 2]]),
+    Case("SequenceLast", [STEPS, LENGTHS], USE, expected=[3, 6], refuses_empty="no last step"),
+    Case(
+        "SequenceReverse",
+        [STEPS, LENGTHS],
+        USE,
+        expected=[[3, 6], [1, 4], [5, 2]],
+        refuses_empty="sequence_length holds",
+    ),
     # From MXNet 1.9.1.
     Case(
         "SequenceMask",

@@ -2,18 +2,20 @@ from .. import SINGLE, Case, Input, scrambled
 
 PREFIX = "_contrib_interleaved_matmul_"
 TWO_STEPS = Input(values=[[[1, 2, 3]], [[4, 5, 6]]])
+NO_STEPS = "attention has shape"  # its steps are not on its first axis
 
 CASES = [
     Case(PREFIX + "selfatt_qk", [(3, 2, 12)], {"heads": 2}),
-    Case(PREFIX + "selfatt_valatt", [(3, 2, 12), (4, 3, 3)], {"heads": 2}),
+    Case(PREFIX + "selfatt_valatt", [(3, 2, 12), (4, 3, 3)], {"heads": 2}, refuses_empty=NO_STEPS),
     Case(PREFIX + "encdec_qk", [(2, 2, 4), (3, 2, 8)], {"heads": 2}),
-    Case(PREFIX + "encdec_valatt", [(3, 2, 8), (4, 2, 3)], {"heads": 2}),
+    Case(PREFIX + "encdec_valatt", [(3, 2, 8), (4, 2, 3)], {"heads": 2}, refuses_empty=NO_STEPS),
     Case(PREFIX + "selfatt_qk", [TWO_STEPS], {"heads": 1}, expected=[[[2, 5], [8, 20]]]),
     Case(
         PREFIX + "selfatt_valatt",
         [TWO_STEPS, Input(values=[[[1, 0], [2, 1]]])],
         {"heads": 1},
         expected=[[[3]], [[12]]],
+        refuses_empty=NO_STEPS,
     ),
     # From MXNet 1.9.1.
     Case(
@@ -36,6 +38,7 @@ CASES = [
             [[3, -16, -91, 26], [-76, -140, -52, -126]],
             [[-110, -160, -28, 8], [-118, -214, -1, -108]],
         ],
+        refuses_empty=NO_STEPS,
     ),
     Case(
         PREFIX + "encdec_qk",
@@ -56,5 +59,6 @@ CASES = [
             [[-23, 8, 31, -117], [-260, -8, -228, -344]],
             [[136, 111, 32, -2], [224, -278, -176, 297]],
         ],
+        refuses_empty=NO_STEPS,
     ),
 ]

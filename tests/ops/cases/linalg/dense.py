@@ -9,7 +9,13 @@ CASES = [
         "FullyConnected", [(2, 3, 4), (5, 4), (5,)], {"num_hidden": 5, "flatten": False}, fast=True
     ),
     Case("FullyConnected", [(3,), (2, 1), (2,)], {"num_hidden": 2}, fast=True),
-    Case("FullyConnected", [(3,), (2, 3), (2,)], {"num_hidden": 2, "flatten": False}, fast=True),
+    Case(
+        "FullyConnected",
+        [(3,), (2, 3), (2,)],
+        {"num_hidden": 2, "flatten": False},
+        fast=True,
+        refuses_empty="weight has shape",
+    ),
     Case(
         "FullyConnected",
         [Input(values=[[1, 10]]), MATRIX, Input(values=[1, -1])],

@@ -1,9 +1,11 @@
 from .. import SINGLE, Case, Input, given, scrambled
 
+STATISTICS = "no gradient passes the statistics that it outputs"
+
 
 def norm(op, data, channels, **attrs):
-    smooth = "output_mean_var" not in attrs
-    return Case(op, [data, (channels,), (channels,)], attrs, smooth=smooth)
+    why = STATISTICS * ("output_mean_var" in attrs)
+    return Case(op, [data, (channels,), (channels,)], attrs, no_derivative=why)
 
 
 def known(op, inputs, expected, **attrs):
@@ -31,7 +33,7 @@ CASES = [
         "LayerNorm",
         [scrambled(1, 3, 2), *given([2, -3, 4], [1, 5, 0])],
         {"axis": 1, "eps": 0.5, "output_mean_var": True},
-        smooth=False,
+        no_derivative=STATISTICS,
         dtypes=SINGLE,
         expected=[[[3.535001, 3.324953], [7.716072, 5.697486], [-1.448572, -3.719925]]],
         others=[[[[-1.333333, 0.333333]]], [[[1.840894, 1.433721]]]],
@@ -50,7 +52,7 @@ CASES = [
         "GroupNorm",
         [scrambled(1, 4, 2), *given([2, -3], [1, 5])],
         {"num_groups": 2, "eps": 0.5, "output_mean_var": True},
-        smooth=False,
+        no_derivative=STATISTICS,
         dtypes=SINGLE,
         expected=[
             [[3.205291, -1.544567], [-0.187465, 2.52674], [1.79753, 9.117462], [3.627513, 5.457496]]

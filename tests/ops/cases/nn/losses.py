@@ -1,10 +1,17 @@
+from functools import partial
 from math import log
 
 from .. import SINGLE, Case, Input, given, scrambled
 
+loss = partial(Case, no_derivative="a loss layer makes its own gradient")
+
 
 def softmax_output(data, label, **attrs):
-    return Case("SoftmaxOutput", [data, Input(label, 0, 3, whole=True)], attrs, smooth=False)
+    return loss(
+        "SoftmaxOutput",
+        [data, Input(label, 0, 3, whole=True)],
+        attrs,
+    )
 
 
 CASES = [
@@ -16,23 +23,32 @@ CASES = [
     softmax_output((2, 3, 2, 2), (2, 4), multi_output=True),
     softmax_output((2, 3, 2, 2), (2, 2, 2), multi_output=True, normalization="valid"),
     softmax_output((2, 4, 3), (2, 4), preserve_shape=True, normalization="batch"),
-    Case("SoftmaxOutput", [(4, 3), Input((4, 3), 0, 1)], smooth=False),
-    Case(
+    loss(
+        "SoftmaxOutput",
+        [(4, 3), Input((4, 3), 0, 1)],
+    ),
+    loss(
         "SoftmaxOutput",
         [Input(values=[[0, log(3)]]), Input(values=[1], dtype="int32")],
-        smooth=False,
         expected=[[0.25, 0.75]],
     ),
-    Case("MakeLoss", [Input(values=[1, -2])], {"grad_scale": 3}, smooth=False, expected=[1, -2]),
-    Case("MakeLoss", [(4, 3)], {"normalization": "batch"}, smooth=False),
-    Case("MakeLoss", [(4, 3)], {"normalization": "valid", "valid_thresh": 0.5}, smooth=False),
-    Case("make_loss", given([[1, -2], [4, 3]]), smooth=False, expected=[[1, -2], [4, 3]]),
+    loss("MakeLoss", [Input(values=[1, -2])], {"grad_scale": 3}, expected=[1, -2]),
+    loss(
+        "MakeLoss",
+        [(4, 3)],
+        {"normalization": "batch"},
+    ),
+    loss(
+        "MakeLoss",
+        [(4, 3)],
+        {"normalization": "valid", "valid_thresh": 0.5},
+    ),
+    loss("make_loss", given([[1, -2], [4, 3]]), expected=[[1, -2], [4, 3]]),
     # From MXNet 1.9.1.
-    Case(
+    loss(
         "SoftmaxOutput",
         [scrambled(1, 3, 2, step=1 / 2), Input(values=[[0, 2]])],
         {"multi_output": True},
-        smooth=False,
         dtypes=SINGLE,
         expected=[[[0.736125, 0.628532], [0.099624, 0.231224], [0.164252, 0.140244]]],
     ),

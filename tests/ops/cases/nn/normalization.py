@@ -1,4 +1,5 @@
 from .. import SINGLE, Case, Input, given, scrambled
+from .layer_norm import STATISTICS
 
 
 def batch_norm(shape, training, **attrs):
@@ -11,7 +12,7 @@ def batch_norm(shape, training, **attrs):
         attrs,
         training=training,
         fast=plain,
-        smooth=plain,
+        no_derivative=STATISTICS * (training and not plain),
         dtypes=("float32", "float64"),
     )
 
@@ -80,7 +81,7 @@ CASES = [
         [scrambled(2, 2, 2), *given([2, -3], [1, 5], [0.5, -1], [4, 9])],
         {"output_mean_var": True, "eps": 0.5},
         training=True,
-        smooth=False,
+        no_derivative=STATISTICS,
         dtypes=SINGLE,
         expected=[
             [[2.272284, -0.102646], [3.93251, 6.372487]],

@@ -3,6 +3,7 @@ from math import log
 from .. import SINGLE, Case, Input, scrambled
 
 ODDS = Input(values=[0, log(3)])
+LABEL = {"label": "label holds"}
 
 CASES = [
     *(
@@ -20,7 +21,12 @@ CASES = [
     Case("softmax", [ODDS], fast=True, expected=[0.25, 0.75]),
     Case("softmax", [ODDS], {"temperature": 0.5}, expected=[0.1, 0.9]),
     Case("log_softmax", [Input(values=[0, 200])], fast=True, expected=[-200, 0]),
-    Case("softmax", [(2, 3, 2), Input(values=[[0, 1], [2, 3]])], {"use_length": True, "axis": 1}),
+    Case(
+        "softmax",
+        [(2, 3, 2), Input(values=[[0, 1], [2, 3]])],
+        {"use_length": True, "axis": 1},
+        refuses_non_finite={"length": "length holds"},
+    ),
     Case(
         "softmax",
         [Input(values=[[0, log(3), 9]]), Input(values=[2], dtype="int32")],
@@ -31,11 +37,14 @@ CASES = [
     Case("softmin", [ODDS], expected=[0.75, 0.25]),
     Case("SoftmaxActivation", [(2, 3, 2, 2)], {"mode": "channel"}, fast=True),
     Case("SoftmaxActivation", [Input(values=[[[0, log(3)]]])], expected=[[[0.25, 0.75]]]),
-    Case("softmax_cross_entropy", [(4, 3), Input((4,), 0, 3, whole=True)]),
+    Case(
+        "softmax_cross_entropy", [(4, 3), Input((4,), 0, 3, whole=True)], refuses_non_finite=LABEL
+    ),
     Case(
         "softmax_cross_entropy",
         [Input(values=[[0, log(3)], [0, 0]]), Input(values=[0, 1])],
         expected=[log(8)],
+        refuses_non_finite=LABEL,
     ),
     # From MXNet 1.9.1.
     Case(

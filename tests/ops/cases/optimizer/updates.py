@@ -2,7 +2,7 @@ from functools import partial
 
 from .. import SINGLE, Case, Input, given
 
-step = partial(Case, training=True, smooth=False)  # by design no gradient passes an update
+step = partial(Case, training=True, no_derivative="no gradient passes an update")
 
 
 def drawn(states, shape):

@@ -11,6 +11,17 @@ PARAMETERS = {
     "negative_binomial": {"k": 3, "p": 0.4},
     "generalized_negative_binomial": {"mu": 2, "alpha": 0.5},
 }
+CONTINUOUS = ("uniform", "normal", "gamma", "exponential")
+DRAWN = "no gradient passes a draw"
+REFUSALS = {
+    "uniform": dict.fromkeys(("low", "high"), "expected finite low and high"),
+    "normal": {"sigma": "expected a standard deviation"},
+    "gamma": {"alpha": "expected alpha > 0", "beta": "and beta > 0"},
+    "exponential": {"lam": "expected lam > 0"},
+    "poisson": {"lam": "Poisson rate"},
+    "negative_binomial": {"k": "expected k > 0|Poisson rate", "p": "0 < p"},
+    "generalized_negative_binomial": {"mu": "mu >|Poisson rate", "alpha": "alpha >|Poisson rate"},
+}
 
 CASES = [
     *(
@@ -22,7 +33,8 @@ CASES = [
             f"_sample_{name}",
             [Input(values=[x, x]) for x in attrs.values()],
             {"shape": 3},
-            smooth=False,
+            no_derivative=DRAWN * (name in CONTINUOUS),
+            refuses_non_finite=REFUSALS[name],
         )
         for name, attrs in PARAMETERS.items()
     ),
@@ -32,7 +44,8 @@ CASES = [
         "_sample_normal",
         [Input(values=[1, 5]), Input(values=[0, 0])],
         {"shape": 2},
-        smooth=False,
+        no_derivative=DRAWN,
+        refuses_non_finite=REFUSALS["normal"],
         expected=[[1, 1], [5, 5]],
     ),
 ]

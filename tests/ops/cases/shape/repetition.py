@@ -11,7 +11,13 @@ CASES = [
     Case("tile", [(2, 3)], {"reps": (2, 2, 1)}),
     Case("repeat", [ROW], {"repeats": 2}, expected=[1, 1, 2, 2, 3, 3]),
     Case("repeat", [(2, 3)], {"repeats": 3, "axis": 0}),
-    Case("broadcast_axis", [ROW], {"axis": 0, "size": 2}, expected=[[1, 2, 3]] * 2),
+    Case(
+        "broadcast_axis",
+        [ROW],
+        {"axis": 0, "size": 2},
+        expected=[[1, 2, 3]] * 2,
+        refuses_empty="cannot broadcast",
+    ),
     Case("broadcast_like", [ROW, (2, 3)], expected=[[1, 2, 3]] * 2),
     Case("broadcast_like", [(2, 1), (4, 2, 3)], {"lhs_axes": -1, "rhs_axes": 0}),
     *(

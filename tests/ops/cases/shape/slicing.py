@@ -14,7 +14,13 @@ CASES = [
         expected=[[6, 4]],
     ),
     Case("slice_axis", [(2, 5, 3)], {"axis": 1, "begin": 1, "end": 3}, fast=True),
-    Case("slice_axis", [(2, 3)], {"axis": 0, "begin": 0, "end": 2}, fast=True),
+    Case(
+        "slice_axis",
+        [(2, 3)],
+        {"axis": 0, "begin": 0, "end": 2},
+        fast=True,
+        refuses_empty="no range in axis 0",
+    ),
     Case(
         "slice_axis",
         [TABLE],
@@ -24,7 +30,12 @@ CASES = [
         expected=[[2, 3], [5, 6]],
     ),
     Case("SliceChannel", [(2, 6, 2)], {"num_outputs": 3}),
-    Case("SliceChannel", [(3,)], {"num_outputs": 3, "axis": 0, "squeeze_axis": True}),
+    Case(
+        "SliceChannel",
+        [(3,)],
+        {"num_outputs": 3, "axis": 0, "squeeze_axis": True},
+        refuses_empty="needs parts of size 1",
+    ),
     Case(
         "SliceChannel",
         [TABLE],
@@ -41,5 +52,10 @@ CASES = [
         others=[[3]],
     ),
     Case("_split_v2", [(2, 5)], {"indices": (0, 1, 3)}),
-    Case("_split_v2", [(2, 3)], {"indices": (0, 1), "axis": 0, "squeeze_axis": True}),
+    Case(
+        "_split_v2",
+        [(2, 3)],
+        {"indices": (0, 1), "axis": 0, "squeeze_axis": True},
+        refuses_empty="do not ascend",
+    ),
 ]

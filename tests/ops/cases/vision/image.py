@@ -13,6 +13,7 @@ CASES = [
         [Input(values=[[[1, 3]], [[2, 6]]])],
         {"mean": (1, 4), "std": 2},
         expected=[[[0, 1]], [[-1, 1]]],
+        refuses_empty="has 0 channels",
     ),
     Case("_image_normalize", [(2, 3, 2, 2)], {"std": (1, 2, 4)}),
 ]

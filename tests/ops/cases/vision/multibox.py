@@ -1,6 +1,14 @@
+from functools import partial
+
 import numpy as np
 
 from .. import SINGLE, Case, Input, scrambled
+
+matching = partial(
+    Case,
+    no_derivative="matches pass no gradient on",
+    drops_nan="boxes are matched and dropped by comparisons",
+)
 
 CORNERS = [[0, 0, 0.5, 0.5], [0, 0, 0.5, 0.25], [0.5, 0.5, 1, 1]]
 ANCHORS = Input(values=[CORNERS])
@@ -19,32 +27,29 @@ CASES = [
             ]
         ],
     ),
-    Case(
+    matching(
         "_contrib_MultiBoxDetection",
         [
             Input(values=[[[0.5, 0.25, 1], [0.5, 0.75, 0]]]),
             Input(values=np.zeros((1, 12))),
             ANCHORS,
         ],
-        smooth=False,
         expected=[[[0, 0.75, *CORNERS[1]], [-1, 0.5, *CORNERS[0]], [-1] * 6]],
     ),
-    Case(
+    matching(
         "_contrib_MultiBoxTarget",
         [ANCHORS, Input(values=[[[2, 0.625, 0.5, 1.125, 1], [-1] * 5]]), (1, 4, 3)],
         {"negative_mining_ratio": 1},
-        smooth=False,
         expected=[[0] * 8 + [2.5, 0, 0, 0]],
     ),
     # From MXNet 1.9.1.
-    Case(
+    matching(
         "_contrib_MultiBoxDetection",
         [
             Input(values=[[[0.125, 0.25, 0.5], [0.25, 0.625, 0.125], [0.625, 0.125, 0.375]]]),
             scrambled(1, 12, step=1 / 4),
             ANCHORS,
         ],
-        smooth=False,
         dtypes=SINGLE,
         expected=[
             [
@@ -54,14 +59,13 @@ CASES = [
             ]
         ],
     ),
-    Case(
+    matching(
         "_contrib_MultiBoxTarget",
         [
             ANCHORS,
             Input(values=[[[1, 0.0625, 0.125, 0.625, 0.5], [0, 0.5, 0.375, 0.875, 1]]]),
             scrambled(1, 3, 3),
         ],
-        smooth=False,
         dtypes=SINGLE,
         expected=[[1.875, 1.25, 0.588915, -1.43841, 0, 0, 0, 0, -1.25, -1.25, -1.43841, 1.115718]],
         others=[[[1, 1, 1, 1, 0, 0, 0, 0, 1, 1, 1, 1]], [[2, 0, 1]]],

@@ -1,11 +1,20 @@
+from functools import partial
+
 import numpy as np
 
 from .. import SINGLE, Case, Input, scrambled
 
+proposal = partial(
+    Case,
+    no_derivative="proposals pass no gradient on",
+    drops_nan="boxes are ranked and dropped by comparisons",
+    refuses_non_finite={"im_info": "im_info holds"},
+)
+
 ONE_ANCHOR = {"scales": (1,), "ratios": (1,), "rpn_post_nms_top_n": 3}
 
 CASES = [
-    Case(
+    proposal(
         "_contrib_Proposal",
         [
             Input(values=[[[[0.75, 0.25]], [[0.25, 0.75]]]]),
@@ -13,17 +22,16 @@ CASES = [
             Input(values=[[16, 32, 1]]),
         ],
         ONE_ANCHOR,
-        smooth=False,
         expected=[[0, 16, 0, 31, 15], [0, 0, 0, 15, 15], [0, 16, 0, 31, 15]],
+        refuses_empty="holds 0 images",
     ),
-    Case(
+    proposal(
         "_contrib_MultiProposal",
         [(2, 2, 2, 3), Input((2, 4, 2, 3), low=-0.3, high=0.3), Input(values=[[32, 48, 0.5]] * 2)],
         ONE_ANCHOR | {"output_score": True},
-        smooth=False,
     ),
     # From MXNet 1.9.1.
-    Case(
+    proposal(
         "_contrib_Proposal",
         [scrambled(1, 4, 2, 3), scrambled(1, 8, 2, 3, step=1 / 64), Input(values=[[32, 48, 1]])],
         {
@@ -33,12 +41,12 @@ CASES = [
             "rpn_min_size": 4,
             "output_score": True,
         },
-        smooth=False,
         dtypes=SINGLE,
         expected=[[0, 7.907051, 0.509994, 23.9992, 9.615006], [0, 16.25943, 0, 46.20932, 13.18768]],
         others=[[[11], [10]]],
+        refuses_empty="holds 0 images",
     ),
-    Case(
+    proposal(
         "_contrib_MultiProposal",
         [
             scrambled(2, 4, 2, 3),
@@ -52,7 +60,6 @@ CASES = [
             "rpn_min_size": 4,
             "output_score": True,
         },
-        smooth=False,
         dtypes=SINGLE,
         expected=[
             [0, 39.24699, 17.66269, 47, 31],
