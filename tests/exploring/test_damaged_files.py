@@ -26,10 +26,15 @@ def folder(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "fault", [lambda: np.ones(10**7), lambda: mx.nd.empty(2**31), lambda: [][0]]
+    ("fault", "error"),
+    [
+        (lambda: np.ones(10**7), AssertionError),
+        (lambda: mx.nd.empty(2**31), AssertionError),
+        (lambda: [][0], IndexError),
+    ],
 )
-def test_the_limits_notice_a_fault(fault):
-    with pytest.raises((AssertionError, IndexError)), answers_within_limits():
+def test_the_limits_notice_a_fault(fault, error):
+    with pytest.raises(error), answers_within_limits():
         fault()
 
 
@@ -68,18 +73,25 @@ def test_records(folder, suffix, data):
             recordio.unpack(reader.read_idx(key))
 
 
+def image_shapes(path):
+    options = {"data_shape": (3, 4, 4), "batch_size": 1, "preprocess_threads": 1}
+    return [batch.data[0].shape for batch in mx.io.ImageRecordIter(path_imgrec=path, **options)]
+
+
+@pytest.mark.parametrize("kind", [".png", ".jpg"])
+def test_undamaged_image_records_are_read(folder, kind):
+    (folder / "sound").write_bytes(framed(recordio.pack_img((0, 1.0, 0, 0), PIXELS, img_fmt=kind)))
+    assert image_shapes(folder / "sound") == [(1, 3, 4, 4)]
+
+
 @given(st.sampled_from((".png", ".jpg")), st.booleans(), st.data())
 def test_image_records(folder, kind, keeps_framing, data):
-    pytest.importorskip("PIL")
     record = recordio.pack_img((0, 1.0, 0, 0), PIXELS, img_fmt=kind)
     content = damaged(record).map(framed) if keeps_framing else damaged(framed(record))
     (folder / "images").write_bytes(data.draw(content) + framed(record))
     # A few bytes of compressed image can stand for many pixels.
     with answers_within_limits(may_exhaust_memory=True):
-        for batch in mx.io.ImageRecordIter(
-            path_imgrec=folder / "images", data_shape=(3, 4, 4), batch_size=1, preprocess_threads=1
-        ):
-            assert batch.data[0].shape == (1, 3, 4, 4)
+        assert set(image_shapes(folder / "images")) == {(1, 3, 4, 4)}
 
 
 def step(updater):
@@ -100,6 +112,7 @@ def test_optimizer_states(name, data):
     updater = step(mx.optimizer.get_updater(mx.optimizer.create(name)))
     with zipfile.ZipFile(io.BytesIO(updater.get_states())) as archive:
         members = {member: archive.read(member) for member in archive.namelist()}
+    updater.set_states(zipped(members))  # so no refusal below is due to the way of packing
     # The archive's checksums would stop most damage before the readers of its members see it.
     member = data.draw(st.sampled_from(list(members)))
     original = members[member]

@@ -17,6 +17,7 @@ from .damage import answers_within_limits, damaged
 pytestmark = pytest.mark.filterwarnings("ignore:Cannot decide")
 
 CASES = all_cases()
+ONE_EACH = {case.op: case for case in CASES}
 NUMBERS = ["0", "-1", "1", "2", "3", "-2", "-7", "33", "100000", str(2**31), str(2**62)]
 TEXTS = [*NUMBERS, "", "None", "()", "True", "False", "nan", "inf", "1e39", "0.5", "int8", "\ud800"]
 STRANGERS = [None, True, -1, 0, 1, 2**70, 0.5, "", "null", "\ud800", [], [[]], [0, 0], {}, {"": 0}]
@@ -70,10 +71,6 @@ def use(text):
     return outputs
 
 
-def test_an_undamaged_graph_gets_as_far_as_running():
-    assert use(json.dumps(graph_of(next(case for case in CASES if case.op == "Convolution"))))
-
-
 @pytest.mark.parametrize(
     ("key", "expected"), [(":,@,@", (2, 2**40, 5)), ("@,:,@", (2**40, 5, 3)), ("1,@,@", (2**40, 5))]
 )
@@ -114,10 +111,24 @@ def test_bytes(case, data):
     use(data.draw(damaged(json.dumps(graph_of(case)).encode())).decode(errors="surrogateescape"))
 
 
-@pytest.mark.parametrize("case", {case.op: case for case in CASES}.values(), ids=lambda c: c.op)
-def test_float_attributes_that_are_not_finite(case):
-    for name, field in find(case.op).fields().items():
-        for text in ("nan", "inf", "-inf", "1e30") if "float" in str(field.annotation) else ():
-            graph = graph_of(case)
-            graph["nodes"][-1].setdefault("attrs", {})[name] = text
-            use(json.dumps(graph))
+FLOAT_ATTRIBUTES = [
+    (op, name)
+    for op in ONE_EACH
+    for name, field in find(op).fields().items()
+    if "float" in str(field.annotation)
+]
+
+
+@pytest.mark.parametrize(("op", "name"), FLOAT_ATTRIBUTES)
+def test_float_attributes_that_are_not_finite(op, name):
+    for text in ("nan", "inf", "-inf", "1e30"):
+        graph = graph_of(ONE_EACH[op])
+        graph["nodes"][-1].setdefault("attrs", {})[name] = text
+        use(json.dumps(graph))
+
+
+def test_undamaged_graphs_get_as_far_as_running():
+    """Otherwise their damage would never meet the executor."""
+    names = sorted({op for op, _ in FLOAT_ATTRIBUTES})
+    assert names
+    assert [op for op in names if not use(json.dumps(graph_of(ONE_EACH[op])))] == []

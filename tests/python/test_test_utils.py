@@ -47,5 +47,6 @@ def test_random_values():
     shape = utils.rand_shape_nd(3, 4)
     assert len(shape) == 3 and set(shape) <= {1, 2, 3, 4}
     assert utils.rand_ndarray(shape).shape == utils.random_arrays(shape).shape == shape
+    assert utils.rand_ndarray((9,)).asnumpy().std() > 0 and utils.random_arrays((9,)).std() > 0
     with pytest.raises(mx.MXNetError, match="csr"):
         utils.rand_ndarray(shape, "csr")

@@ -12,7 +12,8 @@ def test_onednn_agrees_with_the_reference_after_each_change(mode, bidirectional)
     fast = net.simple_bind(mx.cpu(), grad_req="null", data=(5, 3, 11))
     with mx.kernels.prefer("numpy"):
         reference = net.bind(mx.cpu(), fast.arg_dict)
-    assert "numpy" not in {step.library for step in fast.plan().steps}
+    fast_libraries, libraries = ({s.library for s in e.plan().steps} for e in (fast, reference))
+    assert "numpy" in libraries - fast_libraries
     rng = np.random.default_rng(0)
     for _ in range(2):
         for array in fast.arg_arrays:

@@ -28,6 +28,7 @@ def test_numpy_arrays_come_back_writable(values):
 def test_a_small_file_cannot_ask_for_much_memory():
     large = np.zeros(10**4)
     inflated = archive(np.savez, 1, large).replace(b"(10000,), }    ", b"(100000000,), }")
+    assert loads(archive(np.savez, 1, large))[0].size == large.size  # undamaged, it loads
     for content in (inflated, archive(np.savez_compressed, 1, large), archive(np.savez, 99, large)):
         tracemalloc.start()
         with pytest.raises(mx.MXNetError, match="damaged"):

@@ -28,7 +28,9 @@ def test_batches_are_joined_and_the_latest_epoch_is_the_default(addback, save, n
     executor.copy_params_from(*saved[epoch])
     got = predicted(addback, f"a.npy b.npy {option}")
     assert list(got) == ["softmax_output"]
-    assert_allclose(got["softmax_output"], executor.forward(data=x)[0].asnumpy(), rtol=1e-4)
+    expected = executor.forward(data=x)[0].asnumpy()
+    assert_allclose(got["softmax_output"], expected, rtol=1e-4)
+    assert not np.allclose(expected, np.roll(expected, 2, 0), rtol=1e-2)  # so their order shows
 
 
 def test_several_inputs_go_by_name(addback, refusal, save):
@@ -43,9 +45,11 @@ def test_several_inputs_go_by_name(addback, refusal, save):
 
 def test_a_label_is_needed_only_if_the_output_depends_on_it(addback, refusal, save):
     data, label = mx.sym.var("data"), mx.sym.var("label")
-    np.save("x.npy", np.zeros((2, 4)))
+    np.save("x.npy", np.log([[1, 2, 3, 4], [5, 3, 1, 1]]))
     save(mx.sym.SoftmaxOutput(data, label.reshape(-1), name="p"), data=(2, 4), label=(1, 2))
-    assert_allclose(predicted(addback, "x.npy")["p_output"], np.full((2, 4), 0.25))
+    assert_allclose(
+        predicted(addback, "x.npy")["p_output"], [[0.1, 0.2, 0.3, 0.4], [0.5, 0.3, 0.1, 0.1]], 1e-6
+    )
     save(mx.sym.SoftmaxOutput(data - label, label), data=(2, 4))
     assert "'label'" in refusal("predict net data=x.npy --out out.npz")
 

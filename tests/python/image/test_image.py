@@ -21,9 +21,13 @@ def test_reading_and_cropping(image, tmp_path):
     crop, box = mx.image.center_crop(image, (4, 2))
     assert box == (2, 2, 4, 2)
     np.testing.assert_array_equal(crop, PIXELS[2:4, 2:6])
-    crop, (x, y, w, h) = mx.image.random_crop(image, (3, 2))
-    np.testing.assert_array_equal(crop, PIXELS[y : y + h, x : x + w])
-    assert mx.image.resize_short(image, 3).shape == (3, 4, 3)
+    random.seed(0)
+    crops = [mx.image.random_crop(image, (6, 5)) for _ in range(50)]
+    assert {box for _, box in crops} == {(x, y, 6, 5) for x in range(3) for y in range(2)}
+    for crop, (x, y, w, h) in crops:
+        np.testing.assert_array_equal(crop, PIXELS[y : y + h, x : x + w])
+    halved = mx.image.resize_short(image, 3, interp=3)
+    np.testing.assert_allclose(halved, PIXELS.reshape(3, 2, 4, 2, 3).mean((1, 3)), atol=0.5)
     assert mx.image.scale_down((640, 480), (720, 120)) == (640, 106)
 
 

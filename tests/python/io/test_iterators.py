@@ -53,7 +53,8 @@ def test_last_batch(handling, expected):
 def test_shuffling_keeps_data_and_labels_together():
     np.random.seed(0)
     batch = next(arrays(5, shuffle=True))
-    assert batch.data[0].asnumpy().tolist() == batch.label[0].asnumpy().tolist() != [0, 1, 2, 3, 4]
+    labels = batch.label[0].asnumpy().tolist()
+    assert batch.data[0].asnumpy().tolist() == labels != sorted(labels) == [0, 1, 2, 3, 4]
     with pytest.raises(mx.MXNetError, match="number of examples"):
         mx.io.NDArrayIter(np.ones(4), np.ones(3))
 
@@ -72,7 +73,9 @@ def test_round_batch_borrows_from_the_next_epoch(makers, kind):
     assert epoch(batches) == [([0, 1, 2], 0), ([3, 4, 0], 1)]
     assert epoch(batches) == [([1, 2, 3], 0), ([4, 0, 1], 2)]
     batches = makers[kind](batch_size=3, round_batch=False)
-    assert epoch(batches) == epoch(batches)
+    for _ in range(2):
+        (first, _), (last, pad) = epoch(batches)
+        assert (first, last[:2], pad) == ([0, 1, 2], [3, 4], 1)
 
 
 def test_pixels_are_cropped_and_normalized(makers):
@@ -130,4 +133,4 @@ def test_wrappers():
     assert joined.provide_data == [("a", (3,)), ("b", (3,))]
     assert len(next(joined).data) == 2
     joined.reset()
-    assert epoch(joined) == epoch(joined) == epoch(arrays())
+    assert epoch(joined) == epoch(joined) == [([0, 1, 2], 0), ([3, 4, 0], 1)]

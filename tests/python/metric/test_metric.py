@@ -14,7 +14,7 @@ LOSSES = -np.log([0.8, 0.4, 0.9, 0.7])
     [
         ("acc", {}, SCORES, 0.75),
         ("acc", {}, mx.nd.array([0, 0, 0, 1]), 0.5),
-        ("top_k_acc", {"top_k": 2}, mx.nd.array([[1, 2, 3]] * 4), 0.75),
+        ("top_k_acc", {"top_k": 2}, mx.nd.array([[1, 2, 3], [3, 2, 1], [2, 1, 3], [1, 3, 2]]), 0.5),
         ("ce", {}, SCORES, LOSSES.mean()),
         ("nll_loss", {}, SCORES, LOSSES.mean()),
         ("perplexity", {"ignore_label": 0}, SCORES, np.exp(LOSSES[1:].mean())),
@@ -23,8 +23,8 @@ LOSSES = -np.log([0.8, 0.4, 0.9, 0.7])
         ("mae", {}, SCORES[:, 1:], 0.3),
         ("mse", {}, SCORES[:, 1], 0.125),
         ("rmse", {}, SCORES[:, 1], 0.125**0.5),
-        ("pearsonr", {}, 1 - 2 * LABELS, -1),
-        ("loss", {}, SCORES, 0.5),
+        ("pearsonr", {}, mx.nd.array([3, 1, 2, 0]), -(0.6**0.5)),
+        ("loss", {}, SCORES * mx.nd.array([1, 3]), 1.05),
     ],
 )
 def test_value_and_config(name, settings, pred, value):

@@ -11,7 +11,7 @@ METHODS = [
     ("sgd", {}),
     ("sgd", {"momentum": 0.9}),
     ("nag", {"momentum": 0.8}),
-    ("adam", {}),
+    ("adam", {"beta1": 0.5, "beta2": 0.75}),  # MXNet rounds the defaults to float32
     ("rmsprop", {}),
     ("rmsprop", {"centered": True}),
     ("adagrad", {}),
@@ -42,6 +42,29 @@ def test_resuming_equals_never_stopping(name, settings):
     descend(first, weight, 3)
     second.set_states(first.get_states())
     assert_array_equal(descend(second, weight, 3), whole)
+
+
+# From MXNet 1.9.1, in the order of METHODS.
+DESCENDED = [
+    [0.804357, -1.661854],
+    [0.630477, -1.365844],
+    [0.558139, -1.208443],
+    [0.704237, -1.7],
+    [0.369181, -1.262262],
+    [-0.338064, -0.387361],
+    [0.729098, -1.659313],
+    [0.490622, -1.000098],
+]
+
+
+@pytest.mark.parametrize(
+    ("method", "expected"), list(zip(METHODS, DESCENDED, strict=True)), ids=str
+)
+def test_known_descent(method, expected):
+    name, settings = method
+    common = {"learning_rate": 0.1, "wd": 0.2, "rescale_grad": 0.5, "clip_gradient": 0.75}
+    found = descend(updater(name, **common, **settings), mx.nd.array([1, -2]), 3)
+    assert_allclose(found, expected, atol=2e-6)
 
 
 def test_adam_starts_with_steps_of_the_learning_rate():

@@ -47,10 +47,13 @@ def test_ranks_train_as_one_process_does(ranks, alone, tmp_path):
     run(ranks, RANKS, "train", tmp_path)
     for title in ("fit", "add", "uneven"):
         first, *others = (dict(np.load(tmp_path / f"{title}{rank}.npz")) for rank in range(ranks))
+        assert all(np.isfinite(x).all() for x in first.values())  # NaN would equal NaN below
         for other in others:
             np.testing.assert_equal(other, first)
         if title != "uneven":
-            for name, want in np.load(alone / f"{title}0.npz").items():
+            wanted = dict(np.load(alone / f"{title}0.npz"))
+            assert len(wanted) == 4
+            for name, want in wanted.items():
                 np.testing.assert_allclose(first[name], want, atol=2e-6, err_msg=f"{title} {name}")
     assert {path.name[:5] for path in tmp_path.glob("rank*")} == {"rank0"}
     assert np.load(tmp_path / "threads1.npy") == max(len(os.sched_getaffinity(0)) // ranks, 1)
@@ -88,5 +91,6 @@ def test_a_killed_job_resumes_from_its_last_whole_checkpoint(tmp_path):
         if int(path.stem[-4:]) >= 3:
             path.unlink()
     Path(f"{cut}-0003.params").write_bytes(Path(f"{cut}-0001.params").read_bytes())
-    assert "Epoch[0]" not in run(2, EXAMPLE, "--prefix", cut, "--epochs", "3")
+    resumed = run(2, EXAMPLE, "--prefix", cut, "--epochs", "3")
+    assert "Epoch[0]" in output and "Epoch[0]" not in resumed
     assert Path(f"{cut}-0003.params").read_bytes() == Path(f"{whole}-0003.params").read_bytes()
