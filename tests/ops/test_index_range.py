@@ -59,7 +59,8 @@ def test_an_index_out_of_range_is_clipped_wrapped_or_refused(name):
             inside = int(index) % 3 if rule == "wrap" else min(max(index, 0), 2)
             expected = value_and_gradient(operator, inside, dtype)
             assert value_and_gradient(operator, index, dtype) == expected
-            assert value_and_gradient(operator, (inside + 1) % 3, dtype) != expected
+            neighbour = value_and_gradient(operator, (inside + 1) % 3, dtype)
+            assert neighbour[0] != expected[0] and neighbour[1] != expected[1]
     for index in [np.nan] if rule == "clip" else [np.nan, np.inf, -np.inf]:
         with pytest.raises(mx.MXNetError, match=r"out of|expected from|not finite"):
             value_and_gradient(operator, index, "float32")

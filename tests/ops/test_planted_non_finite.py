@@ -129,8 +129,9 @@ def gradient_faults(sample):
 
 @for_operators
 def test_the_reference_passes_nan_on(name):
-    checks = product((reference_faults, gradient_faults), samples_of(name))
-    faults = [fault for check, sample in checks for fault in check(sample)]
+    samples = samples_of(name)
+    faults = [fault for sample in samples for fault in reference_faults(sample)]
+    faults += [fault for s in samples if s.op.differentiable for fault in gradient_faults(s)]
     assert not faults, "\n".join(faults)
 
 
