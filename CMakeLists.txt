@@ -24,6 +24,12 @@ file(GLOB kernel_sources CONFIGURE_DEPENDS ops/native/src/*.cpp)
 pybind11_add_module(_native ${binding_sources})
 target_link_libraries(_native PRIVATE OpenMP::OpenMP_CXX)
 
+# table.cpp asks each of the other files for a kernel, through the function of that file's name.
+list(TRANSFORM kernel_sources REPLACE "^.*/(.*)\\.cpp$" "\\1" OUTPUT_VARIABLE families)
+list(REMOVE_ITEM families table)
+list(JOIN families "," families)
+set_source_files_properties(ops/native/src/table.cpp PROPERTIES COMPILE_DEFINITIONS "FAMILIES=${families}")
+
 # The kernels are compiled once for each instruction set, the plainest first: of an inline
 # function that several share, the linker keeps the first copy.
 function(add_kernels isa)

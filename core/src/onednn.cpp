@@ -5,6 +5,7 @@
 
 #include <dnnl.hpp>
 #include <dnnl_debug.h>
+#include <map>
 
 #include "routine.h"
 

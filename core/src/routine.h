@@ -3,24 +3,38 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <memory>
-#include <string>
 #include <vector>
 
 namespace addback {
 
 using Index = std::int64_t;
 
+enum class Presence { kRequired, kOptional, kList };
+
+// Where a tensor is among a step's arguments. For a list, that is its first tensor.
+template <class Element, Presence kPresence = Presence::kRequired>
+struct Operand {
+  int position;
+
+  bool is_present() const { return kPresence != Presence::kOptional || position >= 0; }
+};
+
+// Where a number that may change from run to run, such as a learning rate, is among a step's scalars.
+struct Scalar {
+  Index position;
+};
+
 struct Frame {
   void* const* args;  // what the step reads, then what it writes
   void* scratch;
   const double* scalars;
 
-  template <class T = float>
-  T* at(int position) const {
-    return static_cast<T*>(args[position]);
+  template <class Element, Presence kPresence>
+  Element* operator[](Operand<Element, kPresence> operand) const {
+    return operand.is_present() ? static_cast<Element*>(args[operand.position]) : nullptr;
   }
+  double operator[](Scalar scalar) const { return scalars[scalar.position]; }
 };
 
 // Routines are immutable, so one may run in several threads at once.
@@ -28,27 +42,15 @@ struct Routine {
   virtual ~Routine() = default;
   virtual void run(const Frame& frame) const = 0;
   std::size_t scratch_bytes = 0;
-  bool runs_in_bands = false;  // see kernels/bands.h
+  std::size_t table_bytes = 0;  // what it keeps on the heap besides itself: tables, generated code
+  bool runs_in_bands = false;   // see ops/native/src/bands.h
 };
 
 using RoutinePtr = std::shared_ptr<Routine>;
 
-// The settings of a native kernel, by name. A single number is a list of one.
-struct Settings {
-  std::map<std::string, std::vector<double>> values;
-  std::vector<RoutinePtr> parts;  // of a kernel that runs others
-
-  double number(const char* name, std::size_t position = 0) const {
-    return values.at(name).at(position);
-  }
-  Index integer(const char* name, std::size_t position = 0) const {
-    return static_cast<Index>(number(name, position));
-  }
-  bool flag(const char* name) const { return number(name) != 0; }
-  std::vector<Index> integers(const char* name) const {
-    const auto& found = values.at(name);
-    return {found.begin(), found.end()};
-  }
-};
+template <class... Items>
+std::size_t bytes_of(const std::vector<Items>&... tables) {
+  return ((tables.capacity() * sizeof(Items)) + ...);
+}
 
 }  // namespace addback

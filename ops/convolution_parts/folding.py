@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 
 from addback.core import _native
 from addback.core.spec import Spec
@@ -11,6 +11,7 @@ from addback.ops.definitions.elementwise.leaky import LeakyReLU
 from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.definitions.nn.fused import FusedConvolution
 from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Emit, Kernel
 from addback.ops.lowering.layouts import channels_last, plain
 from addback.ops.lowering.transfer import transformed
@@ -43,7 +44,7 @@ def fused_kernel(op: FusedConvolution, call: Call, emit: Emit, detail: str) -> K
 class Operands:
     """BatchNorm is folded into weights and bias, which are rebuilt when a source changes."""
 
-    def __init__(self, builder: Builder, op: FusedConvolution, inputs: Sequence[Tensor]) -> None:
+    def __init__(self, builder: Builder, op: FusedConvolution, inputs: Tensors) -> None:
         self._builder, self._op = builder, op
         named = dict(zip(op.input_names(), inputs))
         self.data, self.residual = named["data"], named.get("residual")
@@ -54,7 +55,7 @@ class Operands:
         self._channel = Spec((op.convolution.num_filter,))
 
     def weights(self, name: Hashable, spec: Spec, pack: Packer) -> Tensor:
-        def recipe(builder: Builder, sources: Sequence[Tensor], result: Tensor) -> None:
+        def recipe(builder: Builder, sources: Tensors, result: Tensor) -> None:
             factors = builder.temporary(self._channel) if self._norm else None
             if factors:
                 self._fold("fold_factors", builder, sources[1:], factors)
@@ -78,25 +79,20 @@ class Operands:
         activation = self._op.activation
         if self._slopes or not isinstance(activation, LeakyReLU):
             return self._slopes and in_default_layout(self._builder, self._slopes)
-        fill = _native.kernel("fill", size=self._channel.size, value=activation.slope, adds=False)
-        return self._builder.derive(
-            activation.key,
-            [],
-            self._channel,
-            lambda builder, sources, result: builder.helper(fill, [], [result], "slopes"),
-        )
+        parameters = {"size": self._channel.size, "value": activation.slope, "adds": False}
 
-    def _fold(self, name: str, builder: Builder, sources: Sequence[Tensor], result: Tensor) -> None:
+        def recipe(builder: Builder, sources: Tensors, result: Tensor) -> None:
+            builder.helper(*_native.kernel("fill", parameters, out=result), "slopes")
+
+        return self._builder.derive(activation.key, [], self._channel, recipe)
+
+    def _fold(self, name: str, builder: Builder, sources: Tensors, result: Tensor) -> None:
         norm = self._op.norm
         assert norm is not None
-        routine = _native.kernel(
-            name,
-            filters=result.spec.size,
-            eps=norm.eps,
-            fix_gamma=norm.fix_gamma,
-            bias=len(sources) > 4,
-        )
-        builder.helper(routine, [in_default_layout(builder, x) for x in sources], [result], name)
+        parameters = {"filters": result.spec.size, "eps": norm.eps, "fix_gamma": norm.fix_gamma}
+        named = zip(("gamma", "beta", "mean", "var", "bias"), sources)
+        operands = {key: in_default_layout(builder, tensor) for key, tensor in named}
+        builder.helper(*_native.kernel(name, parameters, **operands, out=result), name)
 
 
 def in_default_layout(builder: Builder, tensor: Tensor) -> Tensor:

@@ -11,11 +11,10 @@ from addback.core.types import Shape
 from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.definitions.nn.deconvolution import Deconvolution
 from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Factory, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last, plain
 from addback.ops.lowering.transfer import post_ops, transformed
-
-Tensors = Sequence[Tensor]
 
 
 def register_deconvolution(
@@ -59,9 +58,10 @@ def register_deconvolution(
 def sum_channels(builder: Builder, image: Tensor, total: Tensor, adds: bool) -> None:
     """Emit a bias's gradient, from that of the output."""
     image, channels = transformed(builder, image, channels_last(image.spec)), total.spec.size
-    sizes = {"rows": image.spec.size // channels, "channels": channels}
-    routine = _native.kernel("bias_gradient", threads=builder.threads, adds=adds, **sizes)
-    builder.run(routine, [image], [total], library="native", detail="bias", flops=0)
+    rows = image.spec.size // channels
+    parameters = {"rows": rows, "channels": channels, "threads": builder.threads, "adds": adds}
+    step = _native.kernel("bias_gradient", parameters, grad=image, out=total)
+    builder.run(*step, library="native", detail="bias", flops=0)
 
 
 def _partner(op: Deconvolution, data: Shape, output: Shape) -> Convolution:

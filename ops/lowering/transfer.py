@@ -40,10 +40,15 @@ def transfer(
     """Emit target = source, or target += source. They have one shape and do not overlap."""
     have, want = source.spec, target.spec
 
-    def emit(library: str, action: Action, reads: Sequence[Tensor], into: Tensor = target) -> None:
+    def emit(
+        library: str, action: Action, reads: Sequence[Tensor], writes: Sequence[Tensor]
+    ) -> None:
         reqs = (OpReq.kAddTo if adds else OpReq.kWriteTo,)
         label = Label(builder.label.node, builder.label.op, kind, library, reqs)
-        builder.run(action, reads, [into], **label._asdict())
+        builder.run(action, reads, writes, **label._asdict())
+
+    def native(name: str, x: Tensor | None, **parameters: object) -> None:
+        emit("native", *_native.kernel(name, parameters, x=x, out=target))
 
     def plain_copy(of: Tensor, spec: Spec) -> Tensor:
         copy = builder.temporary(spec.laid_out(DEFAULT))
@@ -58,30 +63,30 @@ def transfer(
         elif not want.is_plain:
             transfer(builder, plain_copy(source, want), target, kind, adds)
         else:
-            emit("numpy", partial(_assign, adds), [source])
+            emit("numpy", partial(_assign, adds), [source], [target])
     elif have.same_bytes(want) and not isinstance(want.layout, Excerpt):
         flat = Spec((want.nbytes // want.dtype.itemsize,), want.dtype)
         if not adds:
-            emit("native", _native.kernel("copy_bytes", nbytes=want.nbytes), [source])
+            native("copy_bytes", source, nbytes=want.nbytes)
         elif want.dtype == FLOAT32:
-            emit("native", _native.kernel("copy", size=flat.size, adds=True), [source])
+            native("copy", source, size=flat.size, adds=True)
         else:
-            emit("numpy", partial(_assign, adds), [source.seen_as(flat)], target.seen_as(flat))
+            emit("numpy", partial(_assign, adds), [source.seen_as(flat)], [target.seen_as(flat)])
     elif _suits_onednn(have, want):
         descs = _descs(have, want)
-        emit("onednn", reorder_routine(descs[0], descs[1], adds), [source])
+        emit("onednn", reorder_routine(descs[0], descs[1], adds), [source], [target])
     elif not have.is_plain and (adds or not want.is_plain):
         transfer(builder, plain_copy(source, have), target, kind, adds)
     elif not have.is_plain:
-        emit("native", _gather_routine("gather", have), [source])
+        native("gather", source, **_addressing(have))
     elif adds:
         total = plain_copy(target, want)
         transfer(builder, source, total, kind, adds=True)
         transfer(builder, total, target, "copy_back")
     else:
         if want.tag is not None and not want.is_dense:
-            emit("native", _native.kernel("zero_bytes", nbytes=want.nbytes), [])
-        emit("native", _gather_routine("scatter", want), [source])
+            native("zero_bytes", None, nbytes=want.nbytes)
+        native("scatter", source, adds=adds, **_addressing(want))
 
 
 def post_ops(adds: bool) -> Any:
@@ -113,13 +118,17 @@ def _descs(*specs: Spec) -> list[object]:
     ]
 
 
-def _gather_routine(name: str, spec: Spec) -> _native.Routine:
+def _addressing(spec: Spec) -> dict[str, Any]:
+    """The parameters that tell ops/native/src/gather.cpp where the elements of `spec` lie."""
     base, start = spec.layout if isinstance(spec.layout, Excerpt) else (spec, 0)
     assert base.tag is not None
-    offsets, itemsize = tags.offsets(base.shape, base.tag), spec.dtype.itemsize
-    return _native.kernel(
-        name, shape=base.shape, offsets=offsets, start=start, size=spec.size, itemsize=itemsize
-    )
+    return {
+        "shape": base.shape,
+        "offsets": tags.offsets(base.shape, base.tag),
+        "start": start,
+        "size": spec.size,
+        "dtype": spec.dtype,
+    }
 
 
 def assign(target: Array, value: Array, adds: bool) -> None:

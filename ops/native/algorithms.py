@@ -1,4 +1,4 @@
-"""Which of our convolutions suits a shape, and the settings and packed weights that each needs."""
+"""Which of our convolutions suits a shape, and its parameters and packed weights."""
 
 from __future__ import annotations
 
@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 
 from addback.core import _native
 from addback.core.spec import Spec
+from addback.core.steps import Tensor
 from addback.core.types import Shape
 from addback.ops.definitions.nn.convolution import Convolution
+from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, require
-from addback.ops.native.sweep import Sweep
+from addback.ops.native.sweep import Sweep, image_sizes
 
 MAX_DEPTHWISE_TAPS = 128
 SERIAL_FLOPS = 1 << 18  # less than it costs to wake the other threads
@@ -30,9 +33,25 @@ class Algorithm(NamedTuple):
     def detail(self) -> str:
         return f"winograd {self.tile}x{self.tile}" if self.tile else self.name
 
-    def settings(self, sweep: Sweep) -> dict[str, Any]:
-        pad = [-axis.taps[0][0] for axis in (sweep.y, sweep.x)]
-        return sweep.settings() | {"threads": self.threads, "tile": self.tile, "pad": pad}
+    def parameters(self, sweep: Sweep) -> dict[str, Any]:
+        if not self.tile:
+            return sweep.parameters() | {"threads": self.threads}
+        return {
+            "source": image_sizes(sweep.source),
+            "target": image_sizes(sweep.target),
+            "pad_y": -sweep.y.taps[0][0],
+            "pad_x": -sweep.x.taps[0][0],
+            "tile": self.tile,
+            "threads": self.threads,
+        }
+
+    def convolve(
+        self, sweep: Sweep, limits: dict[str, float], adds: bool, **operands: Tensor | None
+    ) -> tuple[_native.Routine, Tensors, Tensors]:
+        parameters = self.parameters(sweep) | limits | {"adds": adds}
+        if self.name == "depthwise":  # it has no scratch memory to lay out for each thread
+            del parameters["threads"]
+        return _native.kernel(self.name, parameters, **operands)
 
     def packing(self, sweep: Sweep, weight: Shape, backward: bool) -> Packing:
         filters, channels = (weight[0], math.prod(weight[1:])), (weight[1], math.prod(weight[2:]))
@@ -41,28 +60,33 @@ class Algorithm(NamedTuple):
             (filters, channels) if backward and not is_depthwise else (channels, filters)
         )
         taps = tuple(sweep.weight_taps(weight[3]))
-        return Packing(depth, columns, taps, is_depthwise, self.tile)
+        return Packing(*depth, *columns, taps, is_depthwise, self.tile)
 
 
 class Packing(NamedTuple):
     """See WeightView in ops/native/src/weights.h."""
 
-    depth: tuple[int, int]  # size and stride
-    columns: tuple[int, int]
+    depth: int
+    depth_stride: int
+    columns: int
+    column_stride: int
     taps: tuple[int, ...]
     whole: bool
     tile: int
 
     def spec(self) -> Spec:
         unit = 1 if self.whole else _native.lanes
-        matrix = self.depth[0] * -(-self.columns[0] // unit) * unit
+        matrix = self.depth * -(-self.columns // unit) * unit
         if self.tile:  # each matrix takes an odd number of cache lines
             return Spec(((self.tile + 2) ** 2, (-(-matrix // 16) | 1) * 16))
         return Spec((len(self.taps), matrix))
 
-    def routine(self, scaled: bool) -> _native.Routine:
+    def emit(self, builder: Builder, weights: Tensor, factors: Tensor | None, out: Tensor) -> None:
+        parameters = self._asdict()
+        del parameters["whole" if self.tile else "tile"]
         name = "winograd_pack" if self.tile else "pack"
-        return _native.kernel(name, scaled=scaled, **self._asdict())
+        step = _native.kernel(name, parameters, weights=weights, factors=factors, out=out)
+        builder.helper(*step, "weights", "reorder")
 
 
 def choose_algorithm(op: Convolution, data: Shape, call: Call) -> Algorithm:

@@ -13,30 +13,17 @@ from addback.ops.convolution_parts.transposed import register_deconvolution, sum
 from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.definitions.nn.fused import FusedConvolution
 from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel
 from addback.ops.lowering.layouts import channels_last, plain
 from addback.ops.native.algorithms import Packing, choose_algorithm
 from addback.ops.native.sweep import backward_sweeps, forward_sweep
 
-Tensors = Sequence[Tensor]
-_NO_EPILOGUE = {
-    "bias": False,
-    "residual": False,
-    "slope": False,
-    "low": -math.inf,
-    "high": math.inf,
-}
-
-
-def _pack(
-    packing: Packing, builder: Builder, weight: Tensor, factors: Tensor | None, result: Tensor
-) -> None:
-    reads = [weight, factors] if factors else [weight]
-    builder.helper(packing.routine(bool(factors)), reads, [result], "weights", "reorder")
+_NO_LIMITS = {"low": -math.inf, "high": math.inf}
 
 
 def _repack(packing: Packing, builder: Builder, sources: Tensors, result: Tensor) -> None:
-    _pack(packing, builder, sources[0], None, result)
+    packing.emit(builder, sources[0], None, result)
 
 
 @kernel("native", Convolution, FusedConvolution)
@@ -48,17 +35,18 @@ def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
 
     def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         operands = Operands(builder, op, inputs)
-        weights = operands.weights(packing, packing.spec(), partial(_pack, packing))
-        extras = {
-            "bias": operands.bias(),
-            "residual": operands.residual,
-            "slope": operands.slopes(),
-        }
-        epilogue = {name: tensor is not None for name, tensor in extras.items()} | op.limits
-        routine = _native.kernel(
-            algorithm.name, adds=adds[0], **algorithm.settings(sweep), **epilogue
+        step = algorithm.convolve(
+            sweep,
+            op.limits,
+            adds[0],
+            data=operands.data,
+            weights=operands.weights(packing, packing.spec(), packing.emit),
+            bias=operands.bias(),
+            residual=operands.residual,
+            slope=operands.slopes(),
+            out=outputs[0],
         )
-        builder.run(routine, [operands.data, weights, *filter(None, extras.values())], outputs)
+        builder.run(*step)
 
     return fused_kernel(op, call, emit, algorithm.detail)
 
@@ -72,15 +60,14 @@ def backward_data(op: Convolution, call: Call) -> Kernel:
 
     def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         if len(sweeps) < len(phases) and not adds[0]:
-            zero = _native.kernel("zero_bytes", nbytes=data.nbytes)
-            builder.helper(zero, [], outputs, "pixels that no window reads")
+            zero = _native.kernel("zero_bytes", {"nbytes": data.nbytes}, out=outputs[0])
+            builder.helper(*zero, "pixels that no window reads")
         for sweep in sweeps:
             packing = algorithm.packing(sweep, weight.shape, backward=True)
             packed = builder.derive(packing, inputs[1:], packing.spec(), partial(_repack, packing))
-            settings = algorithm.settings(sweep) | _NO_EPILOGUE
             flops = op.flops(data.shape) * len(packing.taps) // math.prod(op.kernel)
-            routine = _native.kernel(algorithm.name, adds=adds[0], **settings)
-            builder.run(routine, [inputs[0], packed], outputs, flops=flops)
+            operands = {"data": inputs[0], "weights": packed, "out": outputs[0]}
+            builder.run(*algorithm.convolve(sweep, _NO_LIMITS, adds[0], **operands), flops=flops)
 
     return Kernel(
         [grad, weight], [channels_last(data)], emit, accumulates={0}, detail=algorithm.detail
@@ -91,12 +78,14 @@ def backward_data(op: Convolution, call: Call) -> Kernel:
 def backward_weights(op: Convolution, call: Call) -> Kernel:
     grad, data = map(channels_last, call.inputs)
     algorithm = choose_algorithm(op, data.shape, call)
-    settings = algorithm.settings(forward_sweep(op.window, data.shape, grad.shape))
+    name = f"{algorithm.name}_weights"
+    parameters = algorithm.parameters(forward_sweep(op.window, data.shape, grad.shape))
 
     def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         if call.wanted[0]:
-            routine = _native.kernel(f"{algorithm.name}_weights", adds=adds[0], **settings)
-            builder.run(routine, inputs, outputs[:1], flops=op.flops(data.shape))
+            operands = {"grad": inputs[0], "data": inputs[1], "out": outputs[0]}
+            step = _native.kernel(name, parameters | {"adds": adds[0]}, **operands)
+            builder.run(*step, flops=op.flops(data.shape))
         if any(call.wanted[1:]):
             sum_channels(builder, inputs[0], outputs[-1], adds[-1])
 

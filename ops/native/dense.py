@@ -9,6 +9,7 @@ from addback.core.steps import Tensor
 from addback.ops.definitions.linalg.dense import FullyConnected
 from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import plain
 from addback.ops.native import convolution
@@ -26,9 +27,7 @@ def forward(op: FullyConnected, call: Call) -> Kernel:
     pointwise = Convolution(kernel=(1, 1), num_filter=hidden, no_bias=op.no_bias)
     inner = convolution.forward(pointwise, call._replace(inputs=specs, outputs=[result]))
 
-    def emit(
-        builder: Builder, inputs: Sequence[Tensor], outputs: Sequence[Tensor], adds: Sequence[bool]
-    ) -> None:
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         inner.emit(builder, list(map(Tensor.seen_as, inputs, specs)), outputs, adds)
 
     return inner._replace(

@@ -6,29 +6,29 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
-from addback.core import _native
-from addback.core.steps import Tensor
 from addback.ops.definitions.elementwise import arithmetic
 from addback.ops.definitions.elementwise.activation import Nonlinearity
 from addback.ops.definitions.elementwise.unary import Clip, Negative
 from addback.ops.definitions.shape.creation import Filled, OnesLike, ZerosLike
 from addback.ops.definitions.shape.views import View
 from addback.ops.lowering.builder import Builder
-from addback.ops.lowering.kernel import Call, Kernel, kernel, one_step, require
+from addback.ops.lowering.emit import Tensors, native_step, scalar_positions
+from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import plain, shared_layout
 from addback.ops.lowering.transfer import transfer
 from addback.ops.operator import Op
 
 
-def mapped(function: str, call: Call, **settings: float) -> Kernel:
+def mapped(function: str, call: Call, **parameters: float) -> Kernel:
     """The kernel of one function of ops/native/src/elementwise.cpp."""
     (output,) = call.outputs
     require(all(x.shape == output.shape for x in call.inputs), "the operands broadcast")
     spec = output.laid_out(shared_layout(call.inputs))
+    reads = ["x", "y"][: len(call.inputs)]
     return Kernel(
         takes=[spec] * len(call.inputs),
         gives=[spec],
-        emit=one_step(lambda adds: _native.kernel(function, size=spec.size, adds=adds, **settings)),
+        emit=native_step(function, {"size": spec.size, **parameters}, reads, ["out"]),
         in_place={0: range(len(call.inputs))},
         accumulates={0},
         detail=function,
@@ -36,7 +36,7 @@ def mapped(function: str, call: Call, **settings: float) -> Kernel:
 
 
 def _plain_function(function: str, op: Op, call: Call) -> Kernel:
-    return mapped(function, call)
+    return mapped(function, call, **scalar_positions(op))
 
 
 _FUNCTIONS: dict[str, tuple[type[Op], ...]] = {
@@ -82,13 +82,17 @@ def clip_backward(op: Clip, call: Call) -> Kernel:
 
 @kernel("native", Filled)
 def fill(op: Filled, call: Call) -> Kernel:
-    return mapped("fill_scalar", call) if op.scalars else mapped("fill", call, value=op.fill_value)
+    if op.scalars:
+        return mapped("fill_scalar", call, scalar=op.scalars.index("value"))
+    return mapped("fill", call, value=op.fill_value)
 
 
 @kernel("native", ZerosLike, OnesLike)
 def fill_like(op: Op, call: Call) -> Kernel:
-    filling = mapped("fill", call, value=float(isinstance(op, OnesLike)))
-    return filling._replace(takes=[None], in_place={})
+    spec = call.outputs[0].laid_out(shared_layout(call.inputs))
+    parameters = {"size": spec.size, "value": float(isinstance(op, OnesLike))}
+    emit = native_step("fill", parameters, [], ["out"])
+    return Kernel([None], [spec], emit, accumulates={0}, detail="fill")
 
 
 @kernel("native", View, dtype=None)
@@ -100,9 +104,7 @@ def copy(op: Op, call: Call) -> Kernel:
     else:
         source = plain(source)
 
-    def emit(
-        builder: Builder, inputs: Sequence[Tensor], outputs: Sequence[Tensor], adds: Sequence[bool]
-    ) -> None:
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         transfer(builder, inputs[0].seen_as(output), outputs[0], "kernel", adds[0])
 
     takes = [source, *[None] * (len(call.inputs) - 1)]

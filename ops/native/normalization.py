@@ -7,16 +7,14 @@ from typing import Any
 
 from addback.core import _native
 from addback.core.spec import Spec
-from addback.core.steps import Tensor
 from addback.ops.definitions.elementwise.unary import Clip
 from addback.ops.definitions.nn.fused import FusedNorm
 from addback.ops.definitions.nn.normalization import BatchNorm
 from addback.ops.gradient import Backward
 from addback.ops.lowering.builder import Builder
-from addback.ops.lowering.kernel import Call, Kernel, kernel, one_step, require
+from addback.ops.lowering.emit import Tensors, native_step
+from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last, plain
-
-Tensors = Sequence[Tensor]
 
 
 def _problem(
@@ -34,27 +32,28 @@ def _problem(
         is_there = is_worth_reorder or data.same_bytes(spec)
         require(norm.axis % rank == 1 and rank <= 5 and is_there, "channels are not innermost")
     channels = data.shape[norm.axis]
-    settings = {
+    parameters = {
         "rows": data.size // channels,
         "channels": channels,
         "threads": call.threads,
         "eps": norm.eps,
         "fix_gamma": norm.fix_gamma,
         "of_batch": norm.uses_batch_statistics,
-        "residual": op.adds_residual,
     }
-    return op, spec, settings | op.limits
+    return op, spec, parameters | op.limits
 
 
 @kernel("native", BatchNorm, FusedNorm)
 def forward(given: BatchNorm | FusedNorm, call: Call) -> Kernel:
-    op, spec, settings = _problem(given, call.inputs[0], call)
+    op, spec, parameters = _problem(given, call.inputs[0], call)
     channel, has_statistics = plain(call.inputs[1]), any(call.wanted[1:3])
-    settings |= {"momentum": op.norm.momentum, "statistics": has_statistics}
+    statistics = ["mean", "var"] if has_statistics else []
+    writes = ["out", *statistics, *(f"new_{state}" for state in op.updated_names())]
+    parameters["momentum"] = op.norm.momentum
     return Kernel(
         takes=[spec, *[channel] * 4, *[spec] * op.adds_residual],
         gives=[spec, *[channel if has_statistics else None] * 2, *[channel] * len(op.updates)],
-        emit=one_step(lambda adds: _native.kernel("batch_norm", adds=adds, **settings)),
+        emit=native_step("batch_norm", parameters, op.input_names(), writes),
         in_place={0: {0, 5} if op.adds_residual else {0}, 3: {3}, 4: {4}},
         accumulates={0},
     )
@@ -62,25 +61,28 @@ def forward(given: BatchNorm | FusedNorm, call: Call) -> Kernel:
 
 @kernel("native", BatchNorm, FusedNorm, method="backward")
 def backward(given: BatchNorm | FusedNorm, call: Call) -> Kernel:
-    op, spec, settings = _problem(given, call.inputs[1], call)
+    op, spec, parameters = _problem(given, call.inputs[1], call)
     channel, is_gated = plain(call.inputs[2]), op.activation is not None
     gate = "_clip" if isinstance(op.activation, Clip) else "_relu" if is_gated else ""
     # Without a residual, the activation's input is cheaper to compute again than to read.
-    operands = {"grad": spec, "data": spec, "gamma": channel, "mean": channel, "var": channel}
-    operands |= {"beta": channel} if is_gated else {}
-    operands |= {"output": spec} if is_gated and op.adds_residual else {}
-    gives = [x if wanted else None for x, wanted in zip((spec, channel, channel), call.wanted)]
+    takes = {"grad": spec, "data": spec, "gamma": channel, "mean": channel, "var": channel}
+    takes |= {"beta": channel} if is_gated else {}
+    takes |= {"output": spec} if is_gated and op.adds_residual else {}
+    sources = {"data": spec, "gamma": channel, "beta": channel}
+    gives = {name: x for (name, x), wanted in zip(sources.items(), call.wanted) if wanted}
+    gives |= {"residual": spec} if op.adds_residual else {}
 
     def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
-        given_adds = iter(adds)
-        each_adds = [x is not None and next(given_adds) for x in gives]
+        reads = dict(zip((name for name in call.op.input_names() if name in takes), inputs))
+        writes = {f"{name}_grad": tensor for name, tensor in zip(gives, outputs)}
+        added = [name for name, add in zip(gives, adds) if add]
+        flags = {f"adds_{name}": name in added for name in sources}
         name = f"batch_norm{gate}_backward"
-        routine = _native.kernel(name, adds=each_adds, gives=call.wanted, **settings)
-        builder.run(routine, inputs, outputs)
+        builder.run(*_native.kernel(name, parameters | flags, **reads, **writes))
 
     return Kernel(
-        takes=[operands.get(name) for name in call.op.input_names()],
-        gives=gives + [spec] * op.adds_residual,
+        takes=[takes.get(name) for name in call.op.input_names()],
+        gives=[gives.get(name) for name in sources] + [spec] * op.adds_residual,
         emit=emit,
         in_place={3 if op.adds_residual else 0: {0}},
         accumulates={0, 1, 2},

@@ -30,23 +30,30 @@ class Sweep(NamedTuple):
         """Where each tap's weight is in a filter."""
         return [row * kernel_width + column for _, row in self.y.taps for _, column in self.x.taps]
 
-    def settings(self) -> dict[str, Any]:
+    def parameters(self) -> dict[str, Any]:
         spans: list[list[int]] = []  # neighbouring taps, which are one stretch of memory
         for offset, _ in self.x.taps:
             if spans and sum(spans[-1]) == offset:
                 spans[-1][1] += 1
             else:
                 spans.append([offset, 1])
-        grid, step, origin, spacing, _ = zip(self.y, self.x)
         return {
-            "source": self.source,
-            "target": self.target,
-            "grid": grid,
-            "step": step,
-            "origin": origin,
-            "spacing": spacing,
-            "runs": [n for y, _ in self.y.taps for span in spans for n in (y, *span)],
+            **image_sizes(self.source),
+            **dict(zip(("filters", "out_height", "out_width"), self.target[1:])),
+            "rows": self.y.windows,
+            "columns": self.x.windows,
+            "step_y": self.y.step,
+            "step_x": self.x.step,
+            "out_y": self.y.origin,
+            "out_x": self.x.origin,
+            "out_step_y": self.y.spacing,
+            "out_step_x": self.x.spacing,
+            "runs": [{"y": y, "x": x, "length": n} for y, _ in self.y.taps for x, n in spans],
         }
+
+
+def image_sizes(shape: Shape) -> dict[str, int]:
+    return dict(zip(("images", "channels", "height", "width"), shape, strict=True))
 
 
 def forward_sweep(window: Window, data: Shape, output: Shape) -> Sweep:

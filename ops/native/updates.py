@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from addback.core import _native
 from addback.ops.definitions.optimizer.updates import (
     AdamUpdate,
@@ -9,7 +11,9 @@ from addback.ops.definitions.optimizer.updates import (
     SgdMomUpdate,
     SgdUpdate,
 )
-from addback.ops.lowering.kernel import Call, Kernel, kernel, one_step
+from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.emit import Tensors, scalar_positions
+from addback.ops.lowering.kernel import Call, Kernel, kernel
 from addback.ops.lowering.layouts import shared_layout
 from addback.ops.operator import Op
 
@@ -17,11 +21,16 @@ from addback.ops.operator import Op
 @kernel("native", SgdUpdate, SgdMomUpdate, NagMomUpdate, AdamUpdate)
 def update(op: Op, call: Call) -> Kernel:
     spec = call.outputs[0].laid_out(shared_layout(call.inputs))
+    parameters = {"size": spec.size, **scalar_positions(op)}
+    names = [*op.input_names(), "out", *(f"new_{state}" for state in op.updated_names())]
+
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
+        operands = dict(zip(names, [*inputs, *outputs], strict=True))
+        builder.run(*_native.kernel(op.name, parameters, **operands))
+
     return Kernel(
         takes=[spec] * len(call.inputs),
         gives=[spec] * len(call.outputs),
-        emit=one_step(
-            lambda adds: _native.kernel(op.name, size=spec.size, scalars=len(op.scalars))
-        ),
+        emit=emit,
         in_place=dict.fromkeys(range(len(call.outputs)), range(len(call.inputs))),
     )

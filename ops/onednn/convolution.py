@@ -15,13 +15,12 @@ from addback.ops.definitions.elementwise.unary import Clip
 from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.definitions.nn.fused import FusedConvolution, has_slopes
 from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel
 from addback.ops.lowering.layouts import channels_last, plain
 from addback.ops.lowering.transfer import post_ops, transfer
 from addback.ops.onednn.leaky import prelu_descs
 from addback.ops.onednn.primitive import chosen, no_desc, primitive, window_of
-
-Tensors = Sequence[Tensor]
 
 
 class _Problem:

@@ -30,8 +30,8 @@ def flat_operands(call: Call) -> tuple[Spec, Any]:
 
 def copy_nan(builder: Builder, source: Tensor, target: Tensor, adds: bool = True) -> None:
     """Emit the addition of `source` clipped to 0, which changes `target` only where it is NaN."""
-    routine = _native.kernel("clip", size=target.spec.size, low=0, high=0, adds=adds)
-    builder.helper(routine, [source], [target], "NaN check")
+    parameters = {"size": target.spec.size, "low": 0, "high": 0, "adds": adds}
+    builder.helper(*_native.kernel("clip", parameters, x=source, out=target), "NaN check")
 
 
 def _eltwise(op: Nonlinearity, desc: Any) -> Any:

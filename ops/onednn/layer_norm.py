@@ -10,10 +10,9 @@ from addback.core.spec import Spec
 from addback.core.steps import Tensor
 from addback.ops.definitions.nn.layer_norm import LayerNorm
 from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import plain
-
-Tensors = Sequence[Tensor]
 
 
 class _Problem:

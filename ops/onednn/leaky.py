@@ -7,10 +7,10 @@ from typing import Any
 
 from addback.core._native import dnnl
 from addback.core.spec import Spec
-from addback.core.steps import Tensor
 from addback.ops.convolution_parts.transposed import sum_channels
 from addback.ops.definitions.elementwise.leaky import LeakyReLU
 from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import per_channel
 from addback.ops.onednn.elementwise import copy_nan, flat_operands
@@ -49,9 +49,7 @@ def forward(op: LeakyReLU, call: Call) -> Kernel:
 def backward(op: LeakyReLU, call: Call) -> Kernel:
     inner = _gradient(op, call)
 
-    def emit(
-        builder: Builder, inputs: Sequence[Tensor], outputs: Sequence[Tensor], adds: Sequence[bool]
-    ) -> None:
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         inner.emit(builder, inputs, outputs, adds)
         copy_nan(builder, inputs[1], outputs[0])  # oneDNN takes it for a number on one side of 0
         if op.act_type == "prelu":  # on AVX-512 the slopes' gradient loses it too

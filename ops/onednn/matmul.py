@@ -8,10 +8,10 @@ from typing import Any
 from addback.core import _native
 from addback.core._native import dnnl
 from addback.core.spec import Spec
-from addback.core.steps import Tensor
 from addback.ops.definitions.linalg.batched import BatchDot
 from addback.ops.definitions.linalg.dense import Dot, FullyConnected
 from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel
 from addback.ops.lowering.layouts import plain
 from addback.ops.lowering.transfer import post_ops
@@ -72,16 +72,13 @@ def backward_weights(op: FullyConnected, call: Call) -> Kernel:
     hidden, features = call.outputs[0].shape
     rows = call.inputs[0].size // hidden
 
-    def emit(
-        builder: Builder, inputs: Sequence[Tensor], outputs: Sequence[Tensor], adds: Sequence[bool]
-    ) -> None:
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         grad, data = inputs
         factors = [(data, features)] if call.wanted[0] else []
         if any(call.wanted[1:]):  # the bias's gradient is that of a weight whose input is all ones
             ones = builder.temporary(Spec((rows,)))
-            builder.helper(
-                _native.kernel("fill", size=rows, value=1, adds=False), [], [ones], "ones"
-            )
+            fill = _native.kernel("fill", {"size": rows, "value": 1, "adds": False}, out=ones)
+            builder.helper(*fill, "ones")
             factors.append((ones, 1))
         for (factor, width), output, add in zip(factors, outputs, adds):
             design = product(hidden, rows, width, (True, False), False, post_ops(add))

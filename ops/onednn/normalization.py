@@ -12,11 +12,10 @@ from addback.core.spec import Spec
 from addback.core.steps import Tensor
 from addback.ops.definitions.nn.normalization import LRN, BatchNorm
 from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last, own_layout, plain
 from addback.ops.onednn.primitive import primitive
-
-Tensors = Sequence[Tensor]
 
 
 def _normalized(op: BatchNorm, given: Spec, sums: bool) -> tuple[Spec, Any]:
@@ -33,8 +32,8 @@ def _normalized(op: BatchNorm, given: Spec, sums: bool) -> tuple[Spec, Any]:
 
 
 def _fill(builder: Builder, target: Tensor, value: float) -> Tensor:
-    routine = _native.kernel("fill", size=target.spec.size, value=value, adds=False)
-    builder.helper(routine, [], [target], "fixed gamma")
+    parameters = {"size": target.spec.size, "value": value, "adds": False}
+    builder.helper(*_native.kernel("fill", parameters, out=target), "fixed gamma")
     return target
 
 
@@ -55,14 +54,17 @@ def batch_norm(op: BatchNorm, call: Call) -> Kernel:
         reads = [data, _scale(builder, op, gamma), beta]
         if updates:
             builder.run(design.routine(training_order), reads, outputs[:3])
-            blend = _native.kernel("blend", size=channel.size, kept=op.momentum, adds=False)
+            blend = {"size": channel.size, "kept": op.momentum, "adds": False}
             for old, batch, new in zip(moving, outputs[1:3], outputs[3:]):
-                builder.helper(blend, [old, batch], [new], "moving statistics")
+                step = _native.kernel("blend", blend, x=old, y=batch, out=new)
+                builder.helper(*step, "moving statistics")
         else:
             builder.run(routine, [*reads, *moving], outputs[:1])
-            copy = _native.kernel("copy_bytes", nbytes=channel.nbytes)
             for statistic, output in zip(moving, outputs[1:]):
-                builder.helper(copy, [statistic], [output], "statistics")
+                copy = _native.kernel(
+                    "copy_bytes", {"nbytes": channel.nbytes}, x=statistic, out=output
+                )
+                builder.helper(*copy, "statistics")
 
     statistics = [channel if updates or any(call.wanted[1:]) else None] * (len(call.outputs) - 1)
     in_place = {0: {0}, 3: {3}, 4: {4}}

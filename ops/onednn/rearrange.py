@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from addback.core import tags
 from addback.core._native import dnnl
 from addback.core.spec import Spec
-from addback.core.steps import Tensor
 from addback.ops.definitions.shape.rearrange import Concat, Permutation
 from addback.ops.definitions.shape.slicing import Slice, SliceAxis, SliceChannel
 from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last, plain, unblocked
 from addback.ops.lowering.transfer import reorder_routine
@@ -79,9 +79,7 @@ def _copies(data: Spec, strides: Sequence[int], skips: Sequence[int], output: Sp
     """The kernel whose outputs are `data`'s memory read with `strides`, each after its skip."""
     source = dnnl.Desc(output.shape, strides)
 
-    def emit(
-        builder: Builder, inputs: Sequence[Tensor], outputs: Sequence[Tensor], adds: Sequence[bool]
-    ) -> None:
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         for skip, target, add in zip(skips, outputs, adds):
             rest = inputs[0].seen_as(Spec((data.size - skip,)), skip * data.dtype.itemsize)
             builder.run(reorder_routine(source, output.describe(), add), [rest], [target])

@@ -11,11 +11,10 @@ from addback.core.spec import Opaque, Spec
 from addback.core.steps import Tensor
 from addback.ops.definitions.nn.rnn import RNN
 from addback.ops.lowering.builder import Builder, Recipe
+from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import plain
 from addback.ops.lowering.transfer import reorder_routine, transfer
-
-Tensors = Sequence[Tensor]
 
 # For each of oneDNN's gates, MXNet's. Its ReLU cell swallows NaN, so that one stays on NumPy.
 _GATES = {"rnn_tanh": (0,), "lstm": (0, 1, 2, 3), "gru": (1, 0, 2)}

@@ -9,9 +9,9 @@ from typing import Any
 from addback.core import _native
 from addback.core._native import dnnl
 from addback.core.spec import Spec
-from addback.core.steps import Tensor
 from addback.ops.definitions.nn.softmax import LogSoftmax, Softmax
 from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last
 from addback.ops.onednn.elementwise import copy_nan
@@ -42,12 +42,12 @@ def forward(op: Softmax | LogSoftmax, call: Call) -> Kernel:
     inner = primitive(dnnl.softmax(*problem), {dnnl.SRC: spec}, {dnnl.DST: spec}, in_place={0: {0}})
     sizes = dict(zip(("outer", "size", "inner"), (*problem[1].dims, 1)))
 
-    def emit(
-        builder: Builder, inputs: Sequence[Tensor], outputs: Sequence[Tensor], adds: Sequence[bool]
-    ) -> None:
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         inner.emit(builder, inputs, outputs, adds)
         # oneDNN leaves plausible numbers beside a NaN.
-        builder.helper(_native.kernel("spread_nan", **sizes), outputs, outputs, "NaN check")
+        builder.helper(
+            *_native.kernel("spread_nan", sizes, x=outputs[0], out=outputs[0]), "NaN check"
+        )
 
     return inner._replace(emit=emit)
 
@@ -59,9 +59,7 @@ def backward(op: Softmax | LogSoftmax, call: Call) -> Kernel:
     takes = {dnnl.DIFF_DST: spec, dnnl.DST: spec}
     inner = primitive(design, takes, {dnnl.DIFF_SRC: spec}, in_place={0: {0}})
 
-    def emit(
-        builder: Builder, inputs: Sequence[Tensor], outputs: Sequence[Tensor], adds: Sequence[bool]
-    ) -> None:
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         inner.emit(builder, inputs, outputs, adds)
         copy_nan(builder, inputs[1], outputs[0])  # on AVX-512, oneDNN's exp makes it infinite
 

@@ -79,19 +79,19 @@ def _can_join(steps: Sequence[Step], chain: Sequence[int]) -> bool:
 
 
 def _joined(chain: Sequence[Step], threads: int) -> Step:
-    routine = _native.kernel(
+    routine, reads, _ = _native.kernel(
         "bands",
-        *(step.action for step in chain),
-        operands=[len(step.reads) - 1 for step in chain],
-        threads=threads,
-        bytes=IMAGE_BYTES,
+        {"stages": [step.action for step in chain], "threads": threads, "bytes": IMAGE_BYTES},
+        data=chain[0].reads[0],
+        others=[tensor for step in chain for tensor in step.reads[1:]],
+        out=chain[-1].writes[0],
     )
     return replace(
         chain[-1],
         node=", ".join(step.node for step in chain),
         op=", ".join(step.op for step in chain),
         action=routine,
-        reads=(chain[0].reads[0], *(tensor for step in chain for tensor in step.reads[1:])),
+        reads=tuple(reads),
         scratch=Buffer(routine.scratch_bytes),
         detail="bands",
         flops=sum(step.flops for step in chain),

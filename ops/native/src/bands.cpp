@@ -5,10 +5,11 @@
 namespace addback::ISA {
 namespace {
 
-constexpr int kMaxStages = 8, kMaxOperands = 4;
+constexpr int kMaxStages = 8;
+constexpr int kMaxOperands = 4;  // weights, bias, residual and slope
 
 struct Stage {
-  std::shared_ptr<const Banded> routine;
+  const Banded* routine;
   Index first_operand, operands;  // its weights and the like, among the arguments
   Index band_at = 0;              // of its source, in a thread's scratch
 
@@ -40,26 +41,41 @@ struct Band {
   float* origin(Index first_row) const { return memory - (first_row + held.begin) * line; }
 };
 
-// The arguments are the first source, each stage's further operands, and the last result.
+struct Parameters : Fields {
+  std::vector<RoutinePtr> NAMED(stages);
+  Index NAMED(threads);
+  Index NAMED(bytes);  // that the bands of one thread should not exceed
+};
+
+struct Operands : Fields {
+  Input NAMED(data);
+  Operand<const float, Presence::kList> NAMED(others);  // what each stage reads besides its data
+  Output NAMED(out);
+};
+
 class Bands : public Routine {
  public:
-  explicit Bands(const Settings& s) : threads_(s.integer("threads")) {
-    for (const RoutinePtr& part : s.parts) {
-      const Index operands = s.integer("operands", stages_.size());
-      if (!part->runs_in_bands || operands > kMaxOperands || stages_.size() == kMaxStages)
-        throw std::invalid_argument("these routines cannot run in bands");
-      stages_.push_back({std::static_pointer_cast<Banded>(part), result_, operands});
-      result_ += operands;
-      stage_bytes_ = std::max(stage_bytes_, stages_.back().routine->thread_bytes());
+  explicit Bands(Given& given) : p_{given}, at_{given} {
+    require(!p_.stages.empty() && p_.stages.size() <= kMaxStages, "too many stages, or none");
+    Index next = at_.others.position;
+    for (const RoutinePtr& routine : p_.stages) {
+      require(routine->runs_in_bands, "a stage cannot run in bands");
+      const auto stage = std::static_pointer_cast<Banded>(routine);
+      stages_.push_back({stage.get(), next, stage->operands().out.position - 1});
+      next += stages_.back().operands;
+      stage_bytes_ = std::max(stage_bytes_, stage->thread_bytes());
+      table_bytes += stage->table_bytes;
     }
-    while (rows_ < stages_.back().sweep().rows && place_bands(rows_ + 1) <= s.integer("bytes")) ++rows_;
-    thread_bytes_ = stage_bytes_ + place_bands(rows_);
-    scratch_bytes = threads_ * thread_bytes_;
+    require(next == at_.out.position, "`others` is not what the stages read");
+    table_bytes += bytes_of(stages_, p_.stages);
+    while (rows_ < stages_.back().sweep().rows && lay_out_bands(rows_ + 1) <= p_.bytes) ++rows_;
+    thread_bytes_ = stage_bytes_ + lay_out_bands(rows_);
+    scratch_bytes = p_.threads * thread_bytes_;
   }
 
   void run(const Frame& frame) const override {
     const Index images = stages_.back().sweep().images, height = stages_.back().sweep().rows;
-    in_crews(threads_, false, [&](Crew crew) {
+    in_crews(p_.threads, false, [&](Crew crew) {
       char* scratch = static_cast<char*>(frame.scratch) + crew.number * thread_bytes_;
       const Range mine = Range{0, images * height}.piece(crew.number, crew.count);
       for (Index image = mine.begin / height; image * height < mine.end; ++image) {
@@ -71,7 +87,7 @@ class Bands : public Routine {
 
  private:
   // Makes room for `rows` of the result at a time, and returns its bytes.
-  Index place_bands(Index rows) {
+  Index lay_out_bands(Index rows) {
     Index bytes = 0;
     for (Index i = stages_.size() - 1; i > 0; --i) {
       rows = std::min(stages_[i].reach({0, rows}).size(), stages_[i].sweep().height);
@@ -86,7 +102,8 @@ class Bands : public Routine {
     Band sources[kMaxStages];
     for (Index i = 1; i <= last; ++i)
       sources[i] = {reinterpret_cast<float*>(scratch + stages_[i].band_at), stages_[i].line(), {0, 0}};
-    auto source = [&](Index i) { return i ? sources[i].origin(image * stages_[i].sweep().height) : frame.at(0); };
+    float* data = const_cast<float*>(frame[at_.data]);  // a frame holds no const pointers
+    auto source = [&](Index i) { return i ? sources[i].origin(image * stages_[i].sweep().height) : data; };
     for_blocks(all, rows_, [&](Range rows) {
       Range missing[kMaxStages];  // of each stage's result
       Index first = last;
@@ -99,21 +116,23 @@ class Bands : public Routine {
         const Stage& stage = stages_[i];
         void* args[kMaxOperands + 2] = {source(i)};
         std::copy_n(frame.args + stage.first_operand, stage.operands, args + 1);
-        args[stage.operands + 1] = i < last ? source(i + 1) : frame.at(result_);
+        args[stage.operands + 1] = i < last ? source(i + 1) : frame[at_.out];
         const Index top = image * stage.sweep().rows;
         stage.routine->run_rows({args, scratch, frame.scalars}, {top + missing[i].begin, top + missing[i].end});
       }
     });
   }
 
+  const Parameters p_;
+  const Operands at_;
   std::vector<Stage> stages_;
-  Index threads_, result_ = 1, rows_ = 1, stage_bytes_ = 0, thread_bytes_;
+  Index rows_ = 1, stage_bytes_ = 0, thread_bytes_;
 };
 
 }  // namespace
 
-RoutinePtr bands(const std::string& name, const Settings& settings) {
-  return name == "bands" ? std::make_shared<Bands>(settings) : nullptr;
+RoutinePtr bands(const std::string& name, Given& given) {
+  return name == "bands" ? std::make_shared<Bands>(given) : nullptr;
 }
 
 }  // namespace addback::ISA

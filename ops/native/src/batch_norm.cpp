@@ -8,50 +8,55 @@
 namespace addback::ISA {
 namespace {
 
-// Hands out a frame's arguments in order.
-class Arguments {
- public:
-  explicit Arguments(const Frame& frame) : frame_(frame) {}
-  float* next(bool present = true) { return present ? frame_.at(position_++) : nullptr; }
-
- private:
-  const Frame& frame_;
-  int position_ = 0;
+struct NormParameters : ChannelParameters {
+  double NAMED(eps);
+  float NAMED(low), NAMED(high);
+  bool NAMED(fix_gamma);
+  bool NAMED(of_batch);  // whether the statistics are the batch's, and not the moving ones
 };
 
+template <class Parameters, class Operands>
 class Norm : public ChannelSums {
- protected:
-  explicit Norm(const Settings& s)
-      : ChannelSums(s), eps_(s.number("eps")), low_(s.number("low")), high_(s.number("high")),
-        fix_gamma_(s.flag("fix_gamma")), of_batch_(s.flag("of_batch")), residual_(s.flag("residual")) {}
+ public:
+  Norm(const Parameters& p, const Operands& at) : ChannelSums(p), p_(p), at_(at) {}
 
-  double inverse_deviation(float var) const { return 1 / std::sqrt(var + eps_); }
+ protected:
+  double inverse_deviation(float var) const { return 1 / std::sqrt(var + p_.eps); }
   float scale(const float* gamma, Index c, float var) const {
-    return (fix_gamma_ ? 1 : gamma[c]) * inverse_deviation(var);
+    return (p_.fix_gamma ? 1 : gamma[c]) * inverse_deviation(var);
   }
   // Backward calls this too, and so finds exactly the elements that forward clamped.
   static INLINE Vec affine(Vec centred, Vec scale, Vec beta) { return centred * scale + beta; }
 
-  double eps_;
-  float low_, high_;
-  bool fix_gamma_, of_batch_, residual_;
+  const Parameters p_;
+  const Operands at_;
 };
 
-class Forward : public Norm {
+struct ForwardParameters : NormParameters {
+  double NAMED(momentum);
+  bool NAMED(adds);
+};
+
+struct ForwardOperands : Fields {
+  Input NAMED(data), NAMED(gamma), NAMED(beta), NAMED(moving_mean), NAMED(moving_var);
+  OptionalInput NAMED(residual);
+  Output NAMED(out);
+  OptionalOutput NAMED(mean), NAMED(var), NAMED(new_moving_mean), NAMED(new_moving_var);
+};
+
+class Forward : public Norm<ForwardParameters, ForwardOperands> {
  public:
-  explicit Forward(const Settings& s)
-      : Norm(s), momentum_(s.number("momentum")), gives_statistics_(s.flag("statistics")), adds_(s.flag("adds")) {}
+  using Norm::Norm;
 
   void run(const Frame& frame) const override {
-    Arguments args(frame);
-    const float *x = args.next(), *gamma = args.next(), *beta = args.next();
-    const float *old_mean = args.next(), *old_var = args.next(), *residual = args.next(residual_);
-    float *y = args.next(), *mean_out = args.next(gives_statistics_), *var_out = args.next(gives_statistics_);
-    float *new_mean = args.next(of_batch_), *new_var = args.next(of_batch_);
+    const float *x = frame[at_.data], *gamma = frame[at_.gamma];
+    const float *old_mean = frame[at_.moving_mean], *old_var = frame[at_.moving_var];
+    float *mean_out = frame[at_.mean], *var_out = frame[at_.var];
+    float *new_mean = frame[at_.new_moving_mean], *new_var = frame[at_.new_moving_var];
     in_crews(threads_, false, [&](Crew crew) {
       float *mean = floats(frame, crew.number, 2), *var = floats(frame, crew.number, 3);
       float* scales = floats(frame, crew.number, 4);
-      if (of_batch_) {
+      if (p_.of_batch) {
         measure(frame, crew, x, mean, var);
       } else {
         std::copy_n(old_mean, channels_, mean), std::copy_n(old_var, channels_, var);
@@ -59,10 +64,10 @@ class Forward : public Norm {
       for (Index c = 0; c < channels_; ++c) scales[c] = scale(gamma, c, var[c]);
       for (Index c = 0; c < channels_ && crew.number == 0; ++c) {
         put(mean_out, c, mean[c], false), put(var_out, c, var[c], false);
-        put(new_mean, c, old_mean[c] * momentum_ + mean[c] * (1 - momentum_), false);
-        put(new_var, c, old_var[c] * momentum_ + var[c] * (1 - momentum_), false);
+        put(new_mean, c, old_mean[c] * p_.momentum + mean[c] * (1 - p_.momentum), false);
+        put(new_var, c, old_var[c] * p_.momentum + var[c] * (1 - p_.momentum), false);
       }
-      apply(rows_of(crew, crew.number), x, mean, scales, beta, residual, y);
+      apply(rows_of(crew, crew.number), x, mean, scales, frame[at_.beta], frame[at_.residual], frame[at_.out]);
     });
   }
 
@@ -102,9 +107,9 @@ class Forward : public Norm {
 
   void apply(Range rows, const float* x, const float* mean, const float* scales, const float* beta,
              const float* residual, float* y) const {
-    const Vec low = splat(low_), high = splat(high_);
+    const Vec low = splat(p_.low), high = splat(p_.high);
     const Index channels = channels_;
-    const bool adds = adds_;
+    const bool adds = p_.adds;
     for (Index row = rows.begin; row < rows.end; ++row)
       for_vectors(0, channels, [&](Index c, auto lanes) INLINE_LAMBDA {
         const Index at = row * channels + c;
@@ -114,44 +119,52 @@ class Forward : public Norm {
         store(y + at, adds ? value + load(y + at, lanes) : value, lanes);
       });
   }
-
-  double momentum_;
-  bool gives_statistics_, adds_;
 };
 
 enum class Gate { kNone, kRelu, kClip };
 
+struct BackwardParameters : NormParameters {
+  bool NAMED(adds_data), NAMED(adds_gamma), NAMED(adds_beta);
+};
+
+struct BackwardOperands : Fields {
+  Input NAMED(grad), NAMED(data), NAMED(gamma);
+  OptionalInput NAMED(beta);  // with a gate
+  Input NAMED(mean), NAMED(var);
+  OptionalInput NAMED(output);  // with a gate and a residual
+  OptionalOutput NAMED(data_grad), NAMED(gamma_grad), NAMED(beta_grad), NAMED(residual_grad);
+};
+
 // With a residual, the first pass stores the gated gradient, which is the residual's own.
 template <Gate kGate, bool kResidual>
-class Backward : public Norm {
+class Backward : public Norm<BackwardParameters, BackwardOperands> {
  public:
-  explicit Backward(const Settings& s) : Norm(s), adds_(s.integers("adds")), gives_(s.integers("gives")) {}
+  using Norm::Norm;
 
   void run(const Frame& frame) const override {
-    Arguments args(frame);
-    const float *grad = args.next(), *x = args.next(), *gamma = args.next(), *beta = args.next(kGate != Gate::kNone);
-    const float *mean = args.next(), *var = args.next(), *y = args.next(kResidual && kGate != Gate::kNone);
-    float *dx = args.next(gives_[0]), *dgamma = args.next(gives_[1]), *dbeta = args.next(gives_[2]);
-    float* dresidual = args.next(kResidual);
+    const float *gamma = frame[at_.gamma], *var = frame[at_.var];
+    float *dx = frame[at_.data_grad], *dgamma = frame[at_.gamma_grad], *dbeta = frame[at_.beta_grad];
+    float* dresidual = frame[at_.residual_grad];
     in_crews(threads_, false, [&](Crew crew) {
       float *scales = floats(frame, crew.number, 2), *offset = floats(frame, crew.number, 3);
       float* slope = floats(frame, crew.number, 4);
       for (Index c = 0; c < channels_; ++c) scales[c] = scale(gamma, c, var[c]);
-      const Operands in{grad, x, y, mean, scales, beta, splat(low_), splat(high_)};
+      const Terms in{frame[at_.grad], frame[at_.data], frame[at_.output], frame[at_.mean], scales, frame[at_.beta],
+                     splat(p_.low), splat(p_.high)};
       reduce(frame, crew, in, dresidual);
 #pragma omp barrier
       for (Index c = 0; c < channels_; ++c) {
         const double inverse = inverse_deviation(var[c]), for_beta = total(frame, crew, 0, c);
         const double for_gamma = total(frame, crew, 1, c) * inverse;
         offset[c] = for_beta / rows_, slope[c] = for_gamma * inverse / rows_;
-        if (crew.number == 0) put(dgamma, c, fix_gamma_ ? 0 : for_gamma, adds_[1]), put(dbeta, c, for_beta, adds_[2]);
+        if (crew.number == 0) put(dgamma, c, p_.fix_gamma ? 0 : for_gamma, p_.adds_gamma), put(dbeta, c, for_beta, p_.adds_beta);
       }
       if (dx) spread(rows_of(crew, crew.number), in, dresidual, offset, slope, dx);
     });
   }
 
  private:
-  struct Operands {
+  struct Terms {
     const float *grad, *x, *y, *mean, *scales, *beta;
     Vec low, high;
 
@@ -169,7 +182,7 @@ class Backward : public Norm {
     }
   };
 
-  void reduce(const Frame& frame, const Crew& crew, const Operands in, float* dresidual) const {
+  void reduce(const Frame& frame, const Crew& crew, const Terms in, float* dresidual) const {
     double *plain = doubles(frame, crew.number, 0), *weighted = doubles(frame, crew.number, 1);
     float *sums = floats(frame, crew.number, 0), *products = floats(frame, crew.number, 1);
     std::fill_n(plain, channels_, 0.), std::fill_n(weighted, channels_, 0.);
@@ -189,9 +202,9 @@ class Backward : public Norm {
     });
   }
 
-  void spread(Range rows, const Operands in, const float* dresidual, const float* offset, const float* slope, float* dx) const {
+  void spread(Range rows, const Terms in, const float* dresidual, const float* offset, const float* slope, float* dx) const {
     const Index channels = channels_;
-    const bool adds = adds_[0], of_batch = of_batch_;
+    const bool adds = p_.adds_data, of_batch = p_.of_batch;
     for (Index row = rows.begin; row < rows.end; ++row)
       for_vectors(0, channels, [&](Index c, auto lanes) INLINE_LAMBDA {
         const Index at = row * channels + c;
@@ -202,23 +215,26 @@ class Backward : public Norm {
         store(dx + at, adds ? value + load(dx + at, lanes) : value, lanes);
       });
   }
-
-  std::vector<Index> adds_, gives_;
 };
 
 template <Gate kGate>
-RoutinePtr backward(const Settings& settings) {
-  if (settings.flag("residual")) return std::make_shared<Backward<kGate, true>>(settings);
-  return std::make_shared<Backward<kGate, false>>(settings);
+RoutinePtr backward(Given& given) {
+  const BackwardParameters p{given};
+  const BackwardOperands at{given};
+  const bool has_residual = at.residual_grad.is_present();
+  require(kGate == Gate::kNone || (has_residual ? at.output : at.beta).is_present(),
+          "a gate needs the operand beta, or with a residual the operand output");
+  if (has_residual) return std::make_shared<Backward<kGate, true>>(p, at);
+  return std::make_shared<Backward<kGate, false>>(p, at);
 }
 
 }  // namespace
 
-RoutinePtr batch_norm(const std::string& name, const Settings& settings) {
-  if (name == "batch_norm") return std::make_shared<Forward>(settings);
-  if (name == "batch_norm_backward") return backward<Gate::kNone>(settings);
-  if (name == "batch_norm_relu_backward") return backward<Gate::kRelu>(settings);
-  if (name == "batch_norm_clip_backward") return backward<Gate::kClip>(settings);
+RoutinePtr batch_norm(const std::string& name, Given& given) {
+  if (name == "batch_norm") return std::make_shared<Forward>(ForwardParameters{given}, ForwardOperands{given});
+  if (name == "batch_norm_backward") return backward<Gate::kNone>(given);
+  if (name == "batch_norm_relu_backward") return backward<Gate::kRelu>(given);
+  if (name == "batch_norm_clip_backward") return backward<Gate::kClip>(given);
   return nullptr;
 }
 

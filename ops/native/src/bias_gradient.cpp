@@ -4,11 +4,20 @@
 namespace addback::ISA {
 namespace {
 
+struct Parameters : ChannelParameters {
+  bool NAMED(adds);
+};
+
+struct Operands : Fields {
+  Input NAMED(grad);
+  Output NAMED(out);
+};
+
 struct BiasGradient : ChannelSums {
-  explicit BiasGradient(const Settings& s) : ChannelSums(s), adds(s.flag("adds")) {}
+  BiasGradient(const Parameters& p, const Operands& at) : ChannelSums(p), adds(p.adds), operands(at) {}
 
   void run(const Frame& frame) const override {
-    const float* grad = frame.at(0);
+    const float* grad = frame[operands.grad];
     in_crews(threads_, false, [&](Crew crew) {
       double* sums = doubles(frame, crew.number, 0);
       float* recent = floats(frame, crew.number, 0);
@@ -19,17 +28,18 @@ struct BiasGradient : ChannelSums {
       });
 #pragma omp barrier
       if (crew.number == 0)
-        for (Index c = 0; c < channels_; ++c) put(frame.at(1), c, total(frame, crew, 0, c), adds);
+        for (Index c = 0; c < channels_; ++c) put(frame[operands.out], c, total(frame, crew, 0, c), adds);
     });
   }
 
-  bool adds;
+  const bool adds;
+  const Operands operands;
 };
 
 }  // namespace
 
-RoutinePtr bias_gradient(const std::string& name, const Settings& settings) {
-  return name == "bias_gradient" ? std::make_shared<BiasGradient>(settings) : nullptr;
+RoutinePtr bias_gradient(const std::string& name, Given& given) {
+  return name == "bias_gradient" ? std::make_shared<BiasGradient>(Parameters{given}, Operands{given}) : nullptr;
 }
 
 }  // namespace addback::ISA

@@ -5,14 +5,18 @@
 
 namespace addback::ISA {
 
+struct ChannelParameters : Fields {
+  Index NAMED(rows), NAMED(channels), NAMED(threads);
+};
+
 // Sums over rows, for each channel: float32 within a chunk of rows, float64 across chunks.
 class ChannelSums : public Routine {
  protected:
   static constexpr int kFloats = 8, kDoubles = 2;  // arrays of one value for each channel, in each thread
 
-  explicit ChannelSums(const Settings& s)
-      : rows_(s.integer("rows")), channels_(s.integer("channels")), stride_(skewed(channels_)),
-        threads_(rows_ * channels_ < kParallelWork ? 1 : std::min(s.integer("threads"), rows_)),
+  explicit ChannelSums(const ChannelParameters& p)
+      : rows_(p.rows), channels_(p.channels), stride_(skewed(channels_)),
+        threads_(rows_ * channels_ < kParallelWork ? 1 : std::min(p.threads, rows_)),
         chunk_(std::clamp<Index>(8192 / channels_, 32, 256)) {
     scratch_bytes = threads_ * thread_bytes();
   }

@@ -1,6 +1,5 @@
 // Depthwise convolution, vectorised over channels. Its weights are packed as [tap][channel].
 #include "bands.h"
-#include "epilogue.h"
 #include "weights.h"
 
 namespace addback::ISA {
@@ -61,6 +60,7 @@ struct Pixels {
 class Walk {
  public:
   explicit Walk(const Sweep& sweep) : sweep_(sweep) {
+    require(sweep.taps <= kMaxTaps, "too many taps");
     auto is_triple = [](const Run& run) { return run.length == 3; };
     shared_stride_ = std::all_of(sweep_.runs.begin(), sweep_.runs.end(), is_triple) ? sweep_.step_x : 0;
   }
@@ -106,7 +106,7 @@ class Walk {
 
 class Forward : public Banded {
  public:
-  explicit Forward(const Settings& s) : Banded(s), walk_(sweep_), epilogue_(s) {}
+  explicit Forward(Given& given) : Banded(given), walk_(sweep_), p_{given} {}
 
   void run(const Frame& frame) const override {
     parallel_for(sweep_.images * sweep_.rows, sweep_.pixels() * sweep_.channels * sweep_.taps,
@@ -114,11 +114,12 @@ class Forward : public Banded {
   }
 
   void run_rows(const Frame& frame, Range rows) const override {
-    const Epilogue epilogue = epilogue_.on(frame);
+    const Epilogue epilogue(frame, p_, at_);
+    const float *data = frame[at_.data], *weights = frame[at_.weights];
     for (Index row = rows.begin; row < rows.end; ++row)
       walk_.for_pixels(row, [&](auto pixels) {
-        walk_.fetch_ahead(pixels, frame.at(0), epilogue.out);
-        compute(pixels, frame.at(0), frame.at(1), epilogue);
+        walk_.fetch_ahead(pixels, data, epilogue.out);
+        compute(pixels, data, weights, epilogue);
       });
   }
 
@@ -146,35 +147,36 @@ class Forward : public Banded {
   }
 
   Walk walk_;
-  EpilogueSettings epilogue_;
+  const EpilogueParameters p_;
 };
 
 class Weights : public Routine {
  public:
-  explicit Weights(const Settings& s)
-      : sweep_(s), walk_(sweep_), threads_(s.integer("threads")), adds_(s.flag("adds")),
+  explicit Weights(Given& given)
+      : sweep_(given), walk_(sweep_), p_{given}, at_{given},
         partials_{1, sweep_.channels, sweep_.taps, sweep_.channels, sweep_.taps * sweep_.channels} {
-    scratch_bytes = 2 * threads_ * partials_.size() * sizeof(float);
+    scratch_bytes = 2 * p_.threads * partials_.size() * sizeof(float);
+    table_bytes = bytes_of(sweep_.runs);
   }
 
-  // The arguments are the output's gradient, the data and the result.
   void run(const Frame& frame) const override {
     float* scratch = static_cast<float*>(frame.scratch);
-    in_crews(threads_, false, [&](Crew crew) {
+    const float *grad = frame[at_.grad], *data = frame[at_.data];
+    in_crews(p_.threads, false, [&](Crew crew) {
       const Index size = partials_.size();
-      float *total = scratch + crew.number * size, *recent = total + threads_ * size;
+      float *total = scratch + crew.number * size, *recent = total + p_.threads * size;
       std::fill_n(total, size, 0.f);
       // Two levels of sums keep the rounding error of a long one small.
       for_blocks(Range{0, sweep_.images * sweep_.rows}.piece(crew.number, crew.count), 16, [&](Range rows) {
         std::fill_n(recent, size, 0.f);
         for (Index row = rows.begin; row < rows.end; ++row)
           walk_.for_pixels(row, [&](auto pixels) {
-            walk_.fetch_ahead(pixels, frame.at(1), frame.at(0));
-            add(pixels, frame.at(0), frame.at(1), recent);
+            walk_.fetch_ahead(pixels, data, grad);
+            add(pixels, grad, data, recent);
           });
         for (Index i = 0; i < size; ++i) total[i] += recent[i];
       });
-      partials_.reduce(scratch, crew.count, frame.at(2), adds_);
+      partials_.reduce(scratch, crew.count, frame[at_.out], p_.adds);
     });
   }
 
@@ -194,18 +196,17 @@ class Weights : public Routine {
 
   Sweep sweep_;
   Walk walk_;
-  Index threads_;
-  bool adds_;
+  const WeightGradientParameters p_;
+  const WeightGradientOperands at_;
   Partials partials_;
 };
 
 }  // namespace
 
-RoutinePtr depthwise(const std::string& name, const Settings& settings) {
-  if (name != "depthwise" && name != "depthwise_weights") return nullptr;
-  if (Sweep(settings).taps > kMaxTaps) throw std::invalid_argument("too many taps for a depthwise kernel");
-  if (name == "depthwise") return std::make_shared<Forward>(settings);
-  return std::make_shared<Weights>(settings);
+RoutinePtr depthwise(const std::string& name, Given& given) {
+  if (name == "depthwise") return std::make_shared<Forward>(given);
+  if (name == "depthwise_weights") return std::make_shared<Weights>(given);
+  return nullptr;
 }
 
 }  // namespace addback::ISA

@@ -1,6 +1,5 @@
 // Dense convolution as a matrix product whose left factor is read from the image in place.
 #include "bands.h"
-#include "epilogue.h"
 #include "weights.h"
 
 namespace addback::ISA {
@@ -8,40 +7,43 @@ namespace {
 
 class Direct : public Banded {
  public:
-  explicit Direct(const Settings& s)
-      : Banded(s), epilogue_(s), threads_(s.integer("threads")), runs_(sweep_.runs.size()),
+  explicit Direct(Given& given)
+      : Banded(given), p_{given}, runs_(sweep_.runs.size()),
         depth_(sweep_.taps * sweep_.channels), panels_(ceil_div(sweep_.filters, kPanel)),
         streams_weights_(depth_ * sweep_.filters > kCachedFloats) {
     block_ = kRows * (streams_weights_ ? std::clamp<Index>(kCachedFloats / depth_ / kRows, 9, 36) : 16);
     // Threads share out pixels, which then stay in one core's cache from layer to layer, unless the
     // weights are the larger part.
     const Index pixels = sweep_.pixels();
-    const bool few_pixels = pixels < kRows * threads_ || pixels * (depth_ + sweep_.filters) < depth_ * sweep_.filters;
-    for (Index parts = 2; few_pixels && parts <= threads_; ++parts)
-      if (threads_ % parts == 0 && round_up(panels_, parts) * 8 <= panels_ * 9) column_parts_ = parts;
+    const bool few_pixels = pixels < kRows * p_.threads || pixels * (depth_ + sweep_.filters) < depth_ * sweep_.filters;
+    for (Index parts = 2; few_pixels && parts <= p_.threads; ++parts)
+      if (p_.threads % parts == 0 && round_up(panels_, parts) * 8 <= panels_ * 9) column_parts_ = parts;
     thread_bytes_ = round_up(block_ * ((runs_ + 1) * sizeof(Index) + depth_ * sizeof(float)), 64);
-    scratch_bytes = thread_bytes_ * threads_;
+    scratch_bytes = thread_bytes_ * p_.threads;
   }
 
   void run(const Frame& frame) const override {
-    in_crews(threads_, false, [&](Crew crew) {
-      const Index parts = crew.count == threads_ ? column_parts_ : 1;
+    in_crews(p_.threads, false, [&](Crew crew) {
+      const Index parts = crew.count == p_.threads ? column_parts_ : 1;
       const Range pixels = Range{0, sweep_.pixels()}.piece(crew.number / parts, crew.count / parts);
       const Range panels = Range{0, panels_}.piece(crew.number % parts, parts);
       char* scratch = static_cast<char*>(frame.scratch) + crew.number * thread_bytes_;
-      const Epilogue epilogue = epilogue_.on(frame);
+      const Epilogue epilogue(frame, p_, at_);
       for_blocks(pixels, block_, [&](Range block) { run_block(frame, epilogue, scratch, block, panels); });
     });
   }
 
   void run_rows(const Frame& frame, Range rows) const override {
-    const Epilogue epilogue = epilogue_.on(frame);
+    const Epilogue epilogue(frame, p_, at_);
     for_blocks({rows.begin * sweep_.columns, rows.end * sweep_.columns}, block_, [&](Range block) {
       run_block(frame, epilogue, static_cast<char*>(frame.scratch), block, {0, panels_});
     });
   }
 
  private:
+  struct Parameters : EpilogueParameters {
+    Index NAMED(threads);
+  };
   struct Block {
     Index* targets;        // each pixel's offset in the output
     const float** sources;  // [run][pixel]
@@ -50,8 +52,8 @@ class Direct : public Banded {
   void run_block(const Frame& frame, const Epilogue& epilogue, char* scratch, Range pixels, Range panels) const {
     const Block block{reinterpret_cast<Index*>(scratch), reinterpret_cast<const float**>(scratch) + block_};
     float* spare = reinterpret_cast<float*>(block.sources + block_ * runs_);
-    locate(frame.at(0), pixels, block, spare);
-    const float* weights = frame.at(1);
+    locate(frame[at_.data], pixels, block, spare);
+    const float* weights = frame[at_.weights];
     const Range all{0, pixels.size()};
     // Whole panels are finished in registers; a narrow last one, or one with slopes, in memory.
     const Index whole = epilogue.slope ? 0 : sweep_.filters / kPanel;
@@ -160,8 +162,8 @@ class Direct : public Banded {
     });
   }
 
-  EpilogueSettings epilogue_;
-  Index threads_, runs_, depth_, panels_;
+  const Parameters p_;
+  Index runs_, depth_, panels_;
   bool streams_weights_;
   Index block_, column_parts_ = 1;
 };
@@ -169,23 +171,22 @@ class Direct : public Banded {
 // The weight gradient: the output's gradient, transposed, times the windows, over blocks of pixels.
 class DirectWeights : public Routine {
  public:
-  explicit DirectWeights(const Settings& s)
-      : sweep_(s), threads_(s.integer("threads")), adds_(s.flag("adds")),
-        depth_(sweep_.taps * sweep_.channels),
+  explicit DirectWeights(Given& given)
+      : sweep_(given), p_{given}, at_{given}, depth_(sweep_.taps * sweep_.channels),
         groups_(ceil_div(sweep_.filters, kGroup)), panels_(ceil_div(depth_, kPanel)),
         partials_{sweep_.filters, sweep_.channels, sweep_.taps, sweep_.channels, skewed(depth_)},
-        together_(sweep_.filters * depth_ > kCachedFloats || sweep_.pixels() < kBlock * threads_) {
+        together_(sweep_.filters * depth_ > kCachedFloats || sweep_.pixels() < kBlock * p_.threads) {
     crew_floats_ = groups_ * kGroupStride + panels_ * kPanelStride;
-    sums_at_ = threads_ * partials_.filter_stride + (together_ ? 1 : threads_) * crew_floats_;
-    scratch_bytes = (sums_at_ + (together_ ? 1 : threads_) * partials_.size()) * sizeof(float);
+    sums_at_ = p_.threads * partials_.filter_stride + (together_ ? 1 : p_.threads) * crew_floats_;
+    scratch_bytes = (sums_at_ + (together_ ? 1 : p_.threads) * partials_.size()) * sizeof(float);
+    table_bytes = bytes_of(sweep_.runs);
   }
 
-  // The arguments are the output's gradient, the data and the result.
   void run(const Frame& frame) const override {
     float* scratch = static_cast<float*>(frame.scratch);
-    in_crews(threads_, together_, [&](Crew crew) {
+    in_crews(p_.threads, together_, [&](Crew crew) {
       float* window = scratch + omp_get_thread_num() * partials_.filter_stride;
-      float* left = scratch + threads_ * partials_.filter_stride + crew.number * crew_floats_;
+      float* left = scratch + p_.threads * partials_.filter_stride + crew.number * crew_floats_;
       float* right = left + groups_ * kGroupStride;
       float* sums = scratch + sums_at_ + crew.number * partials_.size();
       const Range pixels = Range{0, sweep_.pixels()}.piece(crew.number, crew.count);
@@ -202,7 +203,7 @@ class DirectWeights : public Routine {
         }
         crew.sync();
       });
-      partials_.reduce(scratch + sums_at_, crew.count, frame.at(2), adds_);
+      partials_.reduce(scratch + sums_at_, crew.count, frame[at_.out], p_.adds);
     });
   }
 
@@ -213,12 +214,13 @@ class DirectWeights : public Routine {
   void pack(const Frame& frame, Index base, Range mine, float* window, float* left, float* right) const {
     Pixel pixel = sweep_.pixel(base + mine.begin);
     const Index filters = sweep_.filters, depth = depth_;
+    const float *grads = frame[at_.grad], *data = frame[at_.data];
     for (Index i = mine.begin; i < mine.end; ++i, sweep_.advance(pixel)) {
-      const float* grad = frame.at(0) + (base + i) * filters;
+      const float* grad = grads + (base + i) * filters;
       float* to = left + i * kGroup;
       for (Index first = 0; first < filters; first += kGroup, to += kGroupStride)
         copy_vectors(grad + first, std::min<Index>(kGroup, filters - first), to);
-      const float* elements = read_window(frame.at(1), pixel, window);
+      const float* elements = read_window(data, pixel, window);
       to = right;
       for (Index first = 0; first < depth; first += kPanel, to += kPanelStride)
         copy_vectors(elements + first, std::min<Index>(kPanel, depth - first), to + i * panel_width(depth, first));
@@ -245,8 +247,8 @@ class DirectWeights : public Routine {
   }
 
   Sweep sweep_;
-  Index threads_;
-  bool adds_;
+  const WeightGradientParameters p_;
+  const WeightGradientOperands at_;
   Index depth_, groups_, panels_;
   Partials partials_;
   bool together_;
@@ -255,9 +257,9 @@ class DirectWeights : public Routine {
 
 }  // namespace
 
-RoutinePtr direct(const std::string& name, const Settings& settings) {
-  if (name == "direct") return std::make_shared<Direct>(settings);
-  if (name == "direct_weights") return std::make_shared<DirectWeights>(settings);
+RoutinePtr direct(const std::string& name, Given& given) {
+  if (name == "direct") return std::make_shared<Direct>(given);
+  if (name == "direct_weights") return std::make_shared<DirectWeights>(given);
   return nullptr;
 }
 

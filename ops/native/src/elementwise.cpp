@@ -1,49 +1,80 @@
 // out = f(inputs), or out += f(inputs), over flat float32 memory. All of them can run in place.
 #include <cmath>
-#include <utility>
+#include <tuple>
 
 #include "kernel.h"
 
 namespace addback::ISA {
 namespace {
 
-// `Function` takes a vector from each input, and then the scalars.
-template <int Inputs, int Scalars, class Function>
+struct Nullary : Fields {
+  Output NAMED(out);
+
+  auto inputs(const Frame&) const { return std::tuple(); }
+};
+struct Unary : Fields {
+  Input NAMED(x);
+  Output NAMED(out);
+
+  auto inputs(const Frame& frame) const { return std::tuple(frame[x]); }
+};
+struct Binary : Fields {
+  Input NAMED(x), NAMED(y);
+  Output NAMED(out);
+
+  auto inputs(const Frame& frame) const { return std::tuple(frame[x], frame[y]); }
+};
+
+struct Parameters : Fields {
+  Index NAMED(size);
+  bool NAMED(adds);
+};
+// What some functions take besides.
+struct WithScalar : Fields { Scalar NAMED(scalar); };
+struct WithValue : Fields { float NAMED(value); };
+struct WithShare : Fields { double NAMED(kept); };
+struct WithLimits : Fields { float NAMED(low), NAMED(high); };
+
+// `Function` takes a vector from each input, and then the scalar if there is one.
+template <class Operands, bool kHasScalar, class Function>
 class Map : public Routine {
  public:
-  Map(const Settings& settings, Function function)
-      : size_(settings.integer("size")), adds_(settings.flag("adds")), function_(function) {}
+  Map(Given& given, Function function)
+      : p_{given}, at_{given}, scalar_(kHasScalar ? WithScalar{given}.scalar : Scalar{}), function_(function) {}
 
   void run(const Frame& frame) const override {
-    parallel_for(ceil_div(size_, kLanes), size_, [&](Index begin, Index end) {
-      apply(frame, begin * kLanes, std::min(end * kLanes, size_), std::make_index_sequence<Inputs>(),
-            std::make_index_sequence<Scalars>());
+    parallel_for(ceil_div(p_.size, kLanes), p_.size, [&](Index begin, Index end) {
+      std::apply([&](auto... inputs) { apply(frame, begin * kLanes, std::min(end * kLanes, p_.size), inputs...); },
+                 at_.inputs(frame));
     });
   }
 
  private:
-  template <std::size_t... I, std::size_t... S>
-  void apply(const Frame& frame, Index begin, Index end, std::index_sequence<I...>,
-             std::index_sequence<S...>) const {
-    [[maybe_unused]] const float* const inputs[] = {frame.at(I)..., nullptr};
-    [[maybe_unused]] const Vec scalars[] = {splat(frame.scalars[S])..., Vec{}};
-    float* const out = frame.at(Inputs);
-    const bool adds = adds_;
+  template <class... Pointers>
+  void apply(const Frame& frame, Index begin, Index end, Pointers... inputs) const {
+    const Vec scalar = splat(kHasScalar ? frame[scalar_] : 0);
+    float* const out = frame[at_.out];
+    const bool adds = p_.adds;
     const Function function = function_;
     for_vectors(begin, end, [&](Index i, auto lanes) {
-      const Vec result = function(load(inputs[I] + i, lanes)..., scalars[S]...);
+      Vec result;
+      if constexpr (kHasScalar) result = function(load(inputs + i, lanes)..., scalar);
+      else result = function(load(inputs + i, lanes)...);
       store(out + i, adds ? load(out + i, lanes) + result : result, lanes);
     });
   }
 
-  Index size_;
-  bool adds_;
-  Function function_;
+  const Parameters p_;
+  const Operands at_;
+  const Scalar scalar_;
+  const Function function_;
 };
 
-template <int Inputs, int Scalars = 0, class Function>
-RoutinePtr map(const Settings& settings, Function function) {
-  return std::make_shared<Map<Inputs, Scalars, Function>>(settings, function);
+constexpr bool kScalar = true;
+
+template <class Operands, bool kHasScalar = false, class Function>
+RoutinePtr map(Given& given, Function function) {
+  return std::make_shared<Map<Operands, kHasScalar, Function>>(given, function);
 }
 
 // exp(x) for x <= 0, or 0 where that is too small for a normal float.
@@ -71,34 +102,45 @@ Vec expm1(Vec x) {
   return x;
 }
 
-// Bytes of any dtype: copied from an input, or set to zero.
+// Bytes of any dtype: copied from `x`, or zeros if that is absent.
 class Bytes : public Routine {
  public:
-  Bytes(const Settings& settings, bool copies) : nbytes_(settings.integer("nbytes")), copies_(copies) {}
+  Bytes(Given& given, bool copies) : p_{given}, at_{given} {
+    require(at_.x.is_present() == copies, copies ? "missing operand x" : "unknown operand x");
+  }
 
   void run(const Frame& frame) const override {
-    parallel_for(nbytes_, nbytes_ / 16, [&](Index begin, Index end) {
-      if (copies_)
-        std::memmove(frame.at<char>(1) + begin, frame.at<char>(0) + begin, end - begin);
+    parallel_for(p_.nbytes, p_.nbytes / 16, [&](Index begin, Index end) {
+      if (at_.x.is_present())
+        std::memmove(frame[at_.out] + begin, frame[at_.x] + begin, end - begin);
       else
-        std::memset(frame.at<char>(0) + begin, 0, end - begin);
+        std::memset(frame[at_.out] + begin, 0, end - begin);
     });
   }
 
  private:
-  Index nbytes_;
-  bool copies_;
+  struct Parameters : Fields {
+    Index NAMED(nbytes);
+  };
+  struct Operands : Fields {
+    Operand<const char, Presence::kOptional> NAMED(x);
+    Operand<char> NAMED(out);
+  };
+
+  const Parameters p_;
+  const Operands at_;
 };
 
-// In memory shaped (outer, size, inner), one NaN along the middle axis makes all of it NaN.
+// In memory shaped (outer, size, inner), one NaN along the middle axis of `x` makes all of that line
+// NaN in `out`. The other lines of `out` stay as they are.
 class SpreadNan : public Routine {
  public:
-  explicit SpreadNan(const Settings& s) : outer_(s.integer("outer")), size_(s.integer("size")), inner_(s.integer("inner")) {}
+  explicit SpreadNan(Given& given) : p_{given}, at_{given} {}
 
   void run(const Frame& frame) const override {
-    const Index block = size_ * inner_;
-    parallel_for(outer_, outer_ * block / 4, [&](Index begin, Index end) {
-      float* values = frame.at(0);
+    const Index block = p_.size * p_.inner;
+    parallel_for(p_.outer, p_.outer * block / 4, [&](Index begin, Index end) {
+      const float* values = frame[at_.x];
       Mask is_nan{};
       for_vectors(begin * block, end * block, [&](Index i, auto lanes) {
         const Vec value = load(values + i, lanes);
@@ -107,53 +149,57 @@ class SpreadNan : public Routine {
       int any = 0;
       for (int lane = 0; lane < kLanes; ++lane) any |= is_nan[lane];
       if (!any) return;
-      for (Index line = begin * inner_; line < end * inner_; ++line) {
-        float* first = values + line / inner_ * block + line % inner_;
+      for (Index line = begin * p_.inner; line < end * p_.inner; ++line) {
+        const Index first = line / p_.inner * block + line % p_.inner;
         bool found = false;
-        for (Index i = 0; i < size_; ++i) found |= std::isnan(first[i * inner_]);
-        for (Index i = 0; i < size_ && found; ++i) first[i * inner_] = NAN;
+        for (Index i = 0; i < p_.size; ++i) found |= std::isnan(values[first + i * p_.inner]);
+        for (Index i = 0; i < p_.size && found; ++i) frame[at_.out][first + i * p_.inner] = NAN;
       }
     });
   }
 
  private:
-  Index outer_, size_, inner_;
+  struct Parameters : Fields {
+    Index NAMED(outer), NAMED(size), NAMED(inner);
+  };
+
+  const Parameters p_;
+  const Unary at_;
 };
 
 }  // namespace
 
-RoutinePtr elementwise(const std::string& name, const Settings& s) {
-  auto constant = [&](const char* setting) { return splat(s.number(setting)); };
-  if (name == "copy_bytes" || name == "zero_bytes") return std::make_shared<Bytes>(s, name == "copy_bytes");
-  if (name == "spread_nan") return std::make_shared<SpreadNan>(s);
-  if (name == "fill") return map<0>(s, [value = constant("value")] { return value; });
-  if (name == "fill_scalar") return map<0, 1>(s, [](Vec k) { return k; });
-  if (name == "copy") return map<1>(s, [](Vec x) { return x; });
-  if (name == "negative") return map<1>(s, [](Vec x) { return -x; });
-  if (name == "add") return map<2>(s, [](Vec x, Vec y) { return x + y; });
-  if (name == "sub") return map<2>(s, [](Vec x, Vec y) { return x - y; });
-  if (name == "mul") return map<2>(s, [](Vec x, Vec y) { return x * y; });
-  if (name == "div") return map<2>(s, [](Vec x, Vec y) { return x / y; });
-  if (name == "add_scalar") return map<1, 1>(s, [](Vec x, Vec k) { return x + k; });
-  if (name == "sub_scalar") return map<1, 1>(s, [](Vec x, Vec k) { return x - k; });
-  if (name == "rsub_scalar") return map<1, 1>(s, [](Vec x, Vec k) { return k - x; });
-  if (name == "mul_scalar") return map<1, 1>(s, [](Vec x, Vec k) { return x * k; });
-  if (name == "div_scalar") return map<1, 1>(s, [](Vec x, Vec k) { return x / k; });
-  if (name == "rdiv_scalar") return map<1, 1>(s, [](Vec x, Vec k) { return k / x; });
-  if (name == "blend")
-    return map<2>(s, [kept = constant("kept"), taken = splat(1 - s.number("kept"))](Vec old, Vec now) {
-      return old * kept + now * taken;
-    });
-  if (name == "clip")
-    return map<1>(s, [low = constant("low"), high = constant("high")](Vec x) { return clamp(x, low, high); });
-  if (name == "clip_backward")
-    return map<2>(s, [low = constant("low"), high = constant("high")](Vec grad, Vec x) {
-      return (x >= low) & (x <= high) ? grad : Vec{};
-    });
+RoutinePtr elementwise(const std::string& name, Given& given) {
+  if (name == "copy_bytes" || name == "zero_bytes") return std::make_shared<Bytes>(given, name == "copy_bytes");
+  if (name == "spread_nan") return std::make_shared<SpreadNan>(given);
+  if (name == "fill") return map<Nullary>(given, [value = splat(WithValue{given}.value)] { return value; });
+  if (name == "fill_scalar") return map<Nullary, kScalar>(given, [](Vec k) { return k; });
+  if (name == "copy") return map<Unary>(given, [](Vec x) { return x; });
+  if (name == "negative") return map<Unary>(given, [](Vec x) { return -x; });
+  if (name == "add") return map<Binary>(given, [](Vec x, Vec y) { return x + y; });
+  if (name == "sub") return map<Binary>(given, [](Vec x, Vec y) { return x - y; });
+  if (name == "mul") return map<Binary>(given, [](Vec x, Vec y) { return x * y; });
+  if (name == "div") return map<Binary>(given, [](Vec x, Vec y) { return x / y; });
+  if (name == "add_scalar") return map<Unary, kScalar>(given, [](Vec x, Vec k) { return x + k; });
+  if (name == "sub_scalar") return map<Unary, kScalar>(given, [](Vec x, Vec k) { return x - k; });
+  if (name == "rsub_scalar") return map<Unary, kScalar>(given, [](Vec x, Vec k) { return k - x; });
+  if (name == "mul_scalar") return map<Unary, kScalar>(given, [](Vec x, Vec k) { return x * k; });
+  if (name == "div_scalar") return map<Unary, kScalar>(given, [](Vec x, Vec k) { return x / k; });
+  if (name == "rdiv_scalar") return map<Unary, kScalar>(given, [](Vec x, Vec k) { return k / x; });
+  if (name == "blend") {
+    const WithShare p{given};
+    return map<Binary>(given, [kept = splat(p.kept), taken = splat(1 - p.kept)](Vec x, Vec y) { return x * kept + y * taken; });
+  }
+  if (name == "clip" || name == "clip_backward") {
+    const WithLimits p{given};
+    const Vec low = splat(p.low), high = splat(p.high);
+    if (name == "clip") return map<Unary>(given, [=](Vec x) { return clamp(x, low, high); });
+    return map<Binary>(given, [=](Vec grad, Vec y) { return (y >= low) & (y <= high) ? grad : Vec{}; });
+  }
   // Where y is not positive it is 0, or a NaN to pass on.
-  if (name == "relu_backward") return map<2>(s, [](Vec grad, Vec y) { return y > 0 ? grad : y; });
-  if (name == "softrelu") return map<1>(s, [](Vec x) { return softrelu(x); });
-  if (name == "softrelu_backward") return map<2>(s, [](Vec grad, Vec y) { return grad * -expm1(-y); });
+  if (name == "relu_backward") return map<Binary>(given, [](Vec grad, Vec y) { return y > 0 ? grad : y; });
+  if (name == "softrelu") return map<Unary>(given, [](Vec x) { return softrelu(x); });
+  if (name == "softrelu_backward") return map<Binary>(given, [](Vec grad, Vec y) { return grad * -expm1(-y); });
   return nullptr;
 }
 

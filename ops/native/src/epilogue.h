@@ -6,11 +6,26 @@
 
 namespace addback::ISA {
 
+struct EpilogueParameters : Fields {
+  bool NAMED(adds);
+  float NAMED(low), NAMED(high);
+};
+
+struct ConvolutionOperands : Fields {
+  Input NAMED(data), NAMED(weights);
+  OptionalInput NAMED(bias), NAMED(residual), NAMED(slope);
+  Output NAMED(out);
+};
+
 struct Epilogue {
   const float *bias, *residual, *slope;  // null if absent; `slope` scales what is negative
   float* out;
   bool adds, clamps;
   float low, high;
+
+  Epilogue(const Frame& frame, const EpilogueParameters& p, const ConvolutionOperands& at)
+      : bias(frame[at.bias]), residual(frame[at.residual]), slope(frame[at.slope]), out(frame[at.out]),
+        adds(p.adds), clamps(p.low > -kInfinity || p.high < kInfinity), low(p.low), high(p.high) {}
 
   template <class Lanes>
   INLINE Vec bias_at(Index channel, Lanes lanes) const {
@@ -25,25 +40,6 @@ struct Epilogue {
     value = clamp(value, splat(low), splat(high));
     store(out + at, adds ? value + load(out + at, lanes) : value, lanes);
   }
-};
-
-// A convolution's arguments are data, weights, whichever of bias, residual and slope it has, and out.
-class EpilogueSettings {
- public:
-  explicit EpilogueSettings(const Settings& s)
-      : bias_(s.flag("bias")), residual_(s.flag("residual")), slope_(s.flag("slope")),
-        adds_(s.flag("adds")), low_(s.number("low")), high_(s.number("high")) {}
-
-  Epilogue on(const Frame& frame) const {
-    int position = 2;
-    auto next = [&](bool present) { return present ? frame.at(position++) : nullptr; };
-    const bool clamps = low_ > -kInfinity || high_ < kInfinity;
-    return {next(bias_), next(residual_), next(slope_), next(true), adds_, clamps, low_, high_};
-  }
-
- private:
-  bool bias_, residual_, slope_, adds_;
-  float low_, high_;
 };
 
 }  // namespace addback::ISA

@@ -6,13 +6,11 @@
 #include <algorithm>
 #include <cstring>
 #include <limits>
-#include <stdexcept>
-#include <type_traits>
 #ifdef __AVX2__
 #include <immintrin.h>
 #endif
 
-#include "routine.h"
+#include "fields.h"
 
 #define INLINE inline __attribute__((always_inline))
 #define INLINE_LAMBDA __attribute__((always_inline))
@@ -98,9 +96,5 @@ void parallel_for(Index count, Index work, Body body) {
     body(count * thread / threads, count * (thread + 1) / threads);
   }
 }
-
-// A family of kernels makes the one of this name, or returns null.
-using Family = RoutinePtr(const std::string& name, const Settings& settings);
-Family bands, batch_norm, bias_gradient, depthwise, direct, elementwise, gather, max_pool, resize, updates, weights, winograd;
 
 }  // namespace addback::ISA

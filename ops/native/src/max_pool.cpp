@@ -5,25 +5,23 @@
 namespace addback::ISA {
 namespace {
 
-struct Axis {
-  Index size, pooled, kernel, stride, before;
+struct Axis : Fields {
+  Index NAMED(size), NAMED(pooled), NAMED(kernel), NAMED(stride), NAMED(before);
 
-  Axis(const Settings& s, int axis)
-      : size(s.integer("size", axis)),
-        pooled(s.integer("pooled", axis)),
-        kernel(s.integer("kernel", axis)),
-        stride(s.integer("stride", axis)),
-        before(s.integer("before", axis)) {}
   Index begin(Index at) const { return std::max<Index>(at * stride - before, 0); }
   Index end(Index at) const { return std::min(at * stride - before + kernel, size); }
 };
 
+struct Parameters : Fields {
+  Index NAMED(outer), NAMED(inner);
+  Axis NAMED(d), NAMED(h), NAMED(w);
+  bool NAMED(adds);
+};
+
+template <class Operands>
 class Pool : public Routine {
  public:
-  explicit Pool(const Settings& s)
-      : outer_(s.integer("outer")), inner_(s.integer("inner")), d_(s, 0), h_(s, 1), w_(s, 2),
-        plane_(d_.size * h_.size * w_.size * inner_), rows_(d_.pooled * h_.pooled),
-        adds_(s.flag("adds")) {}
+  explicit Pool(Given& given) : p_{given}, at_{given} {}
 
  protected:
   // The offsets of one window's taps, in row-major order.
@@ -41,32 +39,36 @@ class Pool : public Routine {
   // Calls visit(offset of the output, taps) along one row of outputs.
   template <class Visit>
   INLINE void each_window(Index image, Index row, Visit visit) const {
-    const Index d = row / h_.pooled, h = row % h_.pooled, line = w_.size * inner_;
-    const Index corner = image * plane_ + (d_.begin(d) * h_.size + h_.begin(h)) * line;
-    Taps taps{0, d_.end(d) - d_.begin(d), h_.end(h) - h_.begin(h), 0, h_.size * line, line, inner_};
-    for (Index w = 0; w < w_.pooled; ++w) {
-      taps.first = corner + w_.begin(w) * inner_;
-      taps.width = w_.end(w) - w_.begin(w);
-      visit(((image * rows_ + row) * w_.pooled + w) * inner_, taps);
+    const Index d = row / p_.h.pooled, h = row % p_.h.pooled, line = p_.w.size * p_.inner;
+    const Index corner = image * plane_ + (p_.d.begin(d) * p_.h.size + p_.h.begin(h)) * line;
+    Taps taps{0, p_.d.end(d) - p_.d.begin(d), p_.h.end(h) - p_.h.begin(h), 0, p_.h.size * line, line, p_.inner};
+    for (Index w = 0; w < p_.w.pooled; ++w) {
+      taps.first = corner + p_.w.begin(w) * p_.inner;
+      taps.width = p_.w.end(w) - p_.w.begin(w);
+      visit(((image * rows_ + row) * p_.w.pooled + w) * p_.inner, taps);
     }
   }
 
-  Index outer_, inner_;
-  Axis d_, h_, w_;
-  Index plane_, rows_;
-  bool adds_;
+  const Parameters p_;
+  const Operands at_;
+  const Index plane_ = p_.d.size * p_.h.size * p_.w.size * p_.inner, rows_ = p_.d.pooled * p_.h.pooled;
 };
 
-struct Forward : Pool {
+struct ForwardOperands : Fields {
+  Input NAMED(data);
+  Output NAMED(out);
+};
+
+struct Forward : Pool<ForwardOperands> {
   using Pool::Pool;
 
   void run(const Frame& frame) const override {
-    const float* x = frame.at(0);
-    float* y = frame.at(1);
-    parallel_for(outer_ * rows_, outer_ * plane_, [&](Index begin, Index end) {
+    const float* x = frame[at_.data];
+    float* y = frame[at_.out];
+    parallel_for(p_.outer * rows_, p_.outer * plane_, [&](Index begin, Index end) {
       for (Index row = begin; row < end; ++row)
         each_window(row / rows_, row % rows_, [&](Index at, const Taps& taps) {
-          for_vectors(0, inner_, [&](Index c, auto lanes) {
+          for_vectors(0, p_.inner, [&](Index c, auto lanes) {
             Vec best = splat(-kInfinity);
             Mask is_nan{};
             taps.each([&](Index tap) {
@@ -75,26 +77,31 @@ struct Forward : Pool {
               is_nan |= value != value;
             });
             best = Vec(Mask(best) | is_nan);  // all bits set is a NaN
-            store(y + at + c, adds_ ? load(y + at + c, lanes) + best : best, lanes);
+            store(y + at + c, p_.adds ? load(y + at + c, lanes) + best : best, lanes);
           });
         });
     });
   }
 };
 
+struct BackwardOperands : Fields {
+  Input NAMED(grad), NAMED(data), NAMED(output);
+  Output NAMED(data_grad);
+};
+
 // Finds each window's first maximum again, so that forward need keep no workspace.
-struct Backward : Pool {
+struct Backward : Pool<BackwardOperands> {
   using Pool::Pool;
 
   void run(const Frame& frame) const override {
-    const float *grad = frame.at(0), *x = frame.at(1), *y = frame.at(2);
-    float* dx = frame.at(3);
-    parallel_for(outer_, outer_ * plane_, [&](Index begin, Index end) {
+    const float *grad = frame[at_.grad], *x = frame[at_.data], *y = frame[at_.output];
+    float* dx = frame[at_.data_grad];
+    parallel_for(p_.outer, p_.outer * plane_, [&](Index begin, Index end) {
       for (Index image = begin; image < end; ++image) {
-        if (!adds_) std::fill_n(dx + image * plane_, plane_, 0.f);
+        if (!p_.adds) std::fill_n(dx + image * plane_, plane_, 0.f);
         for (Index row = 0; row < rows_; ++row)
           each_window(image, row, [&](Index at, const Taps& taps) {
-            for_vectors(0, inner_, [&](Index c, auto lanes) {
+            for_vectors(0, p_.inner, [&](Index c, auto lanes) {
               const Vec best = load(y + at + c, lanes);
               Mask pending = Mask(load(grad + at + c, lanes));
               taps.each([&](Index tap) {
@@ -112,9 +119,9 @@ struct Backward : Pool {
 
 }  // namespace
 
-RoutinePtr max_pool(const std::string& name, const Settings& settings) {
-  if (name == "max_pool") return std::make_shared<Forward>(settings);
-  if (name == "max_pool_backward") return std::make_shared<Backward>(settings);
+RoutinePtr max_pool(const std::string& name, Given& given) {
+  if (name == "max_pool") return std::make_shared<Forward>(given);
+  if (name == "max_pool_backward") return std::make_shared<Backward>(given);
   return nullptr;
 }
 

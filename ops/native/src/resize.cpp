@@ -4,13 +4,20 @@
 namespace addback::ISA {
 namespace {
 
-struct Samples {
-  std::vector<Index> low, high;
-  std::vector<double> share;  // of `high`
+struct Samples : Fields {
+  std::vector<Index> NAMED(low), NAMED(high);
+  std::vector<double> NAMED(share);  // of `high`
+};
 
-  Samples(const Settings& s, const std::string& axis)
-      : low(s.integers((axis + "_low").c_str())), high(s.integers((axis + "_high").c_str())),
-        share(s.values.at(axis + "_share")) {}
+struct Parameters : Fields {
+  Index NAMED(images), NAMED(channels), NAMED(height), NAMED(width);  // of the data
+  Samples NAMED(y), NAMED(x);
+  bool NAMED(adds);
+};
+
+struct Operands : Fields {
+  Input NAMED(data);
+  Output NAMED(out);
 };
 
 // A share of 0 takes nothing, not even of an infinity.
@@ -18,20 +25,22 @@ INLINE Vec mix(Vec low, Vec high, float share) { return share == 0 ? low : (1 - 
 
 class Resize : public Routine {
  public:
-  explicit Resize(const Settings& s) : source_(s.integers("source")), y_(s, "y"), x_(s, "x"), adds_(s.flag("adds")) {}
+  explicit Resize(Given& given) : p_{given}, at_{given} {
+    table_bytes = bytes_of(p_.y.low, p_.y.high, p_.y.share, p_.x.low, p_.x.high, p_.x.share);
+  }
 
   void run(const Frame& frame) const override {
-    const Index channels = source_[1], line = source_[3] * channels, rows = y_.low.size(), columns = x_.low.size();
-    const bool adds = adds_;
-    parallel_for(source_[0] * rows, source_[0] * rows * columns * channels, [&](Index begin, Index end) {
+    const Index channels = p_.channels, line = p_.width * channels, rows = p_.y.low.size(), columns = p_.x.low.size();
+    const bool adds = p_.adds;
+    parallel_for(p_.images * rows, p_.images * rows * columns * channels, [&](Index begin, Index end) {
       for (Index row = begin; row < end; ++row) {
         const Index y = row % rows;
-        const float* image = frame.at(0) + row / rows * source_[2] * line;
-        const float *above = image + y_.low[y] * line, *below = image + y_.high[y] * line;
-        float* out = frame.at(1) + row * columns * channels;
+        const float* image = frame[at_.data] + row / rows * p_.height * line;
+        const float *above = image + p_.y.low[y] * line, *below = image + p_.y.high[y] * line;
+        float* out = frame[at_.out] + row * columns * channels;
         for (Index x = 0; x < columns; ++x, out += channels) {
-          const Index left = x_.low[x] * channels, right = x_.high[x] * channels;
-          const float down = y_.share[y], across = x_.share[x];
+          const Index left = p_.x.low[x] * channels, right = p_.x.high[x] * channels;
+          const float down = p_.y.share[y], across = p_.x.share[x];
           for_vectors(0, channels, [&](Index c, auto lanes) INLINE_LAMBDA {
             auto along = [&](const float* in) INLINE_LAMBDA {
               return mix(load(in + left + c, lanes), load(in + right + c, lanes), across);
@@ -45,15 +54,14 @@ class Resize : public Routine {
   }
 
  private:
-  std::vector<Index> source_;
-  Samples y_, x_;
-  bool adds_;
+  const Parameters p_;
+  const Operands at_;
 };
 
 }  // namespace
 
-RoutinePtr resize(const std::string& name, const Settings& settings) {
-  return name == "resize" ? std::make_shared<Resize>(settings) : nullptr;
+RoutinePtr resize(const std::string& name, Given& given) {
+  return name == "resize" ? std::make_shared<Resize>(given) : nullptr;
 }
 
 }  // namespace addback::ISA

@@ -7,39 +7,30 @@
 namespace addback::ISA {
 
 // Taps that lie side by side: `length` pixels from (y, x) on, relative to the window.
-struct Run {
-  Index y, x, length;
-  Index offset;  // of (y, x), in elements
+struct Run : Fields {
+  Index NAMED(y), NAMED(x), NAMED(length);
+  Index offset = 0;  // of (y, x), in elements
 };
 
 struct Pixel {
   Index image, row, column;  // of the sweep's grid
 };
 
-struct Sweep {
-  Index images, channels, height, width;     // the source
-  Index filters, out_height, out_width;      // the target
-  Index rows, columns, step_y, step_x;       // the grid of windows on the source
-  Index out_y, out_x, out_step_y, out_step_x;  // where in the target the grid lies
-  std::vector<Run> runs;
+struct Sweep : Fields {
+  Index NAMED(images), NAMED(channels), NAMED(height), NAMED(width);       // the source
+  Index NAMED(filters), NAMED(out_height), NAMED(out_width);               // the target
+  Index NAMED(rows), NAMED(columns), NAMED(step_y), NAMED(step_x);         // the grid of windows on the source
+  Index NAMED(out_y), NAMED(out_x), NAMED(out_step_y), NAMED(out_step_x);  // where in the target the grid lies
+  std::vector<Run> NAMED(runs);
   Index taps = 0;
   Range inner_rows{0, rows}, inner_columns{0, columns};  // of the windows that meet no padding
 
-  explicit Sweep(const Settings& s)
-      : images(s.integer("source", 0)), channels(s.integer("source", 1)),
-        height(s.integer("source", 2)), width(s.integer("source", 3)),
-        filters(s.integer("target", 1)), out_height(s.integer("target", 2)), out_width(s.integer("target", 3)),
-        rows(s.integer("grid", 0)), columns(s.integer("grid", 1)),
-        step_y(s.integer("step", 0)), step_x(s.integer("step", 1)),
-        out_y(s.integer("origin", 0)), out_x(s.integer("origin", 1)),
-        out_step_y(s.integer("spacing", 0)), out_step_x(s.integer("spacing", 1)) {
-    const auto flat = s.integers("runs");
-    for (std::size_t i = 0; i < flat.size(); i += 3) {
-      const Index y = flat[i], x = flat[i + 1], length = flat[i + 2];
-      runs.push_back({y, x, length, source_offset(0, y, x)});
-      taps += length;
-      narrow(inner_rows, y, height - y - 1, step_y);
-      narrow(inner_columns, x, width - x - length, step_x);
+  explicit Sweep(Given& given) : Fields(given) {
+    for (Run& run : runs) {
+      run.offset = source_offset(0, run.y, run.x);
+      taps += run.length;
+      narrow(inner_rows, run.y, height - run.y - 1, step_y);
+      narrow(inner_columns, run.x, width - run.x - run.length, step_x);
     }
   }
 

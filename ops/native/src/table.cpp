@@ -1,12 +1,15 @@
 // Kernels by name. No static constructor does this: it would run on CPUs that lack ISA.
-#include "kernel.h"
+#include "given.h"
 
 namespace addback::ISA {
 
-RoutinePtr make_kernel(const std::string& name, const Settings& settings) {
-  for (Family* family : {bands, batch_norm, bias_gradient, depthwise, direct, elementwise, gather, max_pool, resize, updates, weights, winograd})
-    if (RoutinePtr routine = family(name, settings)) return routine;
-  throw std::invalid_argument("no native kernel is named " + name);
+// Every other .cpp here defines a function of its own name. CMakeLists.txt lists them as FAMILIES.
+MakeKernel FAMILIES;
+
+RoutinePtr make_kernel(const std::string& name, Given& given) {
+  for (MakeKernel* family : {FAMILIES})
+    if (RoutinePtr routine = family(name, given)) return routine;
+  return nullptr;
 }
 
 }  // namespace addback::ISA

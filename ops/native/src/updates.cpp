@@ -1,81 +1,129 @@
-// Optimizer steps in one pass. The arguments are the weight, its gradient and the states, then the
-// new weight and the new states; the scalars are lr, wd, rescale_grad, clip_gradient and the rule's.
+// Optimizer steps in one pass. An output may replace any input, so each vector's loads come first.
 #include "kernel.h"
 
 namespace addback::ISA {
 namespace {
 
-struct Operands {
-  Vec weight, states[2];
-  Vec scaled;  // the gradient times rescale_grad
-  Vec lr, wd, limit, k[3];
-  Vec rest[3];  // 1 - k, before rounding to float32
+// One vector of what every rule works on.
+struct Values {
+  Vec weight, scaled;  // the latter is the gradient times rescale_grad
+  Vec lr, wd, limit;
 
   Vec clipped(Vec x) const { return clamp(x, -limit, limit); }
 };
 
-template <int States, class Rule>
+struct Common : Fields {
+  Index NAMED(size);
+  Scalar NAMED(lr), NAMED(wd), NAMED(rescale_grad), NAMED(clip_gradient);
+};
+
+template <class Parameters, class Operands>
 class Update : public Routine {
  public:
-  Update(const Settings& s, Rule rule) : size_(s.integer("size")), constants_(s.integer("scalars") - 4), rule_(rule) {}
+  explicit Update(Given& given) : p_{given}, at_{given} {}
 
-  void run(const Frame& frame) const override {
-    parallel_for(ceil_div(size_, kLanes), size_, [&](Index begin, Index end) {
-      const double* given = frame.scalars;
-      Operands x{};
-      x.lr = splat(given[0]), x.wd = splat(given[1]), x.limit = splat(given[3] >= 0 ? given[3] : kInfinity);
-      for (int i = 0; i < 3 && i < constants_; ++i) x.k[i] = splat(given[4 + i]), x.rest[i] = splat(1 - given[4 + i]);
-      const Vec rescale = splat(given[2]);
-      float* at[2 * States + 3];
-      for (int i = 0; i < 2 * States + 3; ++i) at[i] = frame.at(i);
-      for_vectors(begin * kLanes, std::min(end * kLanes, size_), [&](Index i, auto lanes) INLINE_LAMBDA {
-        x.weight = load(at[0] + i, lanes), x.scaled = load(at[1] + i, lanes) * rescale;
-        for (int s = 0; s < States; ++s) x.states[s] = load(at[2 + s] + i, lanes);
-        store(at[States + 2] + i, rule_(x), lanes);
-        for (int s = 0; s < States; ++s) store(at[States + 3 + s] + i, x.states[s], lanes);
+ protected:
+  // rule(values, position, lanes) stores the new states and returns the new weight.
+  template <class Rule>
+  void apply(const Frame& frame, const Rule& shared) const {
+    parallel_for(ceil_div(p_.size, kLanes), p_.size, [&](Index begin, Index end) {
+      const Rule rule = shared;  // a copy stays in registers across the stores
+      const double bound = frame[p_.clip_gradient];
+      const Vec lr = splat(frame[p_.lr]), wd = splat(frame[p_.wd]), rescale = splat(frame[p_.rescale_grad]);
+      const Vec limit = splat(bound >= 0 ? bound : kInfinity);
+      const float *weight = frame[at_.weight], *grad = frame[at_.grad];
+      float* out = frame[at_.out];
+      for_vectors(begin * kLanes, std::min(end * kLanes, p_.size), [&](Index i, auto lanes) INLINE_LAMBDA {
+        const Values x{load(weight + i, lanes), load(grad + i, lanes) * rescale, lr, wd, limit};
+        store(out + i, rule(x, i, lanes), lanes);
       });
     });
   }
 
- private:
-  Index size_, constants_;
-  Rule rule_;
+  const Parameters p_;
+  const Operands at_;
 };
 
-template <int States, class Rule>
-RoutinePtr update(const Settings& settings, Rule rule) {
-  return std::make_shared<Update<States, Rule>>(settings, rule);
-}
+struct SgdOperands : Fields {
+  Input NAMED(weight), NAMED(grad);
+  Output NAMED(out);
+};
+
+struct Sgd : Update<Common, SgdOperands> {
+  using Update::Update;
+
+  void run(const Frame& frame) const override {
+    apply(frame, [](const Values& x, Index, auto) { return x.weight - x.lr * (x.clipped(x.scaled) + x.wd * x.weight); });
+  }
+};
+
+struct MomentumParameters : Common {
+  Scalar NAMED(momentum);
+};
+struct MomentumOperands : Fields {
+  Input NAMED(weight), NAMED(grad), NAMED(mom);
+  Output NAMED(out), NAMED(new_mom);
+};
+
+template <bool kNesterov>
+struct Momentum : Update<MomentumParameters, MomentumOperands> {
+  using Update::Update;
+
+  void run(const Frame& frame) const override {
+    const Vec momentum = splat(frame[p_.momentum]);
+    apply(frame, [=, mom = frame[at_.mom], new_mom = frame[at_.new_mom]](const Values& x, Index i, auto lanes) INLINE_LAMBDA {
+      const Vec old = load(mom + i, lanes), grad = x.clipped(x.scaled);
+      if constexpr (kNesterov) {
+        const Vec step = x.lr * (grad + x.wd * x.weight), carried = momentum * old;
+        const Vec weight = x.weight + momentum * (carried - step) - step;
+        store(new_mom + i, carried - x.lr * (grad + x.wd * weight), lanes);
+        return weight;
+      }
+      const Vec velocity = momentum * old - x.lr * (grad + x.wd * x.weight);
+      store(new_mom + i, velocity, lanes);
+      return x.weight + velocity;
+    });
+  }
+};
 
 INLINE Vec square_root(Vec x) {
   for (int i = 0; i < kLanes; ++i) x[i] = __builtin_sqrtf(x[i]);
   return x;
 }
 
+struct AdamParameters : Common {
+  Scalar NAMED(beta1), NAMED(beta2), NAMED(epsilon);
+};
+struct AdamOperands : Fields {
+  Input NAMED(weight), NAMED(grad), NAMED(mean), NAMED(var);
+  Output NAMED(out), NAMED(new_mean), NAMED(new_var);
+};
+
+struct Adam : Update<AdamParameters, AdamOperands> {
+  using Update::Update;
+
+  void run(const Frame& frame) const override {
+    const Vec beta1 = splat(frame[p_.beta1]), beta2 = splat(frame[p_.beta2]), epsilon = splat(frame[p_.epsilon]);
+    const Vec rest1 = splat(1 - frame[p_.beta1]), rest2 = splat(1 - frame[p_.beta2]);  // subtracted in float64
+    const float *old_mean = frame[at_.mean], *old_var = frame[at_.var];
+    float *new_mean = frame[at_.new_mean], *new_var = frame[at_.new_var];
+    apply(frame, [=](const Values& x, Index i, auto lanes) INLINE_LAMBDA {
+      const Vec grad = x.clipped(x.scaled + x.wd * x.weight);
+      const Vec mean = beta1 * load(old_mean + i, lanes) + rest1 * grad;
+      const Vec var = beta2 * load(old_var + i, lanes) + rest2 * grad * grad;
+      store(new_mean + i, mean, lanes), store(new_var + i, var, lanes);
+      return x.weight - x.lr * mean / (square_root(var) + epsilon);
+    });
+  }
+};
+
 }  // namespace
 
-RoutinePtr updates(const std::string& name, const Settings& s) {
-  if (name == "sgd_update")
-    return update<0>(s, [](Operands& x) { return x.weight - x.lr * (x.clipped(x.scaled) + x.wd * x.weight); });
-  if (name == "sgd_mom_update")
-    return update<1>(s, [](Operands& x) {
-      x.states[0] = x.k[0] * x.states[0] - x.lr * (x.clipped(x.scaled) + x.wd * x.weight);
-      return x.weight + x.states[0];
-    });
-  if (name == "nag_mom_update")
-    return update<1>(s, [](Operands& x) {
-      const Vec grad = x.clipped(x.scaled), step = x.lr * (grad + x.wd * x.weight), carried = x.k[0] * x.states[0];
-      const Vec weight = x.weight + x.k[0] * (carried - step) - step;
-      x.states[0] = carried - x.lr * (grad + x.wd * weight);
-      return weight;
-    });
-  if (name == "adam_update")
-    return update<2>(s, [](Operands& x) {
-      const Vec grad = x.clipped(x.scaled + x.wd * x.weight);
-      x.states[0] = x.k[0] * x.states[0] + x.rest[0] * grad;
-      x.states[1] = x.k[1] * x.states[1] + x.rest[1] * grad * grad;
-      return x.weight - x.lr * x.states[0] / (square_root(x.states[1]) + x.k[2]);
-    });
+RoutinePtr updates(const std::string& name, Given& given) {
+  if (name == "sgd_update") return std::make_shared<Sgd>(given);
+  if (name == "sgd_mom_update") return std::make_shared<Momentum<false>>(given);
+  if (name == "nag_mom_update") return std::make_shared<Momentum<true>>(given);
+  if (name == "adam_update") return std::make_shared<Adam>(given);
   return nullptr;
 }
 

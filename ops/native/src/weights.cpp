@@ -4,16 +4,15 @@
 
 namespace addback::ISA {
 
-void WeightView::copy(const Frame& frame, Index first, Range rows, Index width, float* to,
+void WeightView::copy(const float* weights, const float* factors, Index first, Range rows, Index width, float* to,
                       Index tap_stride) const {
-  const float* from = frame.at(0) + first * column_stride_ + rows.begin * depth_stride_;
-  const float* factors = scaled_ ? frame.at(1) + first : nullptr;
+  const float* from = weights + first * column_stride + rows.begin * depth_stride;
   const Index present = std::min(width, columns - first), count = rows.size();
-  const Index down = depth_stride_, across = column_stride_;
+  const Index down = depth_stride, across = column_stride;
   for (const Index tap : taps) {
     if (across > down || factors) {
       for (Index column = 0; column < present; ++column) {
-        const float factor = factors ? factors[column] : 1;
+        const float factor = factors ? factors[first + column] : 1;
         const float* in = from + column * across + tap;
         for (Index row = 0; row < count; ++row) to[row * width + column] = in[row * down] * factor;
       }
@@ -66,50 +65,61 @@ namespace {
 // Into panels of [tap][depth][column]; or, with `whole`, into one panel of all the columns.
 class Pack : public Routine {
  public:
-  explicit Pack(const Settings& s) : view_(s), whole_(s.flag("whole")) {}
+  explicit Pack(Given& given) : view_{given}, at_{given} { table_bytes = bytes_of(view_.taps); }
 
   void run(const Frame& frame) const override {
     const Index taps = view_.taps.size();
-    view_.for_each_block(whole_ ? view_.columns : kPanel, [&](Index first, Range rows) {
-      const Index width = whole_ ? view_.columns : panel_width(view_.columns, first);
-      float* panel = view_.result(frame) + first * taps * view_.depth;
-      view_.copy(frame, first, rows, width, panel + rows.begin * width, view_.depth * width);
+    view_.for_each_block(view_.whole ? view_.columns : kPanel, [&](Index first, Range rows) {
+      const Index width = view_.whole ? view_.columns : panel_width(view_.columns, first);
+      float* panel = frame[at_.out] + first * taps * view_.depth;
+      view_.copy(frame[at_.weights], frame[at_.factors], first, rows, width, panel + rows.begin * width, view_.depth * width);
     });
   }
 
  private:
-  WeightView view_;
-  bool whole_;
+  struct Parameters : WeightView {
+    bool NAMED(whole);
+  };
+
+  const Parameters view_;
+  const PackOperands at_;
 };
 
 // Folding BatchNorm into a convolution gives each filter a factor and a new bias.
 class Fold : public Routine {
  public:
-  Fold(const Settings& s, bool gives_bias)
-      : filters_(s.integer("filters")), eps_(s.number("eps")), fix_gamma_(s.flag("fix_gamma")),
-        has_bias_(s.flag("bias")), gives_bias_(gives_bias) {}
+  Fold(Given& given, bool gives_bias) : p_{given}, at_{given}, gives_bias_(gives_bias) {}
 
-  // The arguments are gamma, beta, mean, variance, the old bias if there is one, and the result.
   void run(const Frame& frame) const override {
-    float* out = frame.at(has_bias_ ? 5 : 4);
-    for (Index i = 0; i < filters_; ++i) {
-      const double factor = (fix_gamma_ ? 1 : frame.at(0)[i]) / std::sqrt(frame.at(3)[i] + eps_);
-      const double bias = has_bias_ ? frame.at(4)[i] : 0;
-      out[i] = gives_bias_ ? (bias - frame.at(2)[i]) * factor + frame.at(1)[i] : factor;
+    for (Index i = 0; i < p_.filters; ++i) {
+      const double factor = (p_.fix_gamma ? 1 : frame[at_.gamma][i]) / std::sqrt(frame[at_.var][i] + p_.eps);
+      const double bias = at_.bias.is_present() ? frame[at_.bias][i] : 0;
+      frame[at_.out][i] = gives_bias_ ? (bias - frame[at_.mean][i]) * factor + frame[at_.beta][i] : factor;
     }
   }
 
  private:
-  Index filters_;
-  double eps_;
-  bool fix_gamma_, has_bias_, gives_bias_;
+  struct Parameters : Fields {
+    Index NAMED(filters);
+    double NAMED(eps);
+    bool NAMED(fix_gamma);
+  };
+  struct Operands : Fields {
+    Input NAMED(gamma), NAMED(beta), NAMED(mean), NAMED(var);
+    OptionalInput NAMED(bias);  // the convolution's own
+    Output NAMED(out);
+  };
+
+  const Parameters p_;
+  const Operands at_;
+  const bool gives_bias_;
 };
 
 }  // namespace
 
-RoutinePtr weights(const std::string& name, const Settings& settings) {
-  if (name == "pack") return std::make_shared<Pack>(settings);
-  if (name == "fold_factors" || name == "fold_bias") return std::make_shared<Fold>(settings, name == "fold_bias");
+RoutinePtr weights(const std::string& name, Given& given) {
+  if (name == "pack") return std::make_shared<Pack>(given);
+  if (name == "fold_factors" || name == "fold_bias") return std::make_shared<Fold>(given, name == "fold_bias");
   return nullptr;
 }
 

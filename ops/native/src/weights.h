@@ -5,22 +5,23 @@
 
 namespace addback::ISA {
 
+struct PackOperands : Fields {
+  Input NAMED(weights);
+  OptionalInput NAMED(factors);
+  Output NAMED(out);
+};
+
 // A view of the weights as [tap][depth][column], where each column may have a factor.
 // Forward, columns are filters; for the data gradient they are channels, and the taps differ.
-class WeightView {
- public:
+struct WeightView : Fields {
   static constexpr Index kBlock = 16;  // rows read at once, so that cache lines are used whole
 
-  explicit WeightView(const Settings& s)
-      : depth(s.integer("depth", 0)), columns(s.integer("columns", 0)), taps(s.integers("taps")),
-        depth_stride_(s.integer("depth", 1)), column_stride_(s.integer("columns", 1)),
-        scaled_(s.flag("scaled")) {}
-
-  // The arguments are the weights, the factors if there are any, and the result.
-  float* result(const Frame& frame) const { return frame.at(scaled_ ? 2 : 1); }
+  Index NAMED(depth), NAMED(depth_stride), NAMED(columns), NAMED(column_stride);
+  std::vector<Index> NAMED(taps);  // the offset of each in a filter
 
   // Copies `rows` of the panel that starts at column `first` to to[tap * tap_stride][row][width].
-  void copy(const Frame& frame, Index first, Range rows, Index width, float* to, Index tap_stride) const;
+  void copy(const float* weights, const float* factors, Index first, Range rows, Index width, float* to,
+            Index tap_stride) const;
 
   // Calls body(first column, rows) for blocks that cover panels of `panel` columns, in parallel.
   template <class Body>
@@ -33,13 +34,16 @@ class WeightView {
       }
     });
   }
+};
 
-  Index depth, columns;
-  std::vector<Index> taps;  // the offset of each in a filter
+struct WeightGradientParameters : Fields {
+  Index NAMED(threads);
+  bool NAMED(adds);
+};
 
- private:
-  Index depth_stride_, column_stride_;
-  bool scaled_;
+struct WeightGradientOperands : Fields {
+  Input NAMED(grad), NAMED(data);
+  Output NAMED(out);
 };
 
 // Sums of a weight gradient as [filter][tap][channel], one set for each crew.

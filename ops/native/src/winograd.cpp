@@ -8,11 +8,13 @@
 namespace addback::ISA {
 namespace {
 
-struct Image {
-  Index channels, height, width;
+struct Image : Fields {
+  Index NAMED(images), NAMED(channels), NAMED(height), NAMED(width);
+};
 
-  Image(const Settings& s, const char* name)
-      : channels(s.integer(name, 1)), height(s.integer(name, 2)), width(s.integer(name, 3)) {}
+struct Geometry : Fields {
+  Image NAMED(source), NAMED(target);
+  Index NAMED(pad_y), NAMED(pad_x);
 };
 
 // Where the pixels of a square of side N are, or -1 for those outside the image.
@@ -35,11 +37,12 @@ class Winograd : public Routine {
   static constexpr int N = M + 2, kPositions = N * N;
   using T = Transforms<M>;
 
-  explicit Winograd(const Settings& s)
-      : source_(s, "source"), target_(s, "target"), pad_y_(s.integer("pad", 0)), pad_x_(s.integer("pad", 1)),
+  explicit Winograd(const Geometry& g)
+      : source_(g.source), target_(g.target), pad_y_(g.pad_y), pad_x_(g.pad_x),
         down_(ceil_div(target_.height, M)), across_(ceil_div(target_.width, M)),
-        tiles_(s.integer("source", 0) * down_ * across_), threads_(s.integer("threads")),
-        zeros_(std::max(source_.channels, target_.channels)) {}
+        tiles_(source_.images * down_ * across_), zeros_(std::max(source_.channels, target_.channels)) {
+    table_bytes = bytes_of(zeros_);
+  }
 
   Square<N> inputs_of(Index tile) const {
     return {source_, tile / across_ / down_, tile / across_ % down_ * M - pad_y_, tile % across_ * M - pad_x_};
@@ -48,32 +51,32 @@ class Winograd : public Routine {
     return {target_, tile / across_ / down_, tile / across_ % down_ * M, tile % across_ * M};
   }
 
-  // Transforms a square of `data`. Position p of channel c goes to place(c) + p * stride.
-  template <int In, void (*Transform)(const Vec (&)[In], Vec (&)[N]), class Place>
-  INLINE void scatter(const float* data, const Square<In>& square, Index channels, Index stride, Place place) const {
+  // Transforms a square of `data`. Position p of channel c goes to start_of(c) + p * stride.
+  template <int In, void (*Transform)(const Vec (&)[In], Vec (&)[N]), class StartOf>
+  INLINE void scatter(const float* data, const Square<In>& square, Index channels, Index stride, StartOf start_of) const {
     const float* pixels[In][In];
     for (int y = 0; y < In; ++y)
       for (int x = 0; x < In; ++x)
         pixels[y][x] = square.offsets[y][x] < 0 ? zeros_.data() : data + square.offsets[y][x];
     for_vectors(0, channels, [&](Index c, auto lanes) INLINE_LAMBDA {
-      float* to = place(c);
+      float* to = start_of(c);
       transform_2d<In, N, Transform>([&](int y, int x) INLINE_LAMBDA { return load(pixels[y][x] + c, lanes); },
                                      [&](int, int, Vec value) INLINE_LAMBDA { store(to, value), to += stride; });
     });
   }
 
   Image source_, target_;
-  Index pad_y_, pad_x_, down_, across_, tiles_, threads_;
+  Index pad_y_, pad_x_, down_, across_, tiles_;
   std::vector<float> zeros_;
 };
 
-// The distance between the transformed weights of two positions. ops/native/winograd.py agrees.
+// The distance between the transformed weights of two positions. ops/native/algorithms.py agrees.
 Index weight_stride(Index depth, Index columns) { return skewed(depth * round_up(columns, kLanes)); }
 
 template <int M>
 class Pack : public Routine {
  public:
-  explicit Pack(const Settings& s) : view_(s) {}
+  explicit Pack(Given& given) : view_{given}, at_{given} { table_bytes = bytes_of(view_.taps); }
 
   void run(const Frame& frame) const override {
     const Index stride = weight_stride(view_.depth, view_.columns);
@@ -81,8 +84,8 @@ class Pack : public Routine {
       constexpr Index kTap = WeightView::kBlock * kPanel;
       alignas(64) float taps[9 * kTap];
       const Index width = panel_width(view_.columns, first);
-      view_.copy(frame, first, rows, width, taps, kTap);
-      float* out = view_.result(frame) + first * view_.depth + rows.begin * width;
+      view_.copy(frame[at_.weights], frame[at_.factors], first, rows, width, taps, kTap);
+      float* out = frame[at_.out] + first * view_.depth + rows.begin * width;
       for (Index i = 0; i < rows.size() * width; i += kLanes) {
         float* to = out + i;
         transform_2d<3, M + 2, Transforms<M>::weight>(
@@ -93,45 +96,50 @@ class Pack : public Routine {
   }
 
  private:
-  WeightView view_;
+  const WeightView view_;
+  const PackOperands at_;
 };
 
 template <int M>
 class Forward : public Winograd<M> {
   using Base = Winograd<M>;
-  using Base::N, Base::kPositions, Base::source_, Base::target_, Base::tiles_, Base::threads_;
+  using Base::N, Base::kPositions, Base::source_, Base::target_, Base::tiles_;
 
  public:
-  explicit Forward(const Settings& s)
-      : Base(s), epilogue_(s), panels_(ceil_div(target_.channels, kPanel)),
+  explicit Forward(Given& given)
+      : Base(Geometry{given}), p_{given}, at_{given}, panels_(ceil_div(target_.channels, kPanel)),
         in_row_(skewed(source_.channels)), out_row_(skewed(target_.channels)) {
     // Larger weights come from further away, and need more tiles to pay for the trip.
     const Index weights = source_.channels * target_.channels;
     const Index limit = weights <= 64 * 64 ? 18 : weights <= 128 * 128 ? 36 : 72;
-    together_ = tiles_ < limit * threads_ * 2 / 3;
+    together_ = tiles_ < limit * p_.threads * 2 / 3;
     block_ = std::min(together_ ? 96 : limit, tiles_);
     in_stride_ = skewed(block_ * in_row_), out_stride_ = skewed(block_ * out_row_);
-    this->scratch_bytes = (together_ ? 1 : threads_) * crew_floats() * sizeof(float);
+    this->scratch_bytes = (together_ ? 1 : p_.threads) * crew_floats() * sizeof(float);
   }
 
   void run(const Frame& frame) const override {
-    in_crews(threads_, together_, [&](Crew crew) {
+    in_crews(p_.threads, together_, [&](Crew crew) {
       float* in = static_cast<float*>(frame.scratch) + crew.number * crew_floats();
       float* out = in + kPositions * in_stride_;
       for_blocks(Range{0, tiles_}.piece(crew.number, crew.count), block_, [&](Range block) {
         const Range mine = crew.share(block.size());
-        for (Index i = mine.begin; i < mine.end; ++i) transform_input(frame.at(0), block.begin + i, in + i * in_row_);
+        for (Index i = mine.begin; i < mine.end; ++i) transform_input(frame[at_.data], block.begin + i, in + i * in_row_);
         crew.sync();
-        multiply(in, frame.at(1), out, block.size(), crew.share(kPositions * panels_));
+        multiply(in, frame[at_.weights], out, block.size(), crew.share(kPositions * panels_));
         crew.sync();
         for (Index i = mine.begin; i < mine.end; ++i)
-          transform_output(out + i * out_row_, block.begin + i, epilogue_.on(frame));
+          transform_output(out + i * out_row_, block.begin + i, Epilogue(frame, p_, at_));
         crew.sync();
       });
     });
   }
 
  private:
+  struct Parameters : EpilogueParameters {
+    Index NAMED(threads);
+  };
+
   Index crew_floats() const { return kPositions * (in_stride_ + out_stride_); }
 
   __attribute__((noinline)) void transform_input(const float* data, Index tile, float* to) const {
@@ -176,7 +184,8 @@ class Forward : public Winograd<M> {
     });
   }
 
-  EpilogueSettings epilogue_;
+  const Parameters p_;
+  const ConvolutionOperands at_;
   Index panels_, in_row_, out_row_;
   bool together_;
   Index block_, in_stride_, out_stride_;
@@ -187,26 +196,25 @@ class Forward : public Winograd<M> {
 template <int M>
 class Weights : public Winograd<M> {
   using Base = Winograd<M>;
-  using Base::N, Base::kPositions, Base::source_, Base::target_, Base::tiles_, Base::threads_;
+  using Base::N, Base::kPositions, Base::source_, Base::target_, Base::tiles_;
 
  public:
-  explicit Weights(const Settings& s)
-      : Base(s), adds_(s.flag("adds")), groups_(ceil_div(target_.channels, kGroup)),
+  explicit Weights(Given& given)
+      : Base(Geometry{given}), p_{given}, at_{given}, groups_(ceil_div(target_.channels, kGroup)),
         panels_(ceil_div(source_.channels, kPanel)),
         partials_{target_.channels, source_.channels, 9, round_up(source_.channels, kLanes),
                   skewed(9 * round_up(source_.channels, kLanes))},
-        together_(source_.channels * target_.channels > 128 * 128 || tiles_ < kBlock / 2 * threads_),
+        together_(source_.channels * target_.channels > 128 * 128 || tiles_ < kBlock / 2 * p_.threads),
         crew_floats_(kPositions * (groups_ * kGroupStride + panels_ * kPanelStride)) {
-    sums_at_ = threads_ * kProducts + (together_ ? 1 : threads_) * crew_floats_;
-    this->scratch_bytes = (sums_at_ + (together_ ? 1 : threads_) * partials_.size()) * sizeof(float);
+    sums_at_ = p_.threads * kProducts + (together_ ? 1 : p_.threads) * crew_floats_;
+    this->scratch_bytes = (sums_at_ + (together_ ? 1 : p_.threads) * partials_.size()) * sizeof(float);
   }
 
-  // The arguments are the output's gradient, the data and the result.
   void run(const Frame& frame) const override {
     float* scratch = static_cast<float*>(frame.scratch);
-    in_crews(threads_, together_, [&](Crew crew) {
+    in_crews(p_.threads, together_, [&](Crew crew) {
       float* products = scratch + omp_get_thread_num() * kProducts;
-      float* left = scratch + threads_ * kProducts + crew.number * crew_floats_;
+      float* left = scratch + p_.threads * kProducts + crew.number * crew_floats_;
       float* right = left + kPositions * groups_ * kGroupStride;
       float* sums = scratch + sums_at_ + crew.number * partials_.size();
       const Range tiles = Range{0, tiles_}.piece(crew.number, crew.count);
@@ -219,7 +227,7 @@ class Weights : public Winograd<M> {
           multiply(left, right, task / panels_, task % panels_, block.size(), products, sums, block.begin > tiles.begin);
         crew.sync();
       });
-      partials_.reduce(scratch + sums_at_, crew.count, frame.at(2), adds_);
+      partials_.reduce(scratch + sums_at_, crew.count, frame[at_.out], p_.adds);
     });
   }
 
@@ -230,10 +238,10 @@ class Weights : public Winograd<M> {
 
   __attribute__((noinline)) void transform(const Frame& frame, Index tile, Index row, float* left, float* right) const {
     this->template scatter<M, Base::T::output_gradient>(
-        frame.at(0), this->outputs_of(tile), target_.channels, kGroupStride,
+        frame[at_.grad], this->outputs_of(tile), target_.channels, kGroupStride,
         [&](Index c) { return left + c / kGroup * kPositions * kGroupStride + row * kGroup + c % kGroup; });
     this->template scatter<N, Base::T::input>(
-        frame.at(1), this->inputs_of(tile), source_.channels, kPanelStride, [&](Index c) {
+        frame[at_.data], this->inputs_of(tile), source_.channels, kPanelStride, [&](Index c) {
           const Index width = panel_width(source_.channels, c - c % kPanel);
           return right + c / kPanel * kPositions * kPanelStride + row * width + c % kPanel;
         });
@@ -255,25 +263,32 @@ class Weights : public Winograd<M> {
       }
   }
 
-  bool adds_;
+  const WeightGradientParameters p_;
+  const WeightGradientOperands at_;
   Index groups_, panels_;
   Partials partials_;
   bool together_;
   Index crew_floats_, sums_at_;
 };
 
+struct TileSize : Fields {
+  Index NAMED(tile);  // M
+};
+
 template <template <int> class Kernel>
-RoutinePtr sized(const Settings& settings) {
-  if (settings.integer("tile") == 2) return std::make_shared<Kernel<2>>(settings);
-  return std::make_shared<Kernel<4>>(settings);
+RoutinePtr sized(Given& given) {
+  const Index tile = TileSize{given}.tile;
+  require(tile == 2 || tile == 4, "tile must be 2 or 4");
+  if (tile == 2) return std::make_shared<Kernel<2>>(given);
+  return std::make_shared<Kernel<4>>(given);
 }
 
 }  // namespace
 
-RoutinePtr winograd(const std::string& name, const Settings& settings) {
-  if (name == "winograd") return sized<Forward>(settings);
-  if (name == "winograd_pack") return sized<Pack>(settings);
-  if (name == "winograd_weights") return sized<Weights>(settings);
+RoutinePtr winograd(const std::string& name, Given& given) {
+  if (name == "winograd") return sized<Forward>(given);
+  if (name == "winograd_pack") return sized<Pack>(given);
+  if (name == "winograd_weights") return sized<Weights>(given);
   return nullptr;
 }
 

@@ -1,0 +1,91 @@
+"""Native kernels take their parameters and operands by name, and refuse any that do not fit."""
+
+import re
+
+import pytest
+
+from addback.core import _native
+
+CLIP = {"size": 8, "adds": False, "low": 0, "high": 1.5}
+SAMPLES = {"low": [0, 0], "high": [0, 1], "share": [0, 0.5]}
+RESIZE = {"images": 1, "channels": 1, "height": 2, "width": 2, "adds": False, "y": SAMPLES}
+NORM = {"rows": 4, "channels": 2, "threads": 1, "eps": 0.1, "low": 0, "high": 1}
+NORM |= {"fix_gamma": False, "of_batch": True}
+
+
+def refused(message, error=TypeError):
+    return pytest.raises(error, match=f"^{re.escape(message)}$")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"hihg": 2}, "unknown parameter hihg"),
+        ({"size": 8.0}, "parameter size is 8.0, expected a 64-bit integer"),
+        ({"size": True}, "parameter size is True, expected a 64-bit integer"),
+        ({"size": 2**63}, f"parameter size is {2**63}, expected a 64-bit integer"),
+        ({"adds": 1}, "parameter adds is 1, expected a bool"),
+        ({"low": "0"}, "parameter low is '0', expected a number"),
+        ({"low": None}, "parameter low is None, expected a number"),
+        ({"low": (0, 1)}, "parameter low is (0, 1), expected a number"),
+    ],
+)
+def test_wrong_parameters(change, message):
+    with refused(f"kernel clip: {message}"):
+        _native.kernel("clip", CLIP | change, x="x", out="out")
+
+
+@pytest.mark.parametrize(
+    ("x", "message"),
+    [
+        (3, "parameter x is 3, expected a dict"),
+        ({"low": [0], "high": [0]}, "missing parameter x.share"),
+        (SAMPLES | {"middle": []}, "unknown parameter x.middle"),
+        (SAMPLES | {"low": 0}, "parameter x.low is 0, expected a sequence"),
+        (SAMPLES | {"low": [0, 0.5]}, "parameter x.low[1] is 0.5, expected a 64-bit integer"),
+    ],
+)
+def test_wrong_nested_parameters(x, message):
+    with refused(f"kernel resize: {message}"):
+        _native.kernel("resize", RESIZE | {"x": x}, data="data", out="out")
+
+
+@pytest.mark.parametrize(
+    ("operands", "message"),
+    [
+        ({"out": "out"}, "missing operand x"),
+        ({"x": "x", "out": None}, "missing operand out"),
+        ({"x": "x", "y": "y", "out": "out"}, "unknown operand y"),
+        ({"x": "x", "y": None, "out": "out"}, "unknown operand y"),
+        ({"x": ["x", "y"], "out": "out"}, "operand x must be one tensor"),
+    ],
+)
+def test_wrong_operands(operands, message):
+    with refused(f"kernel clip: {message}"):
+        _native.kernel("clip", CLIP, **operands)
+
+
+def test_missing_parameters_and_kernels():
+    with refused("kernel clip: missing parameter low"):
+        _native.kernel("clip", {}, x="x", out="out")
+    with refused("no native kernel is named clap", ValueError):
+        _native.kernel("clap", CLIP, x="x", out="out")
+
+
+def test_operands_take_the_kernels_order_without_those_that_are_absent():
+    names = ["var", "out", "moving_var", "moving_mean", "beta", "gamma", "data"]
+    parameters = NORM | {"momentum": 0.9, "adds": False}
+    before = dict(parameters)
+    _, reads, writes = _native.kernel(
+        "batch_norm", parameters, residual=None, **{name: name for name in names}
+    )
+    assert reads == ["data", "gamma", "beta", "moving_mean", "moving_var"]
+    assert writes == ["out", "var"]
+    assert parameters == before
+
+
+def test_an_operand_that_only_some_calls_need():
+    parameters = NORM | {f"adds_{name}": False for name in ("data", "gamma", "beta")}
+    operands = {name: name for name in ("grad", "data", "gamma", "mean", "var", "data_grad")}
+    with pytest.raises(ValueError, match="batch_norm_relu_backward: a gate needs the operand beta"):
+        _native.kernel("batch_norm_relu_backward", parameters, **operands)
