@@ -15,7 +15,7 @@ from addback.core.requests import OpReq
 from addback.core.spec import Excerpt, Opaque, Spec
 from addback.core.steps import Action, Kind, Tensor
 from addback.core.tags import DEFAULT
-from addback.core.types import FLOAT32, Array
+from addback.core.types import FLOAT32, FLOAT64, Array
 from addback.ops.lowering.builder import Builder, Label
 
 ONEDNN_MAX_SIZE = 2**31 - 1  # it narrows sizes to int in places
@@ -79,12 +79,12 @@ def transfer(
         transfer(builder, plain_copy(source, have), target, kind, adds)
     elif not have.is_plain:
         native("gather", source, **_addressing(have))
-    elif adds:
+    elif adds and want.dtype not in (FLOAT32, FLOAT64):
         total = plain_copy(target, want)
         transfer(builder, source, total, kind, adds=True)
         transfer(builder, total, target, "copy_back")
     else:
-        if want.tag is not None and not want.is_dense:
+        if not adds and want.tag is not None and not want.is_dense:
             native("zero_bytes", None, nbytes=want.nbytes)
         native("scatter", source, adds=adds, **_addressing(want))
 
