@@ -183,6 +183,7 @@ void Program::replay(const std::vector<const Region*>& slots, Replay options) co
 void bind_program(py::module_& module) {
   py::class_<Routine, RoutinePtr>(module, "Routine")
       .def_readonly("scratch_bytes", &Routine::scratch_bytes)
+      .def_readonly("table_bytes", &Routine::table_bytes)
       .def_readonly("runs_in_bands", &Routine::runs_in_bands);
   py::class_<Program, std::shared_ptr<Program>>(module, "Program")
       .def(py::init(&make_program))
