@@ -21,6 +21,8 @@ class Watch:
 
 class Routine:
     scratch_bytes: int
+    @property
+    def table_bytes(self) -> int: ...
     runs_in_bands: bool
 
 class Program:

@@ -40,12 +40,17 @@ dnnl::memory::format_tag format_tag(const std::string& name) {
   return static_cast<dnnl::memory::format_tag>(found->second);
 }
 
+// oneDNN does not tell what a primitive's descriptor and generated code take. Ten kinds, 300 of each,
+// raised the resident size by 13 to 50 KB apiece, with a mean of 25 (oneDNN 3.2, AVX2).
+constexpr std::size_t kTypicalPrimitiveBytes = 25'000;
+
 class Primitive : public Routine {
  public:
   Primitive(const Design& design, const std::vector<int>& arguments)
       : primitive_(design.get()), scratch_(design.scratchpad_desc()) {
     for (int id : arguments) arguments_.emplace_back(id, design.query_md(dnnl::query::exec_arg_md, id));
     scratch_bytes = scratch_.get_size();
+    table_bytes = kTypicalPrimitiveBytes;
   }
 
   void run(const Frame& frame) const override {

@@ -2,9 +2,11 @@
 
 import re
 
+import numpy as np
 import pytest
 
 from addback.core import _native
+from addback.core._native import dnnl
 
 CLIP = {"size": 8, "adds": False, "low": 0, "high": 1.5}
 SAMPLES = {"low": [0, 0], "high": [0, 1], "share": [0, 0.5]}
@@ -89,3 +91,25 @@ def test_an_operand_that_only_some_calls_need():
     operands = {name: name for name in ("grad", "data", "gamma", "mean", "var", "data_grad")}
     with pytest.raises(ValueError, match="batch_norm_relu_backward: a gate needs the operand beta"):
         _native.kernel("batch_norm_relu_backward", parameters, **operands)
+
+
+def table_bytes(offsets):
+    parameters = {"shape": [len(offsets)], "offsets": offsets, "start": 0, "size": len(offsets)}
+    parameters["dtype"] = np.dtype("int8")
+    return _native.kernel("gather", parameters, x="x", out="out")[0].table_bytes
+
+
+def test_integers_keep_all_their_bits():
+    # As float64 these would be equal, and so not consecutive, and would need a table.
+    assert table_bytes([2**60, 2**60 + 1]) == table_bytes([0, 1]) < table_bytes([0, 2])
+
+
+def test_routines_report_the_memory_that_they_hold():
+    assert 8000 <= table_bytes(range(0, 2000, 2)) <= 8100
+    assert table_bytes(np.arange(1000)) <= 100
+    assert _native.kernel("clip", CLIP, x="x", out="out")[0].table_bytes == 0
+    descriptor = dnnl.eltwise(dnnl.Algorithm.eltwise_elu, dnnl.Desc((8,), "a"), 1, 0)
+    routine = descriptor.routine([dnnl.SRC, dnnl.DST])
+    assert routine.table_bytes > 4096  # generated code takes whole pages
+    with pytest.raises(AttributeError):
+        routine.table_bytes = 0
