@@ -13,10 +13,10 @@ namespace addback {
 namespace {
 
 namespace py = pybind11;
-using Desc = dnnl::memory::desc;
+using Desc = dnnl::memory::desc;  // of memory: dimensions and layout
 using Dims = dnnl::memory::dims;
 using Attr = dnnl::primitive_attr;
-using Design = dnnl::primitive_desc_base;
+using Descriptor = dnnl::primitive_desc_base;  // of a primitive: what it computes, and how
 using dnnl::algorithm;
 using dnnl::prop_kind;
 
@@ -46,9 +46,9 @@ constexpr std::size_t kTypicalPrimitiveBytes = 25'000;
 
 class Primitive : public Routine {
  public:
-  Primitive(const Design& design, const std::vector<int>& arguments)
-      : primitive_(design.get()), scratch_(design.scratchpad_desc()) {
-    for (int id : arguments) arguments_.emplace_back(id, design.query_md(dnnl::query::exec_arg_md, id));
+  Primitive(const Descriptor& descriptor, const std::vector<int>& arguments)
+      : primitive_(descriptor.get()), scratch_(descriptor.scratchpad_desc()) {
+    for (int id : arguments) arguments_.emplace_back(id, descriptor.query_md(dnnl::query::exec_arg_md, id));
     scratch_bytes = scratch_.get_size();
     table_bytes = kTypicalPrimitiveBytes;
   }
@@ -79,12 +79,12 @@ Attr attributes(const dnnl::post_ops& post_ops = {}) {
 }
 
 template <class Kind, class... Args>
-Design design(const Attr& attr, const Args&... args) {
+Descriptor describe(const Attr& attr, const Args&... args) {
   return typename Kind::primitive_desc(engine(), args..., attr);
 }
 
 template <class Kind>
-typename Kind::primitive_desc hint(const Design& forward) {
+typename Kind::primitive_desc hint(const Descriptor& forward) {
   return typename Kind::primitive_desc(forward.get());
 }
 
@@ -101,109 +101,109 @@ void bind_convolution(py::module_& m) {
   const auto direct = algorithm::convolution_direct;
   m.def("convolution", [=](bool training, D src, D weights, D bias, D dst, const Window& window, Post post) {
     const auto& [strides, gaps, before, after] = window;
-    return design<Forward>(attributes(post), forward_kind(training), direct, src, weights, bias, dst,
+    return describe<Forward>(attributes(post), forward_kind(training), direct, src, weights, bias, dst,
                            strides, gaps, before, after);
   });
-  m.def("convolution_backward_data", [=](const Design& forward, D src, D weights, D dst, const Window& window) {
+  m.def("convolution_backward_data", [=](const Descriptor& forward, D src, D weights, D dst, const Window& window) {
     const auto& [strides, gaps, before, after] = window;
-    return design<dnnl::convolution_backward_data>(attributes(), direct, src, weights, dst, strides, gaps, before,
+    return describe<dnnl::convolution_backward_data>(attributes(), direct, src, weights, dst, strides, gaps, before,
                                                    after, hint<Forward>(forward));
   });
   m.def("convolution_backward_weights",
-        [=](const Design& forward, D src, D weights, D bias, D dst, const Window& window) {
+        [=](const Descriptor& forward, D src, D weights, D bias, D dst, const Window& window) {
           const auto& [strides, gaps, before, after] = window;
-          return design<dnnl::convolution_backward_weights>(attributes(), direct, src, weights, bias, dst, strides, gaps, before,
+          return describe<dnnl::convolution_backward_weights>(attributes(), direct, src, weights, bias, dst, strides, gaps, before,
                                  after, hint<Forward>(forward));
         });
 }
 
-void bind_designs(py::module_& m) {
+void bind_descriptors(py::module_& m) {
   using namespace dnnl;
   bind_convolution(m);
-  m.def("reorder", [](D src, D dst, Post post) -> Design {
+  m.def("reorder", [](D src, D dst, Post post) -> Descriptor {
     return reorder::primitive_desc(engine(), src, engine(), dst, attributes(post));
   });
   m.def("matmul", [](D src, D weights, D bias, D dst, Post post) {
-    return design<matmul>(attributes(post), src, weights, bias, dst);
+    return describe<matmul>(attributes(post), src, weights, bias, dst);
   });
   m.def("binary", [](algorithm kind, D lhs, D rhs, D dst, Post post) {
-    return design<binary>(attributes(post), kind, lhs, rhs, dst);
+    return describe<binary>(attributes(post), kind, lhs, rhs, dst);
   });
   m.def("sum", [](const std::vector<Desc>& sources, D dst) {
-    return design<sum>(attributes(), dst, std::vector<float>(sources.size(), 1.f), sources);
+    return describe<sum>(attributes(), dst, std::vector<float>(sources.size(), 1.f), sources);
   });
   m.def("concat", [](const std::vector<Desc>& sources, D dst, int axis) {
-    return design<concat>(attributes(), dst, axis, sources);
+    return describe<concat>(attributes(), dst, axis, sources);
   });
   m.def("eltwise", [](algorithm kind, D data, float alpha, float beta) {
-    return design<eltwise_forward>(attributes(), prop_kind::forward_training, kind, data, data, alpha, beta);
+    return describe<eltwise_forward>(attributes(), prop_kind::forward_training, kind, data, data, alpha, beta);
   });
-  m.def("eltwise_backward", [](const Design& forward, D data) {
-    return design<eltwise_backward>(attributes(), hint<eltwise_forward>(forward).get_algorithm(), data, data, data,
+  m.def("eltwise_backward", [](const Descriptor& forward, D data) {
+    return describe<eltwise_backward>(attributes(), hint<eltwise_forward>(forward).get_algorithm(), data, data, data,
                                     forward.get_alpha(), forward.get_beta(), hint<eltwise_forward>(forward));
   });
   m.def("softmax", [](algorithm kind, D data, int axis) {
-    return design<softmax_forward>(attributes(), prop_kind::forward_training, kind, data, data, axis);
+    return describe<softmax_forward>(attributes(), prop_kind::forward_training, kind, data, data, axis);
   });
-  m.def("softmax_backward", [](const Design& forward, algorithm kind, D data, int axis) {
-    return design<softmax_backward>(attributes(), kind, data, data, data, axis, hint<softmax_forward>(forward));
+  m.def("softmax_backward", [](const Descriptor& forward, algorithm kind, D data, int axis) {
+    return describe<softmax_backward>(attributes(), kind, data, data, data, axis, hint<softmax_forward>(forward));
   });
   m.def("pooling", [](algorithm kind, D src, D dst, const Dims& kernel, const Window& window) {
     const auto& [strides, gaps, before, after] = window;
-    return design<pooling_forward>(attributes(), prop_kind::forward_training, kind, src, dst, strides,
+    return describe<pooling_forward>(attributes(), prop_kind::forward_training, kind, src, dst, strides,
                                    kernel, gaps, before, after);
   });
-  m.def("pooling_backward", [](const Design& forward, algorithm kind, D src, D dst, const Dims& kernel, const Window& window) {
+  m.def("pooling_backward", [](const Descriptor& forward, algorithm kind, D src, D dst, const Dims& kernel, const Window& window) {
     const auto& [strides, gaps, before, after] = window;
-    return design<pooling_backward>(attributes(), kind, src, dst, strides, kernel, gaps, before, after,
+    return describe<pooling_backward>(attributes(), kind, src, dst, strides, kernel, gaps, before, after,
                                     hint<pooling_forward>(forward));
   });
   m.def("lrn", [](bool training, D data, Index size, float alpha, float beta, float k) {
-    return design<lrn_forward>(attributes(), forward_kind(training), algorithm::lrn_across_channels,
+    return describe<lrn_forward>(attributes(), forward_kind(training), algorithm::lrn_across_channels,
                                data, data, size, alpha, beta, k);
   });
-  m.def("lrn_backward", [](const Design& forward, D data, Index size, float alpha, float beta, float k) {
-    return design<lrn_backward>(attributes(), algorithm::lrn_across_channels, data, data, data, size,
+  m.def("lrn_backward", [](const Descriptor& forward, D data, Index size, float alpha, float beta, float k) {
+    return describe<lrn_backward>(attributes(), algorithm::lrn_across_channels, data, data, data, size,
                                 alpha, beta, k, hint<lrn_forward>(forward));
   });
   m.def("prelu", [](D data, D slopes) {
-    return design<prelu_forward>(attributes(), prop_kind::forward_training, data, slopes, data);
+    return describe<prelu_forward>(attributes(), prop_kind::forward_training, data, slopes, data);
   });
-  m.def("prelu_backward", [](const Design& forward, D data, D slopes) {
-    return design<prelu_backward>(attributes(), data, slopes, data, slopes, data, hint<prelu_forward>(forward));
+  m.def("prelu_backward", [](const Descriptor& forward, D data, D slopes) {
+    return describe<prelu_backward>(attributes(), data, slopes, data, slopes, data, hint<prelu_forward>(forward));
   });
   m.def("layer_norm", [](D data, D statistics, float eps) {
-    return design<layer_normalization_forward>(attributes(), prop_kind::forward_training, data, data, statistics, eps, kAffine);
+    return describe<layer_normalization_forward>(attributes(), prop_kind::forward_training, data, data, statistics, eps, kAffine);
   });
-  m.def("layer_norm_backward", [](const Design& forward, D data, D statistics, float eps) {
-    return design<layer_normalization_backward>(attributes(), prop_kind::backward, data, data, data, statistics, eps,
+  m.def("layer_norm_backward", [](const Descriptor& forward, D data, D statistics, float eps) {
+    return describe<layer_normalization_backward>(attributes(), prop_kind::backward, data, data, data, statistics, eps,
                                                 kAffine, hint<layer_normalization_forward>(forward));
   });
   m.def("resampling", [](algorithm kind, D src, D dst) {
-    return design<resampling_forward>(attributes(), prop_kind::forward_training, kind, src, dst);
+    return describe<resampling_forward>(attributes(), prop_kind::forward_training, kind, src, dst);
   });
-  m.def("resampling_backward", [](const Design& forward, algorithm kind, D src, D dst) {
-    return design<resampling_backward>(attributes(), kind, src, dst, hint<resampling_forward>(forward));
+  m.def("resampling_backward", [](const Descriptor& forward, algorithm kind, D src, D dst) {
+    return describe<resampling_backward>(attributes(), kind, src, dst, hint<resampling_forward>(forward));
   });
   m.def("rnn", [](const std::string& mode, bool both_ways, D src, D state, D input_weights, D state_weights, D bias, D dst) {
     const auto kind = prop_kind::forward_inference;
     const auto way = both_ways ? rnn_direction::bidirectional_concat : rnn_direction::unidirectional_left2right;
     if (mode == "lstm")
-      return design<lstm_forward>(attributes(), kind, way, src, state, state, input_weights, state_weights, bias, dst, state, state);
+      return describe<lstm_forward>(attributes(), kind, way, src, state, state, input_weights, state_weights, bias, dst, state, state);
     if (mode == "gru")
-      return design<lbr_gru_forward>(attributes(), kind, way, src, state, input_weights, state_weights, bias, dst, state);
-    return design<vanilla_rnn_forward>(attributes(), kind, algorithm::eltwise_tanh, way, src, state, input_weights,
+      return describe<lbr_gru_forward>(attributes(), kind, way, src, state, input_weights, state_weights, bias, dst, state);
+    return describe<vanilla_rnn_forward>(attributes(), kind, algorithm::eltwise_tanh, way, src, state, input_weights,
                                        state_weights, bias, dst, state);
   });
   auto norm_flags = [](bool given_statistics) {
     return given_statistics ? kAffine | normalization_flags::use_global_stats : kAffine;
   };
   m.def("batch_norm", [=](D data, float eps, bool given_statistics) {
-    return design<batch_normalization_forward>(attributes(), prop_kind::forward_training, data, data,
+    return describe<batch_normalization_forward>(attributes(), prop_kind::forward_training, data, data,
                                                eps, norm_flags(given_statistics));
   });
-  m.def("batch_norm_backward", [=](const Design& forward, D data, float eps, bool given_statistics) {
-    return design<batch_normalization_backward>(attributes(), prop_kind::backward, data, data, data, eps,
+  m.def("batch_norm_backward", [=](const Descriptor& forward, D data, float eps, bool given_statistics) {
+    return describe<batch_normalization_backward>(attributes(), prop_kind::backward, data, data, data, eps,
                                                 norm_flags(given_statistics),
                                                 hint<batch_normalization_forward>(forward));
   });
@@ -254,14 +254,14 @@ void bind_onednn(py::module_& parent) {
       .def("eltwise", [](dnnl::post_ops& post, algorithm kind, float alpha, float beta) {
         post.append_eltwise(kind, alpha, beta);
       });
-  py::class_<Design>(m, "Design", py::module_local())
-      .def("desc", [](const Design& design, int id) { return design.query_md(dnnl::query::exec_arg_md, id); })
-      .def_property_readonly("implementation", [](const Design& design) { return std::string(design.impl_info_str()); })
-      .def("routine", [](const Design& design, const std::vector<int>& arguments) -> RoutinePtr {
-        return std::make_shared<Primitive>(design, arguments);
+  py::class_<Descriptor>(m, "Descriptor", py::module_local())
+      .def("desc", [](const Descriptor& descriptor, int id) { return descriptor.query_md(dnnl::query::exec_arg_md, id); })
+      .def_property_readonly("implementation", [](const Descriptor& descriptor) { return std::string(descriptor.impl_info_str()); })
+      .def("routine", [](const Descriptor& descriptor, const std::vector<int>& arguments) -> RoutinePtr {
+        return std::make_shared<Primitive>(descriptor, arguments);
       });
   bind_constants(m);
-  bind_designs(m);
+  bind_descriptors(m);
 }
 
 }  // namespace addback

@@ -41,7 +41,7 @@ def fused_kernel(op: FusedConvolution, call: Call, emit: Emit, detail: str) -> K
     )
 
 
-class Operands:
+class FoldedInputs:
     """BatchNorm is folded into weights and bias, which are rebuilt when a source changes."""
 
     def __init__(self, builder: Builder, op: FusedConvolution, inputs: Tensors) -> None:

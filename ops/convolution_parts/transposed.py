@@ -74,6 +74,6 @@ def _add_bias(builder: Builder, image: Tensor, bias: Tensor) -> None:
     assert image.spec.same_bytes(channels_last(image.spec))
     channels = bias.spec.size
     rows, row = (dnnl.Desc((n, channels), "ab") for n in (image.spec.size // channels, 1))
-    design = dnnl.binary(dnnl.Algorithm.binary_add, rows, row, rows, post_ops(False))
-    routine = design.routine([dnnl.SRC, dnnl.SRC_1, dnnl.DST])
+    descriptor = dnnl.binary(dnnl.Algorithm.binary_add, rows, row, rows, post_ops(False))
+    routine = descriptor.routine([dnnl.SRC, dnnl.SRC_1, dnnl.DST])
     builder.run(routine, [image, bias], [image], library="onednn", detail="bias", flops=0)

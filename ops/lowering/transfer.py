@@ -98,8 +98,8 @@ def post_ops(adds: bool) -> Any:
 
 
 def reorder_routine(source: object, target: object, adds: bool) -> _native.Routine:
-    design = dnnl.reorder(source, target, post_ops(adds))
-    routine: _native.Routine = design.routine([dnnl.SRC, dnnl.DST])
+    descriptor = dnnl.reorder(source, target, post_ops(adds))
+    routine: _native.Routine = descriptor.routine([dnnl.SRC, dnnl.DST])
     return routine
 
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from addback.core import _native
 from addback.core.steps import Tensor
-from addback.ops.convolution_parts.folding import Operands, as_fused, fused_kernel
+from addback.ops.convolution_parts.folding import FoldedInputs, as_fused, fused_kernel
 from addback.ops.convolution_parts.transposed import register_deconvolution, sum_channels
 from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.definitions.nn.fused import FusedConvolution
@@ -34,16 +34,16 @@ def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
     packing = algorithm.packing(sweep, call.inputs[1].shape, backward=False)
 
     def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
-        operands = Operands(builder, op, inputs)
+        folded = FoldedInputs(builder, op, inputs)
         step = algorithm.convolve(
             sweep,
             op.limits,
             adds[0],
-            data=operands.data,
-            weights=operands.weights(packing, packing.spec(), packing.emit),
-            bias=operands.bias(),
-            residual=operands.residual,
-            slope=operands.slopes(),
+            data=folded.data,
+            weights=folded.weights(packing, packing.spec(), packing.emit),
+            bias=folded.bias(),
+            residual=folded.residual,
+            slope=folded.slopes(),
             out=outputs[0],
         )
         builder.run(*step)

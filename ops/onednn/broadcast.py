@@ -26,13 +26,13 @@ def _binary(algorithm: Any, commutes: bool, op: Op, call: Call) -> Kernel:
     arrange = channels_last if whole.tag != tags.DEFAULT and len(other.shape) == rank else plain
     whole, other = arrange(whole), arrange(other)
     padded = Spec((1,) * (rank - len(other.shape)) + other.shape, layout=other.layout)
-    design = dnnl.binary(
+    descriptor = dnnl.binary(
         algorithm, whole.describe(), padded.describe(), whole.describe(), dnnl.PostOps()
     )
-    require(not design.implementation.startswith("ref"), "NumPy is faster for these shapes")
+    require(not descriptor.implementation.startswith("ref"), "NumPy is faster for these shapes")
     operands = [(dnnl.SRC, whole), (dnnl.SRC_1, other)]
     takes = dict(operands[::-1] if is_swapped else operands)
-    return primitive(design, takes, {dnnl.DST: whole}, in_place={0: {int(is_swapped)}})
+    return primitive(descriptor, takes, {dnnl.DST: whole}, in_place={0: {int(is_swapped)}})
 
 
 for _operator, _algorithm, _commutes in (

@@ -9,7 +9,7 @@ from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
 from addback.core.types import Shape
-from addback.ops.convolution_parts.folding import Operands, as_fused, fused_kernel
+from addback.ops.convolution_parts.folding import FoldedInputs, as_fused, fused_kernel
 from addback.ops.convolution_parts.transposed import register_deconvolution
 from addback.ops.definitions.elementwise.unary import Clip
 from addback.ops.definitions.nn.convolution import Convolution
@@ -23,7 +23,9 @@ from addback.ops.onednn.leaky import prelu_descs
 from addback.ops.onednn.primitive import chosen, no_desc, primitive, window_of
 
 
-class _Problem:
+class _Geometry:
+    """The specs and memory descs that a convolution shares with its gradients."""
+
     def __init__(
         self, op: Convolution, data: Shape, layout: Callable[[Spec], Spec] = channels_last
     ) -> None:
@@ -51,9 +53,9 @@ def _pack(builder: Builder, weight: Tensor, factors: Tensor | None, result: Tens
     if factors:
         filters = factors.spec.size
         rows, column = (dnnl.Desc((filters, n), "ab") for n in (weight.spec.size // filters, 1))
-        design = dnnl.binary(dnnl.Algorithm.binary_mul, rows, column, rows, post_ops(False))
+        descriptor = dnnl.binary(dnnl.Algorithm.binary_mul, rows, column, rows, post_ops(False))
         routine, scaled = (
-            design.routine([dnnl.SRC, dnnl.SRC_1, dnnl.DST]),
+            descriptor.routine([dnnl.SRC, dnnl.SRC_1, dnnl.DST]),
             builder.temporary(weight.spec),
         )
         builder.run(routine, [weight, factors], [scaled], detail="fold", flops=0)
@@ -64,46 +66,53 @@ def _pack(builder: Builder, weight: Tensor, factors: Tensor | None, result: Tens
 @kernel("onednn", Convolution, FusedConvolution)
 def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
     op = as_fused(given)
-    p = _Problem(
+    geometry = _Geometry(
         op.convolution.replace(no_bias=False) if op.norm else op.convolution, call.inputs[0].shape
     )
 
-    def design_for(weight: Any, adds: bool) -> Any:
+    def descriptor_for(weight: Any, adds: bool) -> Any:
         post = post_ops(adds or op.adds_residual)
         if isinstance(op.activation, Clip):
             post.eltwise(dnnl.Algorithm.eltwise_clip, op.activation.a_min, op.activation.a_max)
         elif op.activation and not has_slopes(op.activation):
             post.eltwise(dnnl.Algorithm.eltwise_relu, 0, 0)
-        return p.forward(False, weight, post)
+        return geometry.forward(False, weight, post)
 
-    design = design_for(p.any_weight, False)
+    descriptor = descriptor_for(geometry.any_weight, False)
 
     def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
-        operands = Operands(builder, op, inputs)
-        weights = operands.weights("onednn", chosen(design, dnnl.WEIGHTS, p.weight), _pack)
-        given = {dnnl.SRC: operands.data, dnnl.WEIGHTS: weights, dnnl.BIAS: operands.bias()}
+        folded = FoldedInputs(builder, op, inputs)
+        weights = folded.weights("onednn", chosen(descriptor, dnnl.WEIGHTS, geometry.weight), _pack)
+        given = {dnnl.SRC: folded.data, dnnl.WEIGHTS: weights, dnnl.BIAS: folded.bias()}
         reads = {number: tensor for number, tensor in given.items() if tensor}
-        slopes = operands.slopes()
-        sums = builder.temporary(p.output) if slopes else outputs[0]
-        if operands.residual and not operands.residual.coincides(sums):
-            transfer(builder, operands.residual, sums, "kernel")  # the post-op adds to it
-        variant = design_for(design.desc(dnnl.WEIGHTS), True) if adds[0] else design
+        slopes = folded.slopes()
+        sums = builder.temporary(geometry.output) if slopes else outputs[0]
+        if folded.residual and not folded.residual.coincides(sums):
+            transfer(builder, folded.residual, sums, "kernel")  # the post-op adds to it
+        variant = descriptor_for(descriptor.desc(dnnl.WEIGHTS), True) if adds[0] else descriptor
         builder.run(variant.routine([*reads, dnnl.DST]), [*reads.values()], [sums])
         if slopes:
-            prelu = dnnl.prelu(*prelu_descs(p.output)).routine([dnnl.SRC, dnnl.WEIGHTS, dnnl.DST])
+            prelu = dnnl.prelu(*prelu_descs(geometry.output)).routine(
+                [dnnl.SRC, dnnl.WEIGHTS, dnnl.DST]
+            )
             builder.run(prelu, [sums, slopes], outputs, detail="slopes", flops=0)
 
     # The one sum post-op comes before the activation, and may be taken by the residual.
     accumulates = () if op.activation or op.adds_residual else (0,)
-    return fused_kernel(op, call, emit, design.implementation)._replace(accumulates=accumulates)
+    return fused_kernel(op, call, emit, descriptor.implementation)._replace(accumulates=accumulates)
 
 
 @kernel("onednn", Convolution, method="backward_data")
 def backward_data(op: Convolution, call: Call) -> Kernel:
-    p = _Problem(op, call.outputs[0].shape)
-    design = dnnl.convolution_backward_data(p.hint(), p.src, p.any_weight, p.dst, p.window)
-    takes = {dnnl.DIFF_DST: p.output, dnnl.WEIGHTS: chosen(design, dnnl.WEIGHTS, p.weight)}
-    return primitive(design, takes, {dnnl.DIFF_SRC: p.data}, flops=p.flops)
+    geometry = _Geometry(op, call.outputs[0].shape)
+    descriptor = dnnl.convolution_backward_data(
+        geometry.hint(), geometry.src, geometry.any_weight, geometry.dst, geometry.window
+    )
+    takes = {
+        dnnl.DIFF_DST: geometry.output,
+        dnnl.WEIGHTS: chosen(descriptor, dnnl.WEIGHTS, geometry.weight),
+    }
+    return primitive(descriptor, takes, {dnnl.DIFF_SRC: geometry.data}, flops=geometry.flops)
 
 
 @kernel("onednn", Convolution, method="backward_weights")
@@ -112,16 +121,21 @@ def backward_weights(op: Convolution, call: Call) -> Kernel:
     # On several threads, oneDNN 3.2's strided 1x1 kernel for channels-last gives wrong numbers
     # where the channels do not fill a vector.
     is_faulty = max(op.kernel) == 1 < max(op.window.stride) and data[1] // op.num_group % 16
-    p = _Problem(op, data, plain if is_faulty else channels_last)
-    design = dnnl.convolution_backward_weights(
-        p.hint(), p.src, p.any_weight, p.bias_desc, p.dst, p.window
+    geometry = _Geometry(op, data, plain if is_faulty else channels_last)
+    descriptor = dnnl.convolution_backward_weights(
+        geometry.hint(),
+        geometry.src,
+        geometry.any_weight,
+        geometry.bias_desc,
+        geometry.dst,
+        geometry.window,
     )
-    gives = {dnnl.DIFF_WEIGHTS: chosen(design, dnnl.DIFF_WEIGHTS, p.weight)}
+    gives = {dnnl.DIFF_WEIGHTS: chosen(descriptor, dnnl.DIFF_WEIGHTS, geometry.weight)}
     return primitive(
-        design,
-        {dnnl.DIFF_DST: p.output, dnnl.SRC: p.data},
-        gives | ({dnnl.DIFF_BIAS: p.bias} if p.bias else {}),
-        flops=p.flops,
+        descriptor,
+        {dnnl.DIFF_DST: geometry.output, dnnl.SRC: geometry.data},
+        gives | ({dnnl.DIFF_BIAS: geometry.bias} if geometry.bias else {}),
+        flops=geometry.flops,
     )
 
 

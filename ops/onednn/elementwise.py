@@ -23,7 +23,7 @@ _ALGORITHMS = {
 
 
 def flat_operands(call: Call) -> tuple[Spec, Any]:
-    """The operands' common spec, and a flat descriptor, which has no limit on the rank."""
+    """The operands' common spec, and a flat memory desc, which has no limit on the rank."""
     spec = call.outputs[0].laid_out(shared_layout(call.inputs))
     return spec, dnnl.Desc((spec.size,), "a")
 
@@ -49,9 +49,9 @@ def activation(op: Nonlinearity, call: Call) -> Kernel:
 @kernel("onednn", Nonlinearity, method="backward")
 def activation_backward(op: Nonlinearity, call: Call) -> Kernel:
     spec, desc = flat_operands(call)
-    design = dnnl.eltwise_backward(_eltwise(op, desc), desc)
+    descriptor = dnnl.eltwise_backward(_eltwise(op, desc), desc)
     takes = {dnnl.DIFF_DST: spec, dnnl.DST: spec}
-    return primitive(design, takes, {dnnl.DIFF_SRC: spec}, in_place={0: {0}})
+    return primitive(descriptor, takes, {dnnl.DIFF_SRC: spec}, in_place={0: {0}})
 
 
 @kernel("onednn", ElemwiseAdd, AddN)

@@ -15,47 +15,51 @@ from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import plain
 
 
-class _Problem:
+class _Normalizer:
+    """The forward primitive, which backward runs again for its statistics."""
+
     def __init__(self, op: LayerNorm, data: Spec) -> None:
         require(op.axis % len(data.shape) == len(data.shape) - 1, "the axis is not the last")
         require(not op.output_mean_var, "it has no output_mean_var")
         self.statistic = Spec((data.size // data.shape[-1],))
         rows = dnnl.Desc((self.statistic.size, data.shape[-1]), "ab")
         self.arguments = rows, self.statistic.describe(), op.eps
-        self.design: Any = dnnl.layer_norm(*self.arguments)
+        self.descriptor: Any = dnnl.layer_norm(*self.arguments)
 
     def normalize(self, builder: Builder, inputs: Tensors, output: Tensor) -> list[Tensor]:
         """Emit forward on data, gamma and beta, and return the mean and the variance."""
         statistics = [builder.temporary(self.statistic) for _ in range(2)]
         numbers = [dnnl.SRC, dnnl.SCALE, dnnl.SHIFT, dnnl.DST, dnnl.MEAN, dnnl.VARIANCE]
-        builder.run(self.design.routine(numbers), inputs, [output, *statistics])
+        builder.run(self.descriptor.routine(numbers), inputs, [output, *statistics])
         return statistics
 
 
 @kernel("onednn", LayerNorm)
 def forward(op: LayerNorm, call: Call) -> Kernel:
-    p = _Problem(op, call.inputs[0])
+    normalizer = _Normalizer(op, call.inputs[0])
 
     def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
-        p.normalize(builder, inputs, outputs[0])
+        normalizer.normalize(builder, inputs, outputs[0])
 
     takes = [plain(spec) for spec in call.inputs]
-    return Kernel(takes, call.outputs, emit, {0: {0}}, detail=p.design.implementation)
+    return Kernel(takes, call.outputs, emit, {0: {0}}, detail=normalizer.descriptor.implementation)
 
 
 @kernel("onednn", LayerNorm, method="backward")
 def backward(op: LayerNorm, call: Call) -> Kernel:
-    p = _Problem(op, call.outputs[0])
-    design = dnnl.layer_norm_backward(p.design, *p.arguments)
+    normalizer = _Normalizer(op, call.outputs[0])
+    descriptor = dnnl.layer_norm_backward(normalizer.descriptor, *normalizer.arguments)
     reads = [dnnl.DIFF_DST, dnnl.SRC, dnnl.SCALE, dnnl.SHIFT, dnnl.MEAN, dnnl.VARIANCE]
-    routine = design.routine([*reads, dnnl.DIFF_SRC, dnnl.DIFF_SCALE, dnnl.DIFF_SHIFT])
+    routine = descriptor.routine([*reads, dnnl.DIFF_SRC, dnnl.DIFF_SCALE, dnnl.DIFF_SHIFT])
 
     def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         _, data, gamma = inputs
         # Neither the statistics nor the gradients depend on beta, so gamma stands in for it.
-        statistics = p.normalize(builder, [data, gamma, gamma], builder.temporary(data.spec))
+        statistics = normalizer.normalize(
+            builder, [data, gamma, gamma], builder.temporary(data.spec)
+        )
         builder.run(routine, [*inputs, gamma, *statistics], outputs)
 
     return Kernel(
-        [plain(spec) for spec in call.inputs], call.outputs, emit, detail=design.implementation
+        [plain(spec) for spec in call.inputs], call.outputs, emit, detail=descriptor.implementation
     )

@@ -70,6 +70,6 @@ def _gradient(op: LeakyReLU, call: Call) -> Kernel:
             {dnnl.DIFF_SRC: data, dnnl.DIFF_WEIGHTS: gamma},
         )
     spec, desc = flat_operands(call)
-    design = dnnl.eltwise_backward(_eltwise(op, desc), desc)
+    descriptor = dnnl.eltwise_backward(_eltwise(op, desc), desc)
     takes = {dnnl.DIFF_DST: spec, dnnl.SRC: spec}
-    return primitive(design, takes, {dnnl.DIFF_SRC: spec}, in_place={0: {0}})
+    return primitive(descriptor, takes, {dnnl.DIFF_SRC: spec}, in_place={0: {0}})

@@ -19,7 +19,7 @@ from addback.ops.onednn.primitive import accumulating, no_desc
 
 
 def product(m: int, k: int, n: int, flips: tuple[bool, bool], bias: bool, post: Any) -> Any:
-    """The design of (m, k) times (k, n), where a flipped factor is stored transposed."""
+    """The descriptor of (m, k) times (k, n), where a flipped factor is stored transposed."""
     lhs, rhs = (dnnl.Desc(dims, "ba" if f else "ab") for dims, f in zip([(m, k), (k, n)], flips))
     row = dnnl.Desc((1, n), "ab") if bias else no_desc()
     return dnnl.matmul(lhs, rhs, row, dnnl.Desc((m, n), "ab"), post)
@@ -81,11 +81,11 @@ def backward_weights(op: FullyConnected, call: Call) -> Kernel:
             builder.helper(*fill, "ones")
             factors.append((ones, 1))
         for (factor, width), output, add in zip(factors, outputs, adds):
-            design = product(hidden, rows, width, (True, False), False, post_ops(add))
-            routine = design.routine([dnnl.SRC, dnnl.WEIGHTS, dnnl.DST])
+            descriptor = product(hidden, rows, width, (True, False), False, post_ops(add))
+            routine = descriptor.routine([dnnl.SRC, dnnl.WEIGHTS, dnnl.DST])
             flops = 2 * hidden * rows * width
             builder.run(
-                routine, [grad, factor], [output], detail=design.implementation, flops=flops
+                routine, [grad, factor], [output], detail=descriptor.implementation, flops=flops
             )
 
     gives = [spec if wanted else None for spec, wanted in zip(call.outputs, call.wanted)]

@@ -19,7 +19,7 @@ from addback.ops.onednn.primitive import primitive
 
 
 def _normalized(op: BatchNorm, given: Spec, sums: bool) -> tuple[Spec, Any]:
-    """The data's spec, and a descriptor whose axis 1 is the one that is normalised."""
+    """The data's spec, and a memory desc whose axis 1 is the one that is normalised."""
     require(not op.output_mean_var, "it has no output_mean_var")
     require(not (sums and op.has_long_sums(given.shape)), "its long sums lose digits")
     axis = op.axis % len(given.shape)
@@ -45,15 +45,17 @@ def _scale(builder: Builder, op: BatchNorm, gamma: Tensor) -> Tensor:
 def batch_norm(op: BatchNorm, call: Call) -> Kernel:
     spec, desc = _normalized(op, call.inputs[0], sums=op.uses_batch_statistics)
     channel, updates = plain(call.inputs[1]), op.uses_batch_statistics
-    design = dnnl.batch_norm(desc, op.eps, not updates)
-    routine = design.routine([dnnl.SRC, dnnl.SCALE, dnnl.SHIFT, dnnl.MEAN, dnnl.VARIANCE, dnnl.DST])
+    descriptor = dnnl.batch_norm(desc, op.eps, not updates)
+    routine = descriptor.routine(
+        [dnnl.SRC, dnnl.SCALE, dnnl.SHIFT, dnnl.MEAN, dnnl.VARIANCE, dnnl.DST]
+    )
     training_order = [dnnl.SRC, dnnl.SCALE, dnnl.SHIFT, dnnl.DST, dnnl.MEAN, dnnl.VARIANCE]
 
     def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         data, gamma, beta, *moving = inputs
         reads = [data, _scale(builder, op, gamma), beta]
         if updates:
-            builder.run(design.routine(training_order), reads, outputs[:3])
+            builder.run(descriptor.routine(training_order), reads, outputs[:3])
             blend = {"size": channel.size, "kept": op.momentum, "adds": False}
             for old, batch, new in zip(moving, outputs[1:3], outputs[3:]):
                 step = _native.kernel("blend", blend, x=old, y=batch, out=new)
@@ -69,16 +71,16 @@ def batch_norm(op: BatchNorm, call: Call) -> Kernel:
     statistics = [channel if updates or any(call.wanted[1:]) else None] * (len(call.outputs) - 1)
     in_place = {0: {0}, 3: {3}, 4: {4}}
     takes = [spec, *[channel] * 4]
-    return Kernel(takes, [spec, *statistics], emit, in_place, detail=design.implementation)
+    return Kernel(takes, [spec, *statistics], emit, in_place, detail=descriptor.implementation)
 
 
 @kernel("onednn", BatchNorm, method="backward")
 def batch_norm_backward(op: BatchNorm, call: Call) -> Kernel:
     spec, desc = _normalized(op, call.inputs[1], sums=True)
     channel, settings = plain(call.inputs[2]), (desc, op.eps, not op.uses_batch_statistics)
-    design = dnnl.batch_norm_backward(dnnl.batch_norm(*settings), *settings)
+    descriptor = dnnl.batch_norm_backward(dnnl.batch_norm(*settings), *settings)
     reads = [dnnl.DIFF_DST, dnnl.SRC, dnnl.SCALE, dnnl.MEAN, dnnl.VARIANCE]
-    routine = design.routine([*reads, dnnl.DIFF_SRC, dnnl.DIFF_SCALE, dnnl.DIFF_SHIFT])
+    routine = descriptor.routine([*reads, dnnl.DIFF_SRC, dnnl.DIFF_SCALE, dnnl.DIFF_SHIFT])
 
     def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         grad, data, gamma, *statistics = inputs
@@ -87,7 +89,7 @@ def batch_norm_backward(op: BatchNorm, call: Call) -> Kernel:
             _fill(builder, outputs[1], 0)
 
     takes, gives = [spec, spec, *[channel] * 3], [spec, channel, channel]
-    return Kernel(takes, gives, emit, {0: {0}}, detail=design.implementation)
+    return Kernel(takes, gives, emit, {0: {0}}, detail=descriptor.implementation)
 
 
 def _lrn_problem(op: LRN, spec: Spec) -> tuple[Spec, tuple[Any, ...]]:
@@ -108,8 +110,8 @@ def lrn_backward(op: LRN, call: Call) -> Kernel:
     layout = channels_last if op.nsize in (3, 5) else plain
     spec, problem = _lrn_problem(op, layout(call.inputs[1]))
     forward = dnnl.lrn(True, *problem)
-    design = dnnl.lrn_backward(forward, *problem)
-    nbytes = design.desc(dnnl.WORKSPACE).nbytes
+    descriptor = dnnl.lrn_backward(forward, *problem)
+    nbytes = descriptor.desc(dnnl.WORKSPACE).nbytes
 
     def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         arguments = {dnnl.DIFF_DST: inputs[0], dnnl.SRC: inputs[1]}
@@ -117,6 +119,6 @@ def lrn_backward(op: LRN, call: Call) -> Kernel:
             workspace = arguments[dnnl.WORKSPACE] = builder.temporary(Spec((-(-nbytes // 4),)))
             routine = forward.routine([dnnl.SRC, dnnl.DST, dnnl.WORKSPACE])
             builder.run(routine, [inputs[1]], [builder.temporary(spec), workspace])
-        builder.run(design.routine([*arguments, dnnl.DIFF_SRC]), [*arguments.values()], outputs)
+        builder.run(descriptor.routine([*arguments, dnnl.DIFF_SRC]), [*arguments.values()], outputs)
 
-    return Kernel([spec, spec], [spec], emit, detail=design.implementation)
+    return Kernel([spec, spec], [spec], emit, detail=descriptor.implementation)

@@ -40,6 +40,6 @@ def forward(op: Pooling, call: Call) -> Kernel:
 @kernel("onednn", Pooling, method="backward")
 def backward(op: Pooling, call: Call) -> Kernel:
     data, output, problem = _problem(op, call.inputs[1])
-    design = dnnl.pooling_backward(dnnl.pooling(*problem), *problem)
+    descriptor = dnnl.pooling_backward(dnnl.pooling(*problem), *problem)
     takes = {dnnl.DIFF_DST: output, dnnl.SRC: None, dnnl.DST: None}
-    return primitive(design, takes, {dnnl.DIFF_SRC: data})
+    return primitive(descriptor, takes, {dnnl.DIFF_SRC: data})

@@ -1,4 +1,7 @@
-"""From a oneDNN primitive descriptor, here called a design, to a kernel."""
+"""From a oneDNN primitive descriptor to a kernel.
+
+A "descriptor" always describes a primitive. What describes memory is a "desc", `dnnl.Desc`.
+"""
 
 from __future__ import annotations
 
@@ -14,29 +17,32 @@ from addback.ops.lowering.transfer import post_ops
 
 MAX_RANK = 6  # the most that oneDNN tests its reorders and binary primitives with
 
-Operands = Mapping[int, Spec | None]  # by oneDNN's argument number, in the operator's order
+# By oneDNN's argument number, in the operator's order.
+ArgumentSpecs = Mapping[int, Spec | None]
 
 
-def primitive(design: Any, takes: Operands, gives: Operands, **abilities: Any) -> Kernel:
-    """The kernel that runs `design`."""
-    return _kernel(design, lambda adds: design, takes, gives, **abilities)
+def primitive(
+    descriptor: Any, takes: ArgumentSpecs, gives: ArgumentSpecs, **abilities: Any
+) -> Kernel:
+    """The kernel that runs `descriptor`."""
+    return _kernel(descriptor, lambda adds: descriptor, takes, gives, **abilities)
 
 
 def accumulating(
-    make: Callable[[Any], Any], takes: Operands, gives: Operands, **abilities: Any
+    make: Callable[[Any], Any], takes: ArgumentSpecs, gives: ArgumentSpecs, **abilities: Any
 ) -> Kernel:
     """The kernel that runs `make(post_ops)`, a forward primitive that takes the sum post-op."""
-    design = make(post_ops(False))
+    descriptor = make(post_ops(False))
 
     def variant(adds: bool) -> Any:
-        return make(post_ops(True)) if adds else design
+        return make(post_ops(True)) if adds else descriptor
 
-    return _kernel(design, variant, takes, gives, accumulates={0}, **abilities)
+    return _kernel(descriptor, variant, takes, gives, accumulates={0}, **abilities)
 
 
-def chosen(design: Any, argument: int, spec: Spec) -> Spec:
+def chosen(descriptor: Any, argument: int, spec: Spec) -> Spec:
     """`spec` in the layout that oneDNN chose for an argument that was described as "any"."""
-    desc = design.desc(argument)
+    desc = descriptor.desc(argument)
     is_plain = desc == tags.describe(tuple(desc.dims), DEFAULT)
     return spec.laid_out(DEFAULT if is_plain else Opaque(desc))
 
@@ -52,9 +58,13 @@ def no_desc() -> Any:
 
 
 def _kernel(
-    design: Any, variant: Callable[[bool], Any], takes: Operands, gives: Operands, **abilities: Any
+    descriptor: Any,
+    variant: Callable[[bool], Any],
+    takes: ArgumentSpecs,
+    gives: ArgumentSpecs,
+    **abilities: Any,
 ) -> Kernel:
     arguments = [number for side in (takes, gives) for number, spec in side.items() if spec]
     emit = one_step(lambda adds: variant(adds).routine(arguments))
     specs = list(takes.values()), list(gives.values())
-    return Kernel(*specs, emit, detail=design.implementation, **abilities)
+    return Kernel(*specs, emit, detail=descriptor.implementation, **abilities)

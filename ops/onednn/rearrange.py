@@ -25,9 +25,9 @@ def concat(op: Concat, call: Call) -> Kernel:
         output = channels_last(output)
     parts = [spec.laid_out(output.layout) for spec in call.inputs]
     axis = op.dim % len(output.shape)
-    design = dnnl.concat([part.describe() for part in parts], output.describe(), axis)
+    descriptor = dnnl.concat([part.describe() for part in parts], output.describe(), axis)
     takes = {dnnl.MULTIPLE_SRC + i: part for i, part in enumerate(parts)}
-    return primitive(design, takes, {dnnl.DST: output})
+    return primitive(descriptor, takes, {dnnl.DST: output})
 
 
 @kernel("onednn", SliceAxis)

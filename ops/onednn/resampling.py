@@ -33,6 +33,6 @@ def forward(op: UpSampling | BilinearResize, call: Call) -> Kernel:
 def backward(op: UpSampling | BilinearResize, call: Call) -> Kernel:
     data, grad = channels_last(call.outputs[0]), channels_last(call.inputs[0])
     problem = _problem(op, data, grad)
-    design = dnnl.resampling_backward(dnnl.resampling(*problem), *problem)
-    spreading = primitive(design, {dnnl.DIFF_DST: grad}, {dnnl.DIFF_SRC: data})
+    descriptor = dnnl.resampling_backward(dnnl.resampling(*problem), *problem)
+    spreading = primitive(descriptor, {dnnl.DIFF_DST: grad}, {dnnl.DIFF_SRC: data})
     return spreading._replace(takes=[grad, *[None] * (len(call.inputs) - 1)])

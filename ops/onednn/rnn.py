@@ -37,7 +37,7 @@ class _Layer:
         # GRU's last gate keeps its two biases apart, because the reset gate scales one of them.
         self.bias = Spec((1, ways, len(self.gates) + (op.mode == "gru"), self.hidden))
         self.weight_dims = [(1, ways, n, len(self.gates), self.hidden) for n in self.widths]
-        self.design: Any = dnnl.rnn(
+        self.descriptor: Any = dnnl.rnn(
             op.mode,
             ways == 2,
             Spec((steps, batch, self.widths[0])).describe(),
@@ -49,7 +49,7 @@ class _Layer:
 
     def derive(self, builder: Builder, parameters: Tensor) -> list[Tensor]:
         """The input weights, the state weights and the bias, as oneDNN takes them."""
-        descs = [self.design.desc(number) for number in (dnnl.WEIGHTS, dnnl.WEIGHTS_ITER)]
+        descs = [self.descriptor.desc(number) for number in (dnnl.WEIGHTS, dnnl.WEIGHTS_ITER)]
         specs = [Spec(dims, layout=Opaque(desc)) for dims, desc in zip(self.weight_dims, descs)]
         recipes: list[Recipe] = [partial(self._pack, 0), partial(self._pack, 1), self._sum_biases]
         return [
@@ -60,11 +60,11 @@ class _Layer:
     def _pack(self, which: int, builder: Builder, sources: Tensors, result: Tensor) -> None:
         gathered, size = builder.temporary(plain(result.spec)), self.hidden * self.widths[which]
         starts = [offsets[which] + gate * size for offsets in self.offsets for gate in self.gates]
-        for place, start in enumerate(starts):
+        for position, start in enumerate(starts):
             transfer(
                 builder,
                 _part(sources[0], start, size),
-                _part(gathered, place * size, size),
+                _part(gathered, position * size, size),
                 "reorder",
             )
         by_gate = dnnl.Desc(self.weight_dims[which], "abdec")
@@ -75,10 +75,10 @@ class _Layer:
         size, total = self.hidden, builder.temporary(self.bias)
         for way, (_, _, *biases) in enumerate(self.offsets):
             for side, start in enumerate(biases):
-                for place, gate in enumerate(self.gates):
+                for position, gate in enumerate(self.gates):
                     is_apart = self.op.mode == "gru" and (side, gate) == (1, 2)
                     target = _part(
-                        total, (way * self.bias.shape[2] + place + is_apart) * size, size
+                        total, (way * self.bias.shape[2] + position + is_apart) * size, size
                     )
                     source = _part(sources[0], start + gate * size, size)
                     transfer(builder, source, target, "reorder", adds=side == 1 and not is_apart)
@@ -105,8 +105,8 @@ def forward(op: RNN, call: Call) -> Kernel:
             result = outputs[0] if layer is layers[-1] else builder.temporary(layer.output)
             own = partial(_part, start=number * layer.state_size, size=layer.state_size)
             reads = [data, *layer.derive(builder, parameters), *map(own, states)]
-            builder.run(layer.design.routine(numbers), reads, [result, *map(own, finals)])
+            builder.run(layer.descriptor.routine(numbers), reads, [result, *map(own, finals)])
             data = result
 
     takes = [plain(spec) for spec in call.inputs]
-    return Kernel(takes, call.outputs, emit, detail=layers[0].design.implementation)
+    return Kernel(takes, call.outputs, emit, detail=layers[0].descriptor.implementation)

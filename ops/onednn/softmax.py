@@ -19,7 +19,7 @@ from addback.ops.onednn.primitive import primitive
 
 
 def _problem(op: Softmax | LogSoftmax, call: Call) -> tuple[Spec, tuple[Any, Any, int]]:
-    """The operands' spec, and the algorithm, descriptor and axis."""
+    """The operands' spec, and the algorithm, memory desc and axis."""
     require(op.divisor == 1 and not op.use_length, "it has no temperature or length")
     spec = call.outputs[0]
     axis = op.axis % len(spec.shape)
@@ -55,9 +55,9 @@ def forward(op: Softmax | LogSoftmax, call: Call) -> Kernel:
 @kernel("onednn", Softmax, LogSoftmax, method="backward")
 def backward(op: Softmax | LogSoftmax, call: Call) -> Kernel:
     spec, problem = _problem(op, call)
-    design = dnnl.softmax_backward(dnnl.softmax(*problem), *problem)
+    descriptor = dnnl.softmax_backward(dnnl.softmax(*problem), *problem)
     takes = {dnnl.DIFF_DST: spec, dnnl.DST: spec}
-    inner = primitive(design, takes, {dnnl.DIFF_SRC: spec}, in_place={0: {0}})
+    inner = primitive(descriptor, takes, {dnnl.DIFF_SRC: spec}, in_place={0: {0}})
 
     def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         inner.emit(builder, inputs, outputs, adds)
