@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from addback.core import _native
 from addback.core._native import dnnl
 from addback.core.steps import Tensor
 from addback.core.types import Shape
 from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.definitions.nn.deconvolution import Deconvolution
 from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.channel_sums import sum_channels
 from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Factory, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last, plain
-from addback.ops.lowering.transfer import post_ops, transformed
+from addback.ops.lowering.transfer import post_ops
 
 
 def register_deconvolution(
@@ -53,15 +53,6 @@ def register_deconvolution(
         return inner._replace(
             takes=inner.takes[::-1], gives=gives, emit=emit, accumulates=accumulates
         )
-
-
-def sum_channels(builder: Builder, image: Tensor, total: Tensor, adds: bool) -> None:
-    """Emit a bias's gradient, from that of the output."""
-    image, channels = transformed(builder, image, channels_last(image.spec)), total.spec.size
-    rows = image.spec.size // channels
-    parameters = {"rows": rows, "channels": channels, "threads": builder.threads, "adds": adds}
-    step = _native.kernel("bias_gradient", parameters, grad=image, out=total)
-    builder.run(*step, library="native", detail="bias", flops=0)
 
 
 def _partner(op: Deconvolution, data: Shape, output: Shape) -> Convolution:

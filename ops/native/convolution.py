@@ -9,10 +9,11 @@ from functools import partial
 from addback.core import _native
 from addback.core.steps import Tensor
 from addback.ops.convolution_parts.folding import FoldedInputs, as_fused, fused_kernel
-from addback.ops.convolution_parts.transposed import register_deconvolution, sum_channels
+from addback.ops.convolution_parts.transposed import register_deconvolution
 from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.definitions.nn.fused import FusedConvolution
 from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.channel_sums import sum_channels
 from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel
 from addback.ops.lowering.layouts import channels_last, plain

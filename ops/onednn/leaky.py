@@ -7,9 +7,9 @@ from typing import Any
 
 from addback.core._native import dnnl
 from addback.core.spec import Spec
-from addback.ops.convolution_parts.transposed import sum_channels
 from addback.ops.definitions.elementwise.leaky import LeakyReLU
 from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.channel_sums import sum_channels
 from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import per_channel
