@@ -17,8 +17,9 @@ from addback.ops.definitions.nn.fused import FusedConvolution, has_slopes
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel
-from addback.ops.lowering.layouts import channels_last, plain
+from addback.ops.lowering.layouts import channels_last
 from addback.ops.lowering.transfer import post_ops, transfer
+from addback.ops.onednn import faults
 from addback.ops.onednn.leaky import prelu_descs
 from addback.ops.onednn.primitive import chosen, no_desc, primitive, window_of
 
@@ -118,10 +119,7 @@ def backward_data(op: Convolution, call: Call) -> Kernel:
 @kernel("onednn", Convolution, method="backward_weights")
 def backward_weights(op: Convolution, call: Call) -> Kernel:
     data = call.inputs[1].shape
-    # On several threads, oneDNN 3.2's strided 1x1 kernel for channels-last gives wrong numbers
-    # where the channels do not fill a vector.
-    is_faulty = max(op.kernel) == 1 < max(op.window.stride) and data[1] // op.num_group % 16
-    geometry = _Geometry(op, data, plain if is_faulty else channels_last)
+    geometry = _Geometry(op, data, faults.weight_gradient_layout(op, data))
     descriptor = dnnl.convolution_backward_weights(
         geometry.hint(),
         geometry.src,

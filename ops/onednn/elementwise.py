@@ -1,18 +1,16 @@
-"""sigmoid, tanh and sums. oneDNN's ReLU swallows NaN."""
+"""sigmoid, tanh and sums."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from addback.core import _native
 from addback.core._native import dnnl
 from addback.core.spec import Spec
-from addback.core.steps import Tensor
 from addback.ops.definitions.elementwise.activation import Nonlinearity
 from addback.ops.definitions.elementwise.arithmetic import AddN, ElemwiseAdd
-from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import shared_layout
+from addback.ops.onednn import faults
 from addback.ops.onednn.primitive import primitive
 from addback.ops.operator import Op
 
@@ -28,14 +26,8 @@ def flat_operands(call: Call) -> tuple[Spec, Any]:
     return spec, dnnl.Desc((spec.size,), "a")
 
 
-def copy_nan(builder: Builder, source: Tensor, target: Tensor, adds: bool = True) -> None:
-    """Emit the addition of `source` clipped to 0, which changes `target` only where it is NaN."""
-    parameters = {"size": target.spec.size, "low": 0, "high": 0, "adds": adds}
-    builder.helper(*_native.kernel("clip", parameters, x=source, out=target), "NaN check")
-
-
 def _eltwise(op: Nonlinearity, desc: Any) -> Any:
-    require(op.function != "softrelu", "its softrelu loses small results, and makes some negative")
+    faults.decline_activation(op)
     require(op.function in _ALGORITHMS, f"no kernel for {op.function}")
     return dnnl.eltwise(_ALGORITHMS[op.function], desc, 1, 0)
 

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.ops.definitions.elementwise.leaky import LeakyReLU
-from addback.ops.lowering.builder import Builder
-from addback.ops.lowering.channel_sums import sum_channels
-from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import per_channel
-from addback.ops.onednn.elementwise import copy_nan, flat_operands
+from addback.ops.onednn import faults
+from addback.ops.onednn.elementwise import flat_operands
 from addback.ops.onednn.primitive import primitive
 
 _ALGORITHMS = {
@@ -25,7 +22,7 @@ _ALGORITHMS = {
 
 def _eltwise(op: LeakyReLU, desc: Any) -> Any:
     require(op.act_type in _ALGORITHMS, f"no kernel for {op.act_type}")
-    require(op.act_type != "leaky" or op.slope, "its plain ReLU swallows NaN")
+    faults.decline_leaky(op)
     return dnnl.eltwise(_ALGORITHMS[op.act_type], desc, op.slope, 0)
 
 
@@ -47,17 +44,7 @@ def forward(op: LeakyReLU, call: Call) -> Kernel:
 
 @kernel("onednn", LeakyReLU, method="backward")
 def backward(op: LeakyReLU, call: Call) -> Kernel:
-    inner = _gradient(op, call)
-
-    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
-        inner.emit(builder, inputs, outputs, adds)
-        copy_nan(builder, inputs[1], outputs[0])  # oneDNN takes it for a number on one side of 0
-        if op.act_type == "prelu":  # on AVX-512 the slopes' gradient loses it too
-            nans = builder.temporary(inputs[1].spec)
-            copy_nan(builder, inputs[1], nans, adds=False)
-            sum_channels(builder, nans, outputs[1], True)
-
-    return inner if op.act_type == "gelu" else inner._replace(emit=emit)
+    return faults.repair_leaky_gradient(op, _gradient(op, call))
 
 
 def _gradient(op: LeakyReLU, call: Call) -> Kernel:

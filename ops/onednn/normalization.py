@@ -15,13 +15,15 @@ from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last, own_layout, plain
+from addback.ops.onednn import faults
 from addback.ops.onednn.primitive import primitive
 
 
 def _normalized(op: BatchNorm, given: Spec, sums: bool) -> tuple[Spec, Any]:
     """The data's spec, and a memory desc whose axis 1 is the one that is normalised."""
     require(not op.output_mean_var, "it has no output_mean_var")
-    require(not (sums and op.has_long_sums(given.shape)), "its long sums lose digits")
+    if sums:
+        faults.decline_batch_norm_sums(op, given.shape)
     axis = op.axis % len(given.shape)
     if axis == 1 and 3 <= len(given.shape) <= 5:
         spec = own_layout(given)
@@ -105,9 +107,7 @@ def lrn(op: LRN, call: Call) -> Kernel:
 
 @kernel("onednn", LRN, method="backward")
 def lrn_backward(op: LRN, call: Call) -> Kernel:
-    # On channels-last, oneDNN 3.2's AVX-512 kernel crashes at nsize 1, and from nsize 7 on is wrong
-    # where the last vector of channels is not full.
-    layout = channels_last if op.nsize in (3, 5) else plain
+    layout = faults.lrn_gradient_layout(op)
     spec, problem = _lrn_problem(op, layout(call.inputs[1]))
     forward = dnnl.lrn(True, *problem)
     descriptor = dnnl.lrn_backward(forward, *problem)

@@ -9,10 +9,12 @@ from addback.core.spec import Spec
 from addback.ops.definitions.nn.pooling import Pooling
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import own_layout
+from addback.ops.onednn import faults
 from addback.ops.onednn.primitive import primitive, window_of
 
 
 def _problem(op: Pooling, given: Spec) -> tuple[Spec, Spec, tuple[Any, ...]]:
+    faults.decline_pooling(op)
     require(op.pool_type == "avg", f"no kernel for {op.pool_type} pooling")
     require(op.every_window_holds_data(given.shape), "a window lies in the padding")
     data = own_layout(given)

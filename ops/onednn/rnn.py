@@ -15,8 +15,9 @@ from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import plain
 from addback.ops.lowering.transfer import reorder_routine, transfer
+from addback.ops.onednn import faults
 
-# For each of oneDNN's gates, MXNet's. Its ReLU cell swallows NaN, so that one stays on NumPy.
+# For each of oneDNN's gates, MXNet's.
 _GATES = {"rnn_tanh": (0,), "lstm": (0, 1, 2, 3), "gru": (1, 0, 2)}
 
 
@@ -87,7 +88,7 @@ class _Layer:
 
 @kernel("onednn", RNN)
 def forward(op: RNN, call: Call) -> Kernel:
-    require(op.mode in _GATES, f"no kernel for {op.mode}")
+    faults.decline_rnn(op)
     is_plain = not op.use_sequence_length and not op.projection_size
     require(is_plain and op.lstm_state_clip_min is None, "no lengths, projection or clipping")
     require(not op.is_random, "no kernel with dropout")

@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
-from addback.core import _native
 from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.ops.definitions.nn.softmax import LogSoftmax, Softmax
-from addback.ops.lowering.builder import Builder
-from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last
-from addback.ops.onednn.elementwise import copy_nan
+from addback.ops.onednn import faults
 from addback.ops.onednn.primitive import primitive
 
 
@@ -40,16 +36,7 @@ def _problem(op: Softmax | LogSoftmax, call: Call) -> tuple[Spec, tuple[Any, Any
 def forward(op: Softmax | LogSoftmax, call: Call) -> Kernel:
     spec, problem = _problem(op, call)
     inner = primitive(dnnl.softmax(*problem), {dnnl.SRC: spec}, {dnnl.DST: spec}, in_place={0: {0}})
-    sizes = dict(zip(("outer", "size", "inner"), (*problem[1].dims, 1)))
-
-    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
-        inner.emit(builder, inputs, outputs, adds)
-        # oneDNN leaves plausible numbers beside a NaN.
-        builder.helper(
-            *_native.kernel("spread_nan", sizes, x=outputs[0], out=outputs[0]), "NaN check"
-        )
-
-    return inner._replace(emit=emit)
+    return faults.repair_softmax(inner, *problem[1].dims)
 
 
 @kernel("onednn", Softmax, LogSoftmax, method="backward")
@@ -58,9 +45,4 @@ def backward(op: Softmax | LogSoftmax, call: Call) -> Kernel:
     descriptor = dnnl.softmax_backward(dnnl.softmax(*problem), *problem)
     takes = {dnnl.DIFF_DST: spec, dnnl.DST: spec}
     inner = primitive(descriptor, takes, {dnnl.DIFF_SRC: spec}, in_place={0: {0}})
-
-    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
-        inner.emit(builder, inputs, outputs, adds)
-        copy_nan(builder, inputs[1], outputs[0])  # on AVX-512, oneDNN's exp makes it infinite
-
-    return inner._replace(emit=emit) if isinstance(op, LogSoftmax) else inner
+    return faults.repair_softmax_gradient(op, inner)

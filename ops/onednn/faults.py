@@ -1,0 +1,118 @@
+"""Where oneDNN is wrong or inexact, and what its kernels here do about it.
+
+Each entry starts with the version and the instruction sets on which the fault was seen. Its remedy
+applies everywhere, so that a plan does not depend on the machine. There are three kinds: decline
+the call, choose a layout that leads to another of oneDNN's kernels, or repair the result.
+
+ops/lowering/transfer.py holds the two limits that reorders need too: `ONEDNN_MAX_SIZE`, and that
+`post_ops` are not for backward primitives.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from addback.core import _native
+from addback.core.spec import Spec
+from addback.core.steps import Tensor
+from addback.core.types import Shape
+from addback.ops.definitions.elementwise.activation import Nonlinearity
+from addback.ops.definitions.elementwise.leaky import LeakyReLU
+from addback.ops.definitions.nn.convolution import Convolution
+from addback.ops.definitions.nn.normalization import LRN, BatchNorm
+from addback.ops.definitions.nn.pooling import Pooling
+from addback.ops.definitions.nn.rnn import RNN
+from addback.ops.definitions.nn.softmax import LogSoftmax, Softmax
+from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.channel_sums import sum_channels
+from addback.ops.lowering.emit import Tensors, followed_by
+from addback.ops.lowering.kernel import Kernel, require
+from addback.ops.lowering.layouts import channels_last, plain
+
+Arrange: TypeAlias = Callable[[Spec], Spec]
+
+
+def decline_activation(op: Nonlinearity) -> None:
+    """3.2, SSE4.1 and AVX2: ReLU makes 0 of NaN, and softrelu takes the log of 1 + tiny."""
+    require(op.function != "relu", "its ReLU swallows NaN")
+    require(op.function != "softrelu", "its softrelu loses small results, and makes some negative")
+
+
+def decline_leaky(op: LeakyReLU) -> None:
+    """3.2, SSE4.1 and AVX2: with a slope of 0 it runs its ReLU."""
+    require(op.act_type != "leaky" or op.slope, "its plain ReLU swallows NaN")
+
+
+def decline_rnn(op: RNN) -> None:
+    """3.2, AVX2: the cell runs its ReLU."""
+    require(op.mode != "rnn_relu", "its ReLU cell swallows NaN")
+
+
+def decline_pooling(op: Pooling) -> None:
+    """3.2, AVX-512: a window of only NaN or only -inf even gives -3.4e38."""
+    require(op.pool_type != "max", "its max pooling skips NaN")
+
+
+def decline_batch_norm_sums(op: BatchNorm, data: Shape) -> None:
+    """3.2, SSE4.1 and AVX2: it adds a channel's values one by one, in float32."""
+    require(not op.has_long_sums(data), "its long sums lose digits")
+
+
+def weight_gradient_layout(op: Convolution, data: Shape) -> Arrange:
+    """3.2, AVX2: on several threads, the strided 1x1 kernel for channels-last gives wrong numbers
+    or hangs where the channels do not fill a vector. A multiple of 16 fills AVX-512's too.
+    """
+    is_faulty = max(op.kernel) == 1 < max(op.window.stride) and data[1] // op.num_group % 16
+    return plain if is_faulty else channels_last
+
+
+def lrn_gradient_layout(op: LRN) -> Arrange:
+    """3.2, AVX-512: the kernel for channels-last crashes at nsize 1, and from nsize 7 on is wrong
+    where the last vector of channels is not full.
+    """
+    return channels_last if op.nsize in (3, 5) else plain
+
+
+def repair_softmax(softmax: Kernel, outer: int, size: int, inner: int = 1) -> Kernel:
+    """3.2, SSE4.1 and AVX2: it leaves plausible numbers beside a NaN."""
+    sizes = {"outer": outer, "size": size, "inner": inner}
+
+    def spread(builder: Builder, inputs: Tensors, outputs: Tensors) -> None:
+        step = _native.kernel("spread_nan", sizes, x=outputs[0], out=outputs[0])
+        builder.helper(*step, "NaN check")
+
+    return followed_by(softmax, spread)
+
+
+def repair_softmax_gradient(op: Softmax | LogSoftmax, gradient: Kernel) -> Kernel:
+    """3.2, AVX-512: log_softmax's gradient takes the exp of a NaN output, and gets infinity."""
+
+    def restore(builder: Builder, inputs: Tensors, outputs: Tensors) -> None:
+        _, output = inputs
+        _copy_nan(builder, output, outputs[0])
+
+    return followed_by(gradient, restore) if isinstance(op, LogSoftmax) else gradient
+
+
+def repair_leaky_gradient(op: LeakyReLU, gradient: Kernel) -> Kernel:
+    """3.2, SSE4.1 and AVX2: all but gelu take NaN for a number on one side of 0.
+
+    3.2, AVX-512: the gradient of prelu's slopes loses it too.
+    """
+
+    def restore(builder: Builder, inputs: Tensors, outputs: Tensors) -> None:
+        data = inputs[1]
+        _copy_nan(builder, data, outputs[0])
+        if op.act_type == "prelu":
+            nans = builder.temporary(data.spec)
+            _copy_nan(builder, data, nans, adds=False)
+            sum_channels(builder, nans, outputs[1], adds=True)
+
+    return gradient if op.act_type == "gelu" else followed_by(gradient, restore)
+
+
+def _copy_nan(builder: Builder, source: Tensor, target: Tensor, adds: bool = True) -> None:
+    """Emit the addition of `source` clipped to 0, which changes `target` only where it is NaN."""
+    parameters = {"size": target.spec.size, "low": 0, "high": 0, "adds": adds}
+    builder.helper(*_native.kernel("clip", parameters, x=source, out=target), "NaN check")
