@@ -235,7 +235,6 @@ void bind_onednn(py::module_& parent) {
   // Our own cache holds the primitives that are in use. A second as large only fragments the heap.
   dnnl::set_primitive_cache_capacity(std::min(dnnl::get_primitive_cache_capacity(), 128));
   py::module_ m = parent.def_submodule("dnnl");
-  m.attr("version") = py::make_tuple(version->major, version->minor, version->patch);
   py::register_local_exception<dnnl::error>(m, "Error");
 
   py::class_<Desc>(m, "Desc", py::module_local())
