@@ -215,7 +215,7 @@ void bind_constants(py::module_& m) {
       ALGORITHM(binary_add) ALGORITHM(binary_sub) ALGORITHM(binary_mul) ALGORITHM(binary_div)
       ALGORITHM(eltwise_logistic_use_dst_for_bwd) ALGORITHM(eltwise_tanh_use_dst_for_bwd)
       ALGORITHM(eltwise_elu) ALGORITHM(eltwise_gelu_erf) ALGORITHM(resampling_nearest) ALGORITHM(resampling_linear)
-      ALGORITHM(eltwise_relu) ALGORITHM(eltwise_clip)
+      ALGORITHM(eltwise_hardswish) ALGORITHM(eltwise_relu) ALGORITHM(eltwise_clip)
       ALGORITHM(eltwise_soft_relu) ALGORITHM(softmax_accurate) ALGORITHM(softmax_log)
       ALGORITHM(pooling_avg_include_padding) ALGORITHM(pooling_avg_exclude_padding);
 #define ARGUMENT(name) m.attr(#name) = DNNL_ARG_##name;
