@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, insort
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from addback.core.steps import Buffer, Step
@@ -16,23 +16,24 @@ class Arena(NamedTuple):
     nbytes: int
 
 
-def plan_arena(*phases: Sequence[Step]) -> Arena:
-    """Place the buffers of programs that run one after another.
+def plan_saved(forward: Sequence[Step], backward: Sequence[Step]) -> Arena:
+    """Place what forward leaves for backward. No two share bytes, so backward may run again."""
+    read_later = {buffer for step in backward for buffer in step.buffers()}
+    used = dict.fromkeys(buffer for step in forward for buffer in step.buffers())
+    space = _FreeSpace()
+    offsets = {b: space.take(_rounded(b)) for b in used if b in read_later and not b.is_slot}
+    return Arena(offsets, space.top)
 
-    What one phase leaves for the next stays to the end, so the last phase may run again.
-    """
-    steps = [(number, step) for number, phase in enumerate(phases) for step in phase]
-    born_in: dict[Buffer, int] = {}
-    last_use: dict[Buffer, int] = {}
-    for time, (phase, step) in enumerate(steps):
-        for buffer in step.buffers():
-            if not buffer.is_slot:
-                last_use[buffer] = (
-                    time if born_in.setdefault(buffer, phase) == phase else len(steps)
-                )
+
+def plan_arena(steps: Sequence[Step], elsewhere: Container[Buffer] = ()) -> Arena:
+    """Place the buffers of one program by their lifetimes, but for those that lie `elsewhere`."""
+    used = [
+        [b for b in dict.fromkeys(step.buffers()) if not b.is_slot and b not in elsewhere]
+        for step in steps
+    ]
+    last_use = {buffer: time for time, buffers in enumerate(used) for buffer in buffers}
     space, offsets = _FreeSpace(), {}
-    for time, (_, step) in enumerate(steps):
-        buffers = [buffer for buffer in dict.fromkeys(step.buffers()) if not buffer.is_slot]
+    for time, buffers in enumerate(used):
         for buffer in buffers:
             if buffer not in offsets:
                 offsets[buffer] = space.take(_rounded(buffer))

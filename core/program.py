@@ -12,18 +12,23 @@ from addback.core.steps import Buffer, Step, Tensor
 BRIEF_BYTES = 1 << 15  # a program that touches less keeps the GIL
 
 
-def assemble(
-    steps: Sequence[Step], slots: Sequence[Tensor], arena: Arena, threads: int
-) -> _native.Program:
-    """A program that runs on one array for each of `slots`, and then one for the arena."""
-    # Of arrays that start at one address, the longest stands for all.
+def slot_numbers(slots: Sequence[Tensor]) -> dict[Buffer, int]:
+    """Of arrays that start at one address, the longest stands for all."""
     by_length = sorted(enumerate(slots), key=lambda slot: slot[1].spec.nbytes)
-    number = {tensor.buffer: index for index, tensor in by_length}
+    return {tensor.buffer: index for index, tensor in by_length}
+
+
+def assemble(
+    steps: Sequence[Step], slots: Sequence[Tensor], arenas: Sequence[Arena], threads: int
+) -> _native.Program:
+    """A program that runs on one array for each of `slots`, and then one for each of `arenas`."""
+    starts = {buffer: (number, 0) for buffer, number in slot_numbers(slots).items()}
+    for number, arena in enumerate(arenas, len(slots)):
+        starts.update((buffer, (number, start)) for buffer, start in arena.offsets.items())
 
     def span(buffer: Buffer, offset: int, nbytes: int) -> tuple[int, int, int]:
-        if buffer.is_slot:
-            return number[buffer], offset, nbytes
-        return len(slots), arena.offsets[buffer] + offset, nbytes
+        number, start = starts[buffer]
+        return number, start + offset, nbytes
 
     rows: list[Any] = []
     for step in steps:
@@ -40,9 +45,9 @@ def assemble(
     touched = sum(tensor.spec.nbytes for step in steps for tensor in step.reads + step.writes)
     return _native.Program(
         rows,
-        [tensor.spec.nbytes for tensor in slots] + [arena.nbytes],
+        [tensor.spec.nbytes for tensor in slots] + [arena.nbytes for arena in arenas],
+        len(arenas),
         [index for index, tensor in enumerate(slots) if tensor.buffer in written],
         threads,
-        # A step that refreshes a derived value may wait for a thread that needs the GIL.
-        touched < BRIEF_BYTES and all(step.writes for step in steps),
+        touched < BRIEF_BYTES,
     )

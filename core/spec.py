@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Final, NamedTuple, TypeAlias
 
 from addback.core import tags
 from addback.core.tags import DEFAULT
@@ -30,11 +30,15 @@ Layout: TypeAlias = str | Excerpt | Opaque
 
 
 class Spec:
+    """A value: specs with equal `key` are equal, and none changes once it is made."""
+
     __slots__ = ("dtype", "is_plain", "key", "layout", "nbytes", "shape", "size")
 
     def __init__(self, shape: Shape, dtype: DType = FLOAT32, layout: Layout = DEFAULT) -> None:
         check_shape(shape)
-        self.shape, self.dtype, self.layout = shape, dtype, layout
+        self.shape: Final = tuple(map(int, shape))
+        self.dtype: Final = dtype
+        self.layout: Final = layout
         self.size: int = math.prod(shape)
         self.nbytes: int = self.size * dtype.itemsize
         self.is_plain: bool = layout == DEFAULT  # the bytes are those of the default layout
@@ -47,7 +51,14 @@ class Spec:
             self.is_plain = not self.size or tags.levels(shape, layout) == tags.levels(
                 shape, DEFAULT
             )
-        self.key: str = f"{dtype.char}{shape}{layout}"
+        # Text, for the keys of caches: its hash is kept, and comparing it runs no Python.
+        self.key: Final = f"{dtype.kind}{dtype.itemsize}{self.shape}{layout}"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Spec) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
 
     def __repr__(self) -> str:
         return f"{self.dtype.name}{self.shape} {self.layout}"
@@ -69,7 +80,7 @@ class Spec:
         if self.shape != other.shape or self.dtype != other.dtype:
             return False
         if self.tag is None or other.tag is None:
-            return self.key == other.key
+            return self == other
         if self.is_plain or other.is_plain:
             return self.is_plain and other.is_plain
         return tags.levels(self.shape, self.tag) == tags.levels(self.shape, other.tag)

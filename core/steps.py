@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -18,11 +18,10 @@ Action: TypeAlias = _native.Routine | Callable[..., None]
 class Buffer:
     """Memory without an address: a slot that the caller fills, or else a piece of the arena."""
 
-    __slots__ = ("array", "entangled", "is_slot", "nbytes")
+    __slots__ = ("entangled", "is_slot", "nbytes")
 
     def __init__(self, nbytes: int, is_slot: bool = False) -> None:
         self.nbytes, self.is_slot = nbytes, is_slot
-        self.array: _native.RawArray | None = None  # set if the slot always gets this array
         self.entangled: tuple[Buffer, ...] = ()  # slots that start elsewhere but share bytes
 
 
@@ -70,23 +69,3 @@ class Step:
 
     def __repr__(self) -> str:
         return f"<{self.kind} step of {self.op} {self.node!r} on {self.library}>"
-
-
-def slots_for(arrays: Sequence[_native.RawArray]) -> list[Tensor]:
-    """A tensor for each array, whose buffers overlap exactly as the arrays do now."""
-    tensors: dict[int, Tensor] = {}
-    open_slots: list[tuple[int, Buffer]] = []
-    for start, index in sorted((_native.address(array), i) for i, array in enumerate(arrays)):
-        spec: Spec = arrays[index]._spec
-        open_slots = [(at, slot) for at, slot in open_slots if at + slot.nbytes > start]
-        if spec.nbytes and open_slots and open_slots[-1][0] == start:
-            buffer = open_slots[-1][1]
-            buffer.nbytes = max(buffer.nbytes, spec.nbytes)
-        else:
-            buffer = Buffer(spec.nbytes, is_slot=True)
-            for _, other in open_slots if spec.nbytes else ():
-                buffer.entangled += (other,)
-                other.entangled += (buffer,)
-            open_slots += [(start, buffer)] if spec.nbytes else []
-        tensors[index] = Tensor(buffer, spec)
-    return [tensors[index] for index in range(len(arrays))]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from addback.core._native import dnnl
 from addback.core.errors import MXNetError
-from addback.core.types import Shape
+from addback.core.types import Array, Shape
 
 DEFAULT = "default"  # row-major, at any rank
 _NAMED_AXES = "gnocidhw"  # in logical order
@@ -81,12 +82,23 @@ def strides(shape: Shape, tag: str) -> list[int]:
     return found
 
 
-def offsets(shape: Shape, tag: str) -> list[int]:
-    """For each index of each axis in turn, what it adds to an element's position."""
-    tables = [np.zeros(size, np.int64) for size in shape]
-    indices, step = [np.arange(size) for size in shape], 1
+def _offsets(indices: Sequence[Array], shape: Shape, tag: str) -> list[Array]:
+    """Given indices along each axis, what each adds to the position of an element in memory."""
+    rest, step = list(indices), 1
+    found = [np.zeros_like(along) for along in indices]
     for axis, size in reversed(levels(shape, tag)):
-        indices[axis], within = np.divmod(indices[axis], size)
-        tables[axis] += within * step
+        rest[axis], within = np.divmod(rest[axis], size)
+        found[axis] += within * step
         step *= size
-    return [offset for table in tables for offset in table.tolist()]
+    return found
+
+
+def offsets_of(positions: Array, shape: Shape, tag: str) -> Array:
+    """Where in memory the elements at these row-major positions lie."""
+    return np.asarray(sum(_offsets(np.unravel_index(positions, shape), shape, tag)))
+
+
+def offset_tables(ranges: Sequence[range], shape: Shape, tag: str) -> list[list[int]]:
+    """For each index in the range of each axis, what it adds to an element's position."""
+    indices = [np.arange(along.start, along.stop, along.step) for along in ranges]
+    return [table.tolist() for table in _offsets(indices, shape, tag)]

@@ -10,9 +10,10 @@ from addback.core.context import check_context
 from addback.core.errors import MXNetError, blame
 from addback.core.requests import OpReq, as_request
 from addback.core.types import DType, Shape
+from addback.executor.blueprint import Blueprint
 from addback.executor.executor import Executor
 from addback.executor.nodes.inference import given_shapes, infer_dtypes, infer_shapes
-from addback.executor.nodes.node import Entry, topological, variable_names
+from addback.executor.nodes.node import Entry
 from addback.executor.nodes.propagation import check_names, listing
 from addback.ndarray.array import NDArray, check_dense
 from addback.ndarray.creation import zeros
@@ -36,16 +37,17 @@ def bind(
     grad_req: Any,
     aux_states: Arrays | None,
 ) -> Executor:
-    arguments, states = variable_names(topological(heads))
+    blueprint = Blueprint(heads)
+    arguments, states = blueprint.arguments, blueprint.states
     with blame("args"):
         values = _arrays(args, arguments, "argument", required=True)
     with blame("args_grad"):
         grads = _arrays(args_grad, arguments, "argument", required=False)
     with blame("aux_states"):
         aux = _arrays(aux_states, states, "auxiliary state", required=True)
-    asked = _requests(grad_req, arguments)
+    asked = requests_by_name(grad_req, arguments)
     requests = {name: asked[name] if name in grads else OpReq.kNullOp for name in arguments}
-    return Executor(heads, values, grads, requests, aux)
+    return Executor(blueprint, values, grads, requests, aux)
 
 
 def simple_bind(
@@ -56,9 +58,9 @@ def simple_bind(
     grad_req: Any,
     source: ArraySource,
 ) -> Executor:
-    nodes = topological(heads)
-    arguments, states = variable_names(nodes)
-    requests = _requests(grad_req, arguments)
+    blueprint = Blueprint(heads)
+    nodes, arguments, states = blueprint.nodes, blueprint.arguments, blueprint.states
+    requests = requests_by_name(grad_req, arguments)
     check_names(stypes, arguments + states, "input")
     for name, stype in stypes.items():
         with blame(f"stype_dict[{name!r}]"):
@@ -72,7 +74,7 @@ def simple_bind(
     wanted = (name for name in arguments if requests[name] is not OpReq.kNullOp)
     grads = {name: source.gradient(name, *forms[name]) for name in wanted}
     aux = {name: source.state(name, *forms[name]) for name in states}
-    return Executor(heads, args, grads, requests, aux)
+    return Executor(blueprint, args, grads, requests, aux)
 
 
 class ArraySource:
@@ -157,7 +159,7 @@ def _arrays(values: Any, names: Sequence[str], what: str, required: bool) -> dic
     return arrays
 
 
-def _requests(grad_req: Any, names: Sequence[str]) -> dict[str, OpReq]:
+def requests_by_name(grad_req: Any, names: Sequence[str]) -> dict[str, OpReq]:
     with blame("grad_req"):
         if isinstance(grad_req, Mapping | list | tuple):
             given = _by_name(grad_req, names, "argument")

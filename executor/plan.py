@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from addback.core.arena import Arena
 from addback.core.steps import Step
+from addback.executor.compiler.pipeline import Lowered
 
 
 class Plan:
@@ -16,18 +17,20 @@ class Plan:
     "add_back"), `library`, `reqs` and, for a NumPy fallback, `reason`.
     """
 
-    def __init__(self, forward: Sequence[Step], backward: Sequence[Step], arena: Arena) -> None:
-        self.steps = [*forward, *backward]
-        self.arena_bytes = arena.nbytes
-        self._forward_count, self._arena = len(forward), arena
+    def __init__(self, lowered: Lowered, saved: Arena, scratch: Sequence[Arena]) -> None:
+        self.steps = [*lowered.forward, *lowered.backward]
+        self.arena_bytes = saved.nbytes + max(arena.nbytes for arena in scratch)
+        self._lowered, self._saved, self._scratch = lowered, saved, scratch
 
     def summary(self) -> str:
-        """One line for each library, and one for the memory."""
+        """One line for each library, then the memory."""
         lines = []
         for library, count in Counter(step.library for step in self.steps).most_common():
             kinds = Counter(step.kind for step in self.steps if step.library == library)
             parts = ", ".join(f"{n} {kind}" for kind, n in kinds.most_common())
             lines.append(f"{library}: {count} steps ({parts})")
+        if packed := sum(each.result.spec.nbytes for each in self._lowered.derivations):
+            lines.append(f"packed weights: {packed / 2**20:.2f} MiB, rebuilt when they change")
         return "\n".join([*lines, f"arena: {self.arena_bytes / 2**20:.2f} MiB"])
 
     def __repr__(self) -> str:

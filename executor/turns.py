@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import threading
-from weakref import WeakSet
+from collections.abc import Callable
 
 from addback.core.errors import MXNetError
+from addback.core.forking import fork_safe
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import modes
 
@@ -13,55 +14,54 @@ from addback.ndarray.autograd.tape import modes
 class _Turn:
     """One forward."""
 
-    copies: list[NDArray] | None = None  # of its outputs
-
-
-class _Caller:
-    """Lives as long as its thread, whose number another may get afterwards."""
-
-    turn: _Turn | None = None
+    def __init__(self, outputs: list[NDArray]) -> None:
+        self.outputs = outputs
 
 
 class _Mine(threading.local):
-    def __init__(self) -> None:
-        self.caller = _Caller()
+    is_binder = False
+    turn: _Turn | None = None  # this thread's latest
 
 
 class Turns:
-    """`note_forward` and `check_backward` are called with the owner's lock held."""
+    """Calls hold `lock`. The thread that made this object is the binder.
+
+    The binder's forward writes the bound output arrays, and any other thread's writes new ones.
+    """
 
     def __init__(self) -> None:
-        self._mine, self._latest = _Mine(), _Turn()
-        self._binder = self._mine.caller
-        self._others: WeakSet[_Caller] = WeakSet()
-        self._binder_has_rivals = False
+        self.lock = fork_safe(threading.RLock())
+        self._mine = _Mine()
+        self._mine.is_binder = True
+        self._latest: _Turn | None = None
+        self._binder_has_run = False
 
-    def outputs(self) -> list[NDArray] | None:
-        """This thread's own copies, if its latest forward made any."""
-        turn = self._mine.caller.turn
-        return turn.copies if turn else None
-
-    def note_caller(self) -> None:
-        """Called before waiting for the lock, so that a forward under way knows of this one."""
-        if self._mine.caller is not self._binder:
-            self._others.add(self._mine.caller)
-
-    def note_forward(self, outputs: list[NDArray]) -> None:
-        """Other threads get copies, and so does the binder once it has run beside one of them."""
-        turn, is_binder = _Turn(), self._mine.caller is self._binder
-        self._binder_has_rivals |= is_binder and bool(self._others)
-        if self._binder_has_rivals or not is_binder:
+    def forward(self, bound: list[NDArray], run: Callable[[list[NDArray]], None]) -> list[NDArray]:
+        """Have `run` fill this thread's outputs, and return them."""
+        if self._mine.is_binder:
+            outputs, self._binder_has_run = bound, True
+        else:
+            outputs = [NDArray(array._spec) for array in bound]
+        run(outputs)
+        if not self._binder_has_run:  # they may have been handed on, as another executor's inputs
             with modes(recording=False):
-                turn.copies = [output.copy() for output in outputs]
-        self._latest = self._mine.caller.turn = turn
+                for array, output in zip(bound, outputs):
+                    array[...] = output
+        self._latest = self._mine.turn = _Turn(outputs)
+        return outputs
+
+    def outputs(self, bound: list[NDArray]) -> list[NDArray]:
+        """Those of this thread's latest forward, or if it has run none, of the latest of all."""
+        turn = self._mine.turn or (self._latest if self._binder_has_run else None)
+        return turn.outputs if turn else bound
 
     def forget(self) -> None:
-        self._mine.caller.turn = None
+        """Make `outputs` give this thread the bound arrays, which are now others."""
+        self._latest = self._mine.turn = None
 
     def check_backward(self) -> None:
         """A thread may run backward for another, but not take another's forward for its own."""
-        mine = self._mine.caller.turn
-        if mine is not None and mine is not self._latest:
+        if self._mine.turn not in (None, self._latest):
             raise MXNetError(
                 "another thread ran forward between this thread's forward and backward; "
                 "bind one executor or module for each thread"

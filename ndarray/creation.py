@@ -12,8 +12,8 @@ from addback.core.errors import BadType, BadValue
 from addback.core.spec import Spec
 from addback.core.types import Array, Shape, as_dtype, check_shape
 from addback.ndarray.array import NDArray, check_dense
+from addback.ndarray.assignment import assign_values, fits_float
 from addback.ndarray.conversion import dlpack_memory, host_array
-from addback.ndarray.indexing import fits_float
 from addback.ndarray.invoke import call
 from addback.ops.attributes import parser_for
 
@@ -28,7 +28,7 @@ def array(source_array: Any, ctx: Context | None = None, dtype: Any = None) -> N
     dtype = as_dtype(dtype)
     values = host_array(source_array, dtype)
     result = NDArray(Spec(values.shape, dtype))
-    result._assign_values((...,), values)
+    assign_values(result, (...,), values)
     return result
 
 

@@ -35,7 +35,7 @@ def _checked(items: list[Any], shape: Shape) -> Key:
         raise BadIndex("an index can have only one ellipsis")
     if not ellipses:
         items.append(...)
-    skipped = len(shape) - sum(map(_axes_used, items))
+    skipped = len(shape) - sum(map(axes_used, items))
     if skipped < 0:
         raise BadIndex(f"too many indices for an array of shape {shape}")
     checked: list[Item] = []
@@ -49,7 +49,7 @@ def _checked(items: list[Any], shape: Shape) -> Key:
             checked.append(_in_bounds(item, axis, shape[axis]))
         else:
             checked.append(item)
-        axis += skipped if item is ... else _axes_used(item)
+        axis += skipped if item is ... else axes_used(item)
     _check_broadcast([item.shape for item in checked if isinstance(item, np.ndarray)])
     return tuple(checked)
 
@@ -59,7 +59,7 @@ def contiguous_run(key: Key, shape: Shape) -> tuple[Shape, int] | None:
     if any(isinstance(item, np.ndarray) for item in key):
         return None
     at = key.index(...)
-    skipped = len(shape) - sum(map(_axes_used, key))
+    skipped = len(shape) - sum(map(axes_used, key))
     sizes, result = list(shape), []
     start, stride, selected = 0, 1, 1
     for item in reversed(key[:at] + (slice(None),) * skipped + key[at + 1 :]):
@@ -121,7 +121,7 @@ def _is_mask(item: Any) -> bool:
     return isinstance(item, np.ndarray) and item.dtype.kind == "b"
 
 
-def _axes_used(item: Any) -> int:
+def axes_used(item: Any) -> int:
     if item is None or item is ...:
         return 0
     return int(item.ndim) if _is_mask(item) else 1

@@ -3,13 +3,14 @@
 
 #include <pybind11/stl.h>
 
+#include <algorithm>
+#include <numeric>
+
 #include "program.h"
 #include "threads.h"
 
 namespace addback {
 namespace {
-
-enum Overlap : char { kApart = '.', kSameStart = '=', kPartly = '~' };
 
 Py_ssize_t length(PyObject* tuple) {
   if (!PyTuple_Check(tuple)) throw py::type_error("expected a tuple");
@@ -18,25 +19,46 @@ Py_ssize_t length(PyObject* tuple) {
 
 RawArray* item(PyObject* tuple, Py_ssize_t i) { return as_array(PyTuple_GET_ITEM(tuple, i)); }
 
+// (i, j, whether they start at one address) for each i < j that share bytes, in ascending order.
+// Arrays before `first_written` are only read, so how they overlap each other is left out.
+py::tuple overlaps(const std::vector<const Region*>& regions, std::size_t first_written) {
+  if (first_written >= regions.size()) return py::tuple();
+  thread_local std::vector<std::size_t> by_address;
+  by_address.resize(regions.size());
+  std::iota(by_address.begin(), by_address.end(), 0);
+  std::sort(by_address.begin(), by_address.end(), [&](auto i, auto j) { return regions[i]->data < regions[j]->data; });
+  std::vector<std::tuple<std::size_t, std::size_t, bool>> found;
+  for (auto low = by_address.begin(); low != by_address.end(); ++low) {
+    const Region& region = *regions[*low];
+    for (auto high = low + 1; high != by_address.end() && regions[*high]->data < region.data + region.nbytes; ++high) {
+      const auto [i, j] = std::minmax(*low, *high);
+      if (j >= first_written && regions[*high]->nbytes) found.emplace_back(i, j, regions[*high]->data == region.data);
+    }
+  }
+  std::sort(found.begin(), found.end());
+  py::tuple result(found.size());
+  for (std::size_t i = 0; i < found.size(); ++i) PyTuple_SET_ITEM(result.ptr(), i, py::cast(found[i]).release().ptr());
+  return result;
+}
+
 // call_key(operator key, settings, requests, inputs, outputs): everything that lowering reads.
 PyObject* call_key(PyObject*, PyObject* const* args, Py_ssize_t count) {
   return guarded([&] {
     if (count != 5) throw py::type_error("call_key takes five arguments");
-    const Py_ssize_t inputs = length(args[3]), operands = inputs + length(args[4]);
-    auto operand = [&](Py_ssize_t i) { return i < inputs ? item(args[3], i) : item(args[4], i - inputs); };
-    std::string overlaps;
-    for (Py_ssize_t i = inputs; i < operands; ++i)
-      for (Py_ssize_t j = 0; j < i; ++j) {
-        const Region &a = operand(i)->region, &b = operand(j)->region;
-        overlaps += !a.overlaps(b) ? kApart : a.data == b.data ? kSameStart : kPartly;
-      }
-    py::tuple key(5 + operands);
+    const Py_ssize_t inputs = length(args[3]), outputs = length(args[4]);
+    py::tuple key(5 + inputs + outputs);
     Py_ssize_t position = 0;
     auto append = [&](py::handle value) { PyTuple_SET_ITEM(key.ptr(), position++, value.inc_ref().ptr()); };
     for (int i = 0; i < 3; ++i) append(args[i]);
     append(py::int_(default_threads.load()));
-    append(py::bytes(overlaps));
-    for (Py_ssize_t i = 0; i < operands; ++i) append(operand(i)->key);
+    std::vector<const Region*> regions;
+    if (outputs) regions.reserve(inputs + outputs);
+    for (PyObject* operands : {args[3], args[4]})
+      for (Py_ssize_t i = 0; i < length(operands); ++i) {
+        append(item(operands, i)->key);
+        if (outputs) regions.push_back(&item(operands, i)->region);
+      }
+    append(overlaps(regions, inputs));
     return key;
   });
 }
@@ -97,6 +119,11 @@ void bind_call(py::module_& module) {
   static PyMethodDef key_definition = fast("call_key", call_key);
   static PyMethodDef run_definition = fast("run", run_call);
   module.attr("call_key") = function_for(key_definition, py::none());
+  module.def("overlaps", [](const py::sequence& arrays, std::size_t first_written) {
+    std::vector<const Region*> regions;
+    for (py::handle array : arrays) regions.push_back(&as_array(array.ptr())->region);
+    return overlaps(regions, first_written);
+  });
   module.def("lowered_call", [](std::shared_ptr<Program> program, const std::vector<py::object>& specs) {
     auto* call = new LoweredCall{std::move(program), {}};
     py::capsule owner(call, [](void* pointer) { delete static_cast<LoweredCall*>(pointer); });

@@ -1,14 +1,13 @@
 #include "program.h"
 
 #include <pybind11/stl.h>
-#include <unistd.h>
 
 #include <chrono>
-#include <mutex>
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #endif
 
+#include "derived.h"
 #include "gil.h"
 #include "threads.h"
 
@@ -31,88 +30,23 @@ void call_back(const Step& step, const std::vector<const Region*>& slots,
 }
 
 void call_native(const Step& step, const std::vector<const Region*>& slots,
-                 const std::vector<double>& scalars) {
+                 const std::vector<double>& scalars, [[maybe_unused]] std::size_t arenas) {
   thread_local std::vector<void*> pointers;
   pointers.clear();
   for (const Span& span : step.args) pointers.push_back(slots[span.slot]->data + span.offset);
   char* scratch = slots[step.scratch.slot]->data + step.scratch.offset;
 #ifdef __SANITIZE_ADDRESS__
-  // The arena is one allocation, so all of it that is not this step's is put out of bounds.
-  const Region& arena = *slots.back();
-  ASAN_POISON_MEMORY_REGION(arena.data, arena.nbytes);
+  // An arena is one allocation, so all of it that is not this step's is put out of bounds.
+  const auto first_arena = slots.end() - arenas;
+  for (auto arena = first_arena; arena != slots.end(); ++arena) ASAN_POISON_MEMORY_REGION((*arena)->data, (*arena)->nbytes);
   ASAN_UNPOISON_MEMORY_REGION(scratch, step.scratch.nbytes);
   for (std::size_t i = 0; i < pointers.size(); ++i) ASAN_UNPOISON_MEMORY_REGION(pointers[i], step.args[i].nbytes);
   step.routine->run({pointers.data(), scratch, scalars.data()});
-  ASAN_UNPOISON_MEMORY_REGION(arena.data, arena.nbytes);
+  for (auto arena = first_arena; arena != slots.end(); ++arena) ASAN_UNPOISON_MEMORY_REGION((*arena)->data, (*arena)->nbytes);
 #else
   step.routine->run({pointers.data(), scratch, scalars.data()});
 #endif
 }
-
-std::vector<Region> regions_of(const py::sequence& arrays) {
-  std::vector<Region> regions;
-  for (py::handle array : arrays) regions.push_back(as_array(array.ptr())->region);
-  return regions;
-}
-
-std::vector<const Region*> pointers_to(const std::vector<Region>& regions) {
-  std::vector<const Region*> slots;
-  for (const Region& region : regions) slots.push_back(&region);
-  return slots;
-}
-
-// Held by a process, so that a child which was forked while another thread held it finds it free.
-class ProcessLock {
- public:
-  void lock() {
-    for (const pid_t self = getpid(); holder_.exchange(self) == self;) usleep(100);
-  }
-  void unlock() { holder_ = 0; }
-
- private:
-  std::atomic<pid_t> holder_{0};
-};
-
-// A step that runs a program again if one of its sources has changed: packed weights and the like.
-class Refresh : public Routine {
- public:
-  Refresh(std::shared_ptr<Program> program, const py::sequence& sources, py::handle result)
-      : program_(std::move(program)), regions_(regions_of(sources)), sources_(regions_.size()) {
-    regions_.push_back(as_array(result.ptr())->region);
-  }
-
-  void run(const Frame&) const override {
-    if (stamp() == seen_) return;
-    const std::lock_guard<ProcessLock> lock(mutex_);
-    // Read before the rebuild, so that a write during it causes another.
-    const std::uint64_t now = stamp();
-    if (now == seen_) return;
-    const Region arena = allocate(program_->slot_bytes.back());
-    auto slots = pointers_to(regions_);
-    slots.push_back(&arena);
-    program_->replay(slots, {});
-    seen_ = now == kOnLoan ? kNever : now;
-  }
-
- private:
-  static constexpr std::uint64_t kNever = -1, kOnLoan = -2;
-
-  // The counts only rise, so their sum changes whenever one does.
-  std::uint64_t stamp() const {
-    std::uint64_t sum = 0;
-    for (std::size_t i = 0; i < sources_; ++i) {
-      if (regions_[i].storage->loans) return kOnLoan;
-      sum += regions_[i].storage->version + regions_[i].storage->past_loans;
-    }
-    return sum;
-  }
-
-  std::shared_ptr<Program> program_;
-  std::vector<Region> regions_;
-  std::size_t sources_;
-  mutable std::atomic<std::uint64_t> seen_{kNever};
-  mutable ProcessLock mutex_;
-};
 
 using SpanArgs = std::tuple<std::size_t, std::size_t, std::size_t>;
 using ViewArgs = std::tuple<py::dtype, std::vector<py::ssize_t>, bool>;
@@ -120,8 +54,8 @@ using StepArgs = std::tuple<py::object, std::vector<SpanArgs>, SpanArgs, std::ve
                             std::vector<ViewArgs>>;
 
 Program make_program(const std::vector<StepArgs>& steps, std::vector<std::size_t> slot_bytes,
-                     std::vector<std::size_t> written, int threads, bool is_brief) {
-  Program program{{}, std::move(slot_bytes), std::move(written), threads, is_brief};
+                     std::size_t arenas, std::vector<std::size_t> written, int threads, bool is_brief) {
+  Program program{{}, std::move(slot_bytes), arenas, std::move(written), threads, is_brief};
   auto checked = [&](const SpanArgs& span) -> Span {
     const auto [slot, offset, nbytes] = span;
     if (offset + nbytes > program.slot_bytes.at(slot)) throw py::value_error("a step reaches past its slot");
@@ -142,6 +76,18 @@ Program make_program(const std::vector<StepArgs>& steps, std::vector<std::size_t
 }
 
 }  // namespace
+
+std::vector<Region> regions_of(const py::sequence& arrays) {
+  std::vector<Region> regions;
+  for (py::handle array : arrays) regions.push_back(as_array(array.ptr())->region);
+  return regions;
+}
+
+std::vector<const Region*> pointers_to(const std::vector<Region>& regions) {
+  std::vector<const Region*> slots;
+  for (const Region& region : regions) slots.push_back(&region);
+  return slots;
+}
 
 void Program::run(const std::vector<const Region*>& slots, Replay options) const {
   if (slots.size() != slot_bytes.size()) throw py::value_error("wrong number of arrays for a program");
@@ -167,7 +113,7 @@ void Program::replay(const std::vector<const Region*>& slots, Replay options) co
   auto previous = watch ? Clock::now() : Clock::time_point(), checked = previous;
   for (const Step& step : steps) {
     const auto& scalars = options.scalars ? *options.scalars : step.scalars;
-    step.routine ? call_native(step, slots, scalars) : call_back(step, slots, scalars);
+    step.routine ? call_native(step, slots, scalars, arenas) : call_back(step, slots, scalars);
     if (!watch) continue;
     const auto now = Clock::now();
     if (options.seconds) options.seconds->push_back(std::chrono::duration<double>(now - previous).count());
@@ -195,10 +141,7 @@ void bind_program(py::module_& module) {
         program.run(pointers_to(regions_of(arrays)), {nullptr, &seconds, false});
         return seconds;
       });
-  module.def("refresh", [](std::shared_ptr<Program> program, const py::sequence& sources,
-                           py::handle result) -> RoutinePtr {
-    return std::make_shared<Refresh>(std::move(program), sources, result);
-  });
+  bind_derived(module);
 }
 
 }  // namespace addback

@@ -37,7 +37,8 @@ struct Replay {
 
 struct Program {
   std::vector<Step> steps;
-  std::vector<std::size_t> slot_bytes;  // what each slot must hold; the arena's is last
+  std::vector<std::size_t> slot_bytes;  // what each slot must hold
+  std::size_t arenas;                   // how many of the last slots are arenas
   std::vector<std::size_t> written;     // the slots whose version a run raises
   int threads;
   bool is_brief;  // letting go of the GIL would cost more than the work
@@ -48,6 +49,9 @@ struct Program {
   // With or without it.
   void replay(const std::vector<const Region*>& slots, Replay options) const;
 };
+
+std::vector<Region> regions_of(const py::sequence& arrays);
+std::vector<const Region*> pointers_to(const std::vector<Region>& regions);
 
 void bind_program(py::module_& module);
 

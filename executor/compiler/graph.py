@@ -6,22 +6,31 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from addback.core.spec import Spec
 from addback.core.types import DType, Shape
 from addback.ops.definitions.shape.views import Copy
 from addback.ops.operator import Op
 
 
 class Value:
-    """The result of a task, or a bound array. Values compare by identity."""
+    """The result of a task, or what a port holds. Values compare by identity."""
 
-    __slots__ = ("dtype", "shape")
+    __slots__ = ("spec",)
 
-    def __init__(self, shape: Shape, dtype: DType) -> None:
-        self.shape, self.dtype = shape, dtype
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec  # in the default layout: lowering chooses the real one
+
+    @property
+    def shape(self) -> Shape:
+        return self.spec.shape
+
+    @property
+    def dtype(self) -> DType:
+        return self.spec.dtype
 
 
 class Port(NamedTuple):
-    """One of the executor's arrays."""
+    """An array that the caller passes."""
 
     kind: Literal["variable", "gradient", "output", "head"]
     key: str | int
@@ -57,13 +66,13 @@ class Graph(NamedTuple):
 def new_task(op: Op, name: str, inputs: Sequence[Value], like: Task | None = None) -> Task:
     """A task with new outputs, and with the library and phase of `like`."""
     shapes = op.result_shapes([x.shape for x in inputs])
-    outputs = tuple(map(Value, shapes, op.result_dtypes([x.dtype for x in inputs])))
+    outputs = tuple(map(Value, map(Spec, shapes, op.result_dtypes([x.dtype for x in inputs]))))
     library, is_backward = (like.library, like.is_backward) if like else (None, False)
     return Task(op, name, tuple(inputs), outputs, library, is_backward)
 
 
 def store_task(name: str, value: Value, port: Port) -> Task:
-    output = Value(value.shape, value.dtype)
+    output = Value(value.spec)
     return Task(Copy(), name, (value,), (output,), None, port.kind == "gradient", port)
 
 

@@ -2,45 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, TypeAlias
 
 from addback.core.errors import MXNetError
+from addback.core.overlaps import check_apart
 from addback.core.requests import OpReq
-from addback.core.spec import Spec
-from addback.core.steps import Buffer, slots_for
+from addback.core.types import DType, Shape
 from addback.ndarray.autograd import tape
-from addback.ndarray.autograd.tape import Leaf, Produced, Record, Unseen, overwritten
-from addback.ndarray.handle import Handle
-from addback.ndarray.invoke import invoke
-from addback.ops.gradient import Backward, Namespace, input_gradients
-from addback.ops.operator import Op
-from addback.ops.registry import find
+from addback.ndarray.autograd.deferred import OnArrays, Promise, Total, Trace
+from addback.ndarray.autograd.evaluation import evaluate
+from addback.ndarray.autograd.tape import Leaf, Operand, Produced, Record, Unseen, overwritten
+from addback.ndarray.handle import COPY, Handle
+from addback.ops.gradient import Namespace, input_gradients
 
 Origin: TypeAlias = Leaf | Produced
-
-
-class Differentiable(Handle):
-    def backward(
-        self, out_grad: Handle | None = None, retain_graph: bool = False, train_mode: bool = True
-    ) -> None:
-        """Compute the gradients of the arrays that `attach_grad` marked and that this came from."""
-        backward([self], [out_grad], retain_graph, train_mode)
 
 
 def backward(
     heads: Sequence[Handle], head_grads: Sequence[Handle | None], retain: bool, training: bool
 ) -> None:
-    """Commit every leaf's gradient under its request, once all of them are computed."""
+    """Write or add the gradient of every leaf, under its request."""
     records, leaves = _reachable(heads)
     wanted = [leaf for leaf in leaves if leaf.req is not OpReq.kNullOp]
     check_apart({f"variable {i}": (leaf.grad, leaf.req) for i, leaf in enumerate(wanted)})
     with tape.modes(recording=False, training=training):
-        found = _propagate(heads, head_grads, records, set(wanted))
-        F = _namespace(type(heads[0]))
-        for leaf in wanted:
-            value = found[leaf] if leaf in found else F.zeros(leaf.grad)
-            invoke(type(leaf.grad), find("_copy")(), (value,), (leaf.grad,), leaf.req)
+        trace = Trace()
+        found = _propagate(trace, heads, head_grads, records, set(wanted))
+        totals = [found.get(leaf) or Total(leaf.grad.shape, leaf.grad.dtype) for leaf in wanted]
+        for total, leaf in zip(totals, wanted):
+            total.leaf = leaf
+        evaluate(type(heads[0]), trace.needed_for(totals), totals)
     if not retain:
         _release(records)
 
@@ -63,31 +55,18 @@ def gradients(
                 f"variable {position} has no attached gradient or no path to the heads"
             )
     with tape.modes(recording=create_graph, training=training):
-        found = _propagate(heads, head_grads, records, set(origins))
-        F = _namespace(type(heads[0]))
+        trace = Trace()
+        found = _propagate(trace, heads, head_grads, records, set(origins))
         results = [
-            F._copy(found[o]) if o in found else F.zeros(x) for o, x in zip(origins, variables)
+            trace.apply(COPY, [found[origin]])[0]
+            if origin in found
+            else Namespace(trace.apply).zeros(Promise.of(variable))
+            for origin, variable in zip(origins, variables)
         ]
+        evaluate(type(heads[0]), trace.needed_for(results), [])
     if not retain:
         _release(records)
-    return results
-
-
-def check_apart(gradients: Mapping[str, tuple[Handle, OpReq]]) -> None:
-    """Refuse gradient arrays that share elements, unless all of them are added to."""
-    wanted = [(name, *pair) for name, pair in gradients.items() if pair[1] is not OpReq.kNullOp]
-    seen: dict[Buffer, list[tuple[str, Spec, OpReq]]] = {}
-    for (name, _, req), (buffer, spec, _) in zip(wanted, slots_for([x for _, x, _ in wanted])):
-        earlier = (entry for b in (buffer, *buffer.entangled) for entry in seen.get(b, ()))
-        for other, other_spec, other_req in earlier:
-            # The excerpts of one array all span its bytes, whichever elements they select.
-            meet = spec.key == other_spec.key or (spec.tag and other_spec.tag)
-            if meet and {req, other_req} != {OpReq.kAddTo}:
-                raise MXNetError(
-                    f"the gradient arrays of {other} and {name} share memory; "
-                    "give each its own, or the request 'add'"
-                )
-        seen.setdefault(buffer, []).append((name, spec, req))
+    return [result.array for result in results]
 
 
 def _reachable(heads: Sequence[Handle]) -> tuple[list[Record], list[Leaf]]:
@@ -120,91 +99,97 @@ def _reachable(heads: Sequence[Handle]) -> tuple[list[Record], list[Leaf]]:
 
 
 def _propagate(
+    trace: Trace,
     heads: Sequence[Handle],
     head_grads: Sequence[Handle | None],
     records: Sequence[Record],
     wanted: Collection[Origin | None],
-) -> dict[Origin | None, Any]:
-    cls = type(heads[0])
-    F = _namespace(cls)
+) -> dict[Origin | None, Total]:
+    """Trace every rule on the way from the heads to `wanted`. Nothing is computed yet."""
+    F = Namespace(trace.apply)
     unseen = {x.origin for r in records for x in r.inputs if isinstance(x.origin, Unseen)}
     leads_there = {*wanted, *unseen}
     for record in records:
         if any(x.origin in leads_there for x in record.inputs):
             leads_there.update(Produced(record, i) for i in range(len(record.results)))
-    found: dict[Origin | None, Any] = {}
+    found: dict[Origin | None, Total] = {}
 
-    def contribute(origin: Origin | None, grad: Any) -> None:
-        if grad is not None:
-            found[origin] = F.elemwise_add(found[origin], grad) if origin in found else grad
+    def contribute(origin: Origin | None, grad: Promise) -> None:
+        if origin not in found:
+            found[origin] = Total(grad.shape, grad.dtype)
+        trace.add(found[origin], grad)
 
     for head, grad in zip(heads, head_grads, strict=True):
         if grad is None:
-            grad = F._full(shape=head.shape, dtype=head.dtype, value=1)
-        elif not isinstance(grad, Handle) or (grad.shape, grad.dtype) != (head.shape, head.dtype):
+            contribute(tape.origin_of(head), F._full(shape=head.shape, dtype=head.dtype, value=1))
+        elif isinstance(grad, Handle) and (grad.shape, grad.dtype) == (head.shape, head.dtype):
+            contribute(tape.origin_of(head), Promise.of(grad))
+        else:
             given = grad._spec if isinstance(grad, Handle) else type(grad).__name__
             raise MXNetError(f"a head gradient is {given}, expected an NDArray of {head._spec}")
-        else:
-            grad = F._copy(grad)  # it may be one of the buffers that backward is about to write
-        contribute(tape.origin_of(head), grad)
 
     for record in reversed(records):
         outputs = [Produced(record, i) for i in range(len(record.results))]
-        grads = [found.get(y) if y in wanted else found.pop(y, None) for y in outputs]
-        if all(grad is None for grad in grads):
+        grads = [found.get(y) for y in outputs]
+        if not any(grads):
             continue
+        inputs = [_promised(record, x, x.origin) for x in record.inputs]
+        results = [_promised(record, y, origin) for y, origin in zip(record.results, outputs)]
         needed = [x.origin in leads_there for x in record.inputs]
-        saved = [*record.inputs, *(y._replace(origin=o) for y, o in zip(record.results, outputs))]
-        arrays = [tape.alias(x.array) for x in saved]
-        stale = []
-        for array, x in zip(arrays, saved):
-            array._origin = x.origin
-            stale += [array] * x.watch.has_changed()
-        count = len(record.inputs)
-        guarded = _namespace(cls, record.op, stale)
-        results = input_gradients(guarded, record.op, arrays[:count], arrays[count:], grads, needed)
-        for x, grad in zip(record.inputs, results):
-            if grad is not None and x.was_overwritten and isinstance(x.origin, Produced):
+        terms = input_gradients(F, record.op, inputs, results, grads, needed)
+        for x, term in zip(record.inputs, terms):
+            if term is None:
+                continue
+            if x.was_overwritten and isinstance(x.origin, Produced):
                 raise overwritten(f"the output of {x.origin.record.op.name}", "before it was used")
-            contribute(x.origin, grad)
+            contribute(x.origin, term)
     for origin in unseen & found.keys():
-        _check_nothing_lost(origin, found[origin], wanted)
+        trace.apply(_CheckNothingLost(unseen=origin, wanted=wanted), [found[origin]])
     return found
 
 
-def _check_nothing_lost(unseen: Unseen, grad: Handle, wanted: Collection[Origin | None]) -> None:
-    stack = [origin for elements, origin in unseen.writes if grad._elements().flat[elements].any()]
-    seen: set[Record] = set()
-    while stack:
-        origin = stack.pop()
-        if origin in wanted:
-            raise MXNetError(
-                "a recorded call wrote to an array through one view, and another read it through "
-                "another, which autograd cannot follow; write a[i] = x and not a[i][:] = x, "
-                "or read a.detach()"
-            )
-        if isinstance(origin, Produced) and origin.record not in seen:
-            seen.add(origin.record)
-            op, inputs = origin.record.op, origin.record.inputs
-            named = zip(op.input_names(), inputs) if op.differentiable else ()
-            stack += [x.origin for name, x in named if name not in op.no_gradient]
+def _promised(record: Record, operand: Operand, origin: Origin | None) -> Promise:
+    promise = Promise.of(operand.array)
+    promise.kept_by = record, operand
+    if tape.state.recording:  # a second derivative goes on from where the operand stood
+        promise.array = tape.alias(operand.array)
+        promise.array._origin = origin
+    return promise
 
 
-def _namespace(cls: Any, owner: Op | None = None, stale: Sequence[Handle] = ()) -> Namespace[Any]:
-    """Imperative operators for the gradient rule of `owner`, which must not read `stale` arrays."""
+class _CheckNothingLost(OnArrays):
+    """Refuses a gradient that would have to reach `wanted` through a write to another view."""
 
-    def apply(op: Op, inputs: Sequence[Handle]) -> Sequence[Any]:
-        may_change = op.shape_only + op.auxiliary
-        for name, array in zip(op.input_names(), inputs):
-            if owner and name not in may_change and any(array is x for x in stale):
-                raise overwritten(f"an operand of {owner.name}")
-        if not isinstance(op, Backward):
-            return invoke(cls, op, tuple(inputs))
-        results = iter(invoke(cls, op, tuple(inputs)))
-        # While recording, the gradients that nobody needs are computed too.
-        return [next(results) if keep or tape.state.recording else None for keep in op.needed]
+    unseen: Unseen
+    wanted: Collection[Origin | None]
 
-    return Namespace(apply)
+    name = "backward"
+    outputs = ()
+
+    def result_shapes(self, shapes: Sequence[Shape]) -> list[Shape]:
+        return []
+
+    def result_dtypes(self, dtypes: Sequence[DType]) -> list[DType]:
+        return []
+
+    def run(self, grad: Handle) -> list[Handle]:
+        elements = grad._elements().flat
+        stack = [origin for written, origin in self.unseen.writes if elements[written].any()]
+        seen: set[Record] = set()
+        while stack:
+            origin = stack.pop()
+            if origin in self.wanted:
+                raise MXNetError(
+                    "a recorded call wrote to an array through one view, and another read it "
+                    "through another, which autograd cannot follow; write a[i] = x and not "
+                    "a[i][:] = x, or read a.detach()"
+                )
+            if isinstance(origin, Produced) and origin.record not in seen:
+                seen.add(origin.record)
+                op, inputs = origin.record.op, origin.record.inputs
+                named = zip(op.input_names(), inputs) if op.differentiable else ()
+                stack += [x.origin for name, x in named if name not in op.no_gradient]
+        return []
 
 
 def _release(records: Sequence[Record]) -> None:

@@ -11,6 +11,7 @@ from addback.core import _native
 from addback.core.errors import MXNetError
 from addback.core.requests import OpReq
 from addback.ndarray.autograd.view_writes import ViewWrites, Write
+from addback.ndarray.handle import Handle
 from addback.ops.operator import Op
 
 
@@ -52,11 +53,6 @@ class Unseen(Leaf):
         self.writes = writes
 
 
-class Taped(_native.RawArray):
-    _origin: Leaf | Produced | None = None
-    _is_detached = False
-
-
 class Operand(NamedTuple):
     """An operand as a call saw it. `array` shares its memory but not its place on the tape."""
 
@@ -79,38 +75,38 @@ class Produced(NamedTuple):
     output: int
 
 
-def origin_of(array: Taped) -> Leaf | Produced | None:
-    origin = array._origin
+def origin_of(array: Handle) -> Leaf | Produced | None:
+    origin: Leaf | Produced | None = array._origin
     return None if isinstance(origin, Produced) and not origin.record.results else origin
 
 
-def alias(array: Taped) -> Any:
+def alias(array: Handle) -> Any:
     return _native.view(type(array), array, array._spec, 0)
 
 
-def save(arrays: Sequence[Taped]) -> list[Operand]:
+def save(arrays: Sequence[Handle]) -> list[Operand]:
     return [_saved(array, origin_of(array) or _unseen(array)) for array in arrays]
 
 
-def _saved(array: Taped, origin: Leaf | Produced | None) -> Operand:
+def _saved(array: Handle, origin: Leaf | Produced | None) -> Operand:
     produced = origin.record.results[origin.output] if isinstance(origin, Produced) else None
     was_overwritten = produced is not None and produced.watch.has_changed()
     return Operand(alias(array), _native.Watch(array), origin, was_overwritten)
 
 
-def _unseen(array: Taped) -> Unseen | None:
+def _unseen(array: Handle) -> Unseen | None:
     writes = state.writes.within(array) if state.writes and not array._is_detached else []
     return Unseen(writes) if writes else None
 
 
-def note_written(targets: Sequence[Taped]) -> None:
+def note_written(targets: Sequence[Handle]) -> None:
     """After a recorded call has written to arrays that may have other views."""
     for target in targets:
         if state.writes and (origin := origin_of(target)):
             state.writes.add(target, origin)
 
 
-def append(op: Op, inputs: Sequence[Operand], results: Sequence[Taped]) -> None:
+def append(op: Op, inputs: Sequence[Operand], results: Sequence[Handle]) -> None:
     """Put a call on the tape, if a gradient could flow through it."""
     if any(x.origin is not None for x in inputs):
         call = Record(op, inputs, [Operand(alias(y), _native.Watch(y)) for y in results])
@@ -118,9 +114,9 @@ def append(op: Op, inputs: Sequence[Operand], results: Sequence[Taped]) -> None:
             result._origin = Produced(call, index)
 
 
-def record(op: Op, inputs: Sequence[Taped], outputs: Sequence[Taped]) -> None:
-    """Record a view, which is made without running `op`."""
-    append(op, [_saved(x, origin_of(x)) for x in inputs], outputs)
+def record(op: Op, inputs: Sequence[Handle], outputs: Sequence[Handle], is_view: bool) -> None:
+    """Record outputs that were made without running `op`. A view has read no element yet."""
+    append(op, [_saved(x, origin_of(x)) for x in inputs] if is_view else save(inputs), outputs)
 
 
 def overwritten(what: str, when: str = "and backward needs it") -> MXNetError:
@@ -132,7 +128,7 @@ def _is_tracked(origin: Leaf | Produced | None) -> bool:
     return origin.record.is_tracked if isinstance(origin, Produced) else type(origin) is Leaf
 
 
-def check_writable(array: Taped) -> None:
+def check_writable(array: Handle) -> None:
     if state.recording and _is_tracked(origin_of(array)):
         raise MXNetError(
             "an array that autograd is tracking cannot be written in place (+=, x[:] =, out=) "

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from addback.core._native import Watch
 from addback.core.errors import MXNetError
+from addback.core.types import DType, Shape
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd import tape
+from addback.ndarray.autograd.deferred import OnArrays
+from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 
 
@@ -65,18 +68,52 @@ class _RecordedFunction(Op):
     def output_names(self) -> tuple[str, ...]:
         return tuple(f"output{i}" for i in range(self.counts[1]))
 
-    def gradient(self, grads: list[NDArray], inputs: list[NDArray]) -> list[NDArray]:
-        method = f"{type(self.function).__name__}.backward"
+    def gradient(
+        self,
+        F: Namespace[Any],
+        grads: list[Any],
+        shapes: tuple[Shape, ...],
+        dtypes: tuple[DType, ...],
+    ) -> Sequence[Any]:
+        backward = _FunctionBackward(forward=self, shapes=shapes, dtypes=dtypes)
         if tape.state.recording:
-            raise MXNetError(f"create_graph is not supported through {method}")
-        if any(watch.has_changed() for watch in self.kept):
-            raise tape.overwritten(f"an array that was saved for {method}", "and it may be needed")
+            raise MXNetError(f"create_graph is not supported through {backward.name}")
+        return F.apply(backward, grads)
+
+
+class _FunctionBackward(OnArrays):
+    forward: _RecordedFunction
+    shapes: tuple[Shape, ...]  # of forward's inputs
+    dtypes: tuple[DType, ...]
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return f"{type(self.forward.function).__name__}.backward"
+
+    def input_names(self) -> tuple[str, ...]:
+        return self.forward.output_names()
+
+    def output_names(self) -> tuple[str, ...]:
+        return self.forward.input_names()
+
+    def result_shapes(self, shapes: Sequence[Shape]) -> list[Shape]:
+        return list(self.shapes)
+
+    def result_dtypes(self, dtypes: Sequence[DType]) -> list[DType]:
+        return list(self.dtypes)
+
+    def run(self, *grads: NDArray) -> list[NDArray]:
+        if any(watch.has_changed() for watch in self.forward.kept):
+            raise tape.overwritten(
+                f"an array that was saved for {self.name}", "and it may be needed"
+            )
         # Copies, because other branches may share a gradient that the user's code changes.
-        returned = self.function.backward(*(grad.copy() for grad in grads))
-        found = _arrays(returned, f"the results of {method}")
-        have, want = ([f"{x._spec.dtype}{x.shape}" for x in side] for side in (found, inputs))
+        returned = self.forward.function.backward(*(grad.copy() for grad in grads))
+        found = _arrays(returned, f"the results of {self.name}")
+        have = [f"{x._spec.dtype}{x.shape}" for x in found]
+        want = [f"{dtype}{shape}" for dtype, shape in zip(self.dtypes, self.shapes)]
         if have != want:
-            raise MXNetError(f"{method} returned {have}, but the inputs are {want}")
+            raise MXNetError(f"{self.name} returned {have}, but the inputs are {want}")
         return [grad.copy() for grad in found]
 
 

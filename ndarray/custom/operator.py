@@ -84,7 +84,7 @@ class Custom(Op):
         operator, specs = self.definition.operator(self, [Spec(x.shape, x.dtype) for x in values])
         count = len(self.definition.arguments)
         with modes(recording=False, training=self.training):
-            given, outputs = _copies(values), _zeros(specs)
+            given, outputs = _copies(values), list(map(NDArray._zeros, specs))
             out_data = list(outputs)
             operator.forward(
                 is_train=self.training,
@@ -161,7 +161,8 @@ class CustomBackward(Op):
             heads, out_data, in_data, aux = self._grouped(_copies(values))
             specs = [x._spec for x in in_data + aux]
             operator, _ = self.forward.definition.operator(self.forward, specs)
-            grads, by_output = _zeros([x._spec for x in in_data]), dict(zip(self.heads, heads))
+            grads = [NDArray._zeros(x._spec) for x in in_data]
+            by_output = dict(zip(self.heads, heads))
             in_grad = list(grads)
             operator.backward(
                 req=["write" if keep else "null" for keep in self.needed],
@@ -186,10 +187,3 @@ def _take_replacements(arrays: Iterable[NDArray], items: Iterable[Any]) -> None:
         offset = address(item) - address(target) if isinstance(item, NDArray) else -1
         if item is not None and not 0 <= offset < target._spec.nbytes:  # a view writes by itself
             target[...] = item
-
-
-def _zeros(specs: Sequence[Spec]) -> list[NDArray]:
-    arrays = [NDArray(Spec(spec.shape, spec.dtype)) for spec in specs]
-    for zeros in arrays:
-        zeros[...] = 0
-    return arrays

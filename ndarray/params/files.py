@@ -87,8 +87,7 @@ def _read(file: BinaryIO) -> list[NDArray] | dict[str, NDArray]:
 def _array(file: BinaryIO, entry: StoredArray) -> NDArray:
     try:
         array = NDArray(Spec(entry.shape, entry.data.loaded_dtype))
-        with array._editing() as elements:
-            fill(elements, file, entry)
+        fill(array._numpy(writable=True), file, entry)
     except MemoryError:
         raise MXNetError(f"shape {entry.shape} does not fit in memory") from None
     return array

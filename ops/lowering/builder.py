@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
 
 from addback.core import _native
 from addback.core.arena import plan_arena
-from addback.core.forking import fork_safe
+from addback.core.overlaps import slots_for
 from addback.core.program import assemble
 from addback.core.requests import OpReq
-from addback.core.slabs import Slabs
 from addback.core.spec import Spec
 from addback.core.steps import Action, Buffer, Kind, Step, Tensor
 
@@ -33,15 +30,25 @@ class Label(NamedTuple):
     flops: int = 0
 
 
+class Derivation(NamedTuple):
+    """How to compute packed, folded or transformed weights, apart from the steps that read them."""
+
+    name: Hashable
+    sources: Sequence[Tensor]
+    result: Tensor  # a slot
+    program: _native.Program  # on the sources, the result and an arena
+    steps: Sequence[Step]
+
+
 class Builder:
-    def __init__(self, threads: int, keeps_derived: bool = False) -> None:
+    """`constants` are slots that no step writes and that seldom change between runs."""
+
+    def __init__(self, threads: int, constants: Collection[Buffer] = ()) -> None:
         self.threads = threads
-        self.keeps_derived = keeps_derived  # pays only where parameters seldom change
+        self.constants = constants
         self.steps: list[Step] = []
         self.label = Label()
-        self.derived: dict[Hashable, tuple[Derived, Tensor]] = {}
-        self.slabs = Slabs()
-        self._written: set[Buffer] = set()
+        self.derivations: dict[Hashable, Derivation] = {}
         self._made: dict[Hashable, Tensor] = {}
         self._made_from: dict[Buffer, list[Hashable]] = {}
 
@@ -60,7 +67,6 @@ class Builder:
         )
         for tensor in writes:
             for buffer in (tensor.buffer, *tensor.buffer.entangled):
-                self._written.add(buffer)
                 for key in self._made_from.pop(buffer, ()):
                     self._made.pop(key, None)
 
@@ -78,7 +84,7 @@ class Builder:
 
     def once(self, name: Hashable, sources: Sequence[Tensor], spec: Spec, recipe: Recipe) -> Tensor:
         """The result of `recipe`, which is emitted again only after it or a source was written."""
-        key = (name, spec.key, *((x.buffer, x.offset, x.spec.key) for x in sources))
+        key = name, spec, *sources
         if key not in self._made:
             result = self.temporary(spec)
             recipe(self, sources, result)
@@ -90,47 +96,19 @@ class Builder:
     def derive(
         self, name: Hashable, sources: Sequence[Tensor], spec: Spec, recipe: Recipe
     ) -> Tensor:
-        """Like `once`, but a result of bound arrays is kept between runs and among executors.
+        """Like `once`, but a result of constants is kept between runs and among functions.
 
         `name` holds all that the recipe depends on besides the sources and `spec`. Other threads
         may be reading the result, so the recipe writes no value to it but the final one.
         """
-        arrays = [
-            _native.view(_native.RawArray, x.buffer.array, x.spec, x.offset)
-            for x in sources
-            if x.buffer.array is not None and x.buffer not in self._written
-        ]
-        if not self.keeps_derived or len(arrays) < len(sources):
+        if not self.constants or any(x.buffer not in self.constants for x in sources):
             return self.once(name, sources, spec, recipe)
-        key = (name, spec.key, *((_native.address(x), x._spec.key) for x in arrays))
-        if key not in self.derived:
-            with _DERIVED_LOCK:
-                derived = _DERIVED.get(key) or Derived(self, arrays, spec, recipe)
-                _DERIVED[key] = derived
-            buffer = Buffer(spec.nbytes, is_slot=True)
-            buffer.array = derived.result
-            self.derived[key] = derived, Tensor(buffer, spec)
-            label = Label(self.label.node, self.label.op, "reorder", detail="weights, if changed")
-            self.run(derived.refresh, sources, (), **label._asdict())
-        return self.derived[key][1]
-
-
-class Derived:
-    """Packed, folded or transformed weights, and the step that keeps them current."""
-
-    def __init__(
-        self, parent: Builder, arrays: Sequence[_native.RawArray], spec: Spec, recipe: Recipe
-    ) -> None:
-        self.result = parent.slabs.allocate(spec)
-        specs = [*(array._spec for array in arrays), spec]
-        slots = [Tensor(Buffer(s.nbytes, is_slot=True), s) for s in specs]
-        builder = Builder(parent.threads)
-        builder.label = parent.label
-        recipe(builder, slots[:-1], slots[-1])
-        program = assemble(builder.steps, slots, plan_arena(builder.steps), builder.threads)
-        self.refresh = _native.refresh(program, arrays, self.result)
-
-
-# An entry holds its sources, so no other array can come to have their addresses.
-_DERIVED: WeakValueDictionary[Hashable, Derived] = WeakValueDictionary()
-_DERIVED_LOCK = fork_safe(threading.Lock())
+        key = name, spec, *sources
+        if key not in self.derivations:
+            slots = slots_for([*(x.spec for x in sources), spec])
+            apart = Builder(self.threads)
+            apart.label = self.label
+            recipe(apart, slots[:-1], slots[-1])
+            program = assemble(apart.steps, slots, [plan_arena(apart.steps)], self.threads)
+            self.derivations[key] = Derivation(name, sources, slots[-1], program, apart.steps)
+        return self.derivations[key].result

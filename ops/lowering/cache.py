@@ -1,47 +1,74 @@
-"""The one cache of lowered imperative calls."""
+"""Running one call on arrays, through the one cache of lowered calls."""
 
 from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import Any, Final, Literal, TypeAlias, TypeVar
 
-from addback.core import _native, settings
+from addback.core import _native
+from addback.core._native import RawArray, call_key
 from addback.core.arena import plan_arena
 from addback.core.errors import MXNetError, blame
+from addback.core.overlaps import slots_for
 from addback.core.program import assemble
 from addback.core.requests import OpReq
+from addback.core.settings import current
 from addback.core.spec import Spec
-from addback.core.steps import Buffer, Tensor, slots_for
-from addback.ops.gradient import Backward
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.commit import Destination
 from addback.ops.lowering.lower import lower
 from addback.ops.operator import Op
 
+A = TypeVar("A", bound=RawArray)
+
 CAPACITY = 1024
 
-# run(array type, inputs, destinations, scalars) returns the new results. It owns no buffer.
+# What becomes of one output. A write request goes with the next array of `out`.
+Fate: TypeAlias = OpReq | Literal["new", "dropped"]
+NEW: Final = "new"
+DROPPED: Final = "dropped"
+
+# Called with the array type, inputs, destinations and scalars, it returns the new results.
 LoweredCall = Callable[..., list[Any]]
 
 # Least recently used first. Each operation on it is atomic under the GIL, so it needs no lock.
 CALLS: OrderedDict[Hashable, LoweredCall] = OrderedDict()
 
 
-def lower_call(
-    key: Hashable,
+def run(
+    cls: type[A],
     op: Op,
-    inputs: Sequence[_native.RawArray],
-    given: Sequence[_native.RawArray],
-    reqs: Sequence[OpReq],
-    keeps_hidden: bool,
-) -> LoweredCall:
-    """Lower and cache a call. `given` holds the outputs that `reqs` is for, then updated inputs."""
+    inputs: tuple[A, ...],
+    out: tuple[A, ...] = (),
+    fates: tuple[Fate, ...] | None = None,
+    scalars: tuple[float, ...] | None = None,
+    keeps_hidden: bool = False,
+) -> list[A]:
+    """Run `op`, and return `out` followed by the new results, which have the type `cls`.
+
+    Without `fates`, the outputs overwrite `out`, or are new if that is empty. `scalars` overrides
+    the operator's own. With `keeps_hidden`, the hidden outputs are new results too.
+    """
+    if scalars is None:
+        scalars = op.scalar_values() if op.scalars else ()
+    given = out + tuple(inputs[position] for position in op.updates) if op.updates else out
+    key = call_key(op.key, current.settings, (fates, keeps_hidden), inputs, given)
+    try:
+        call = CALLS[key]
+        CALLS.move_to_end(key)
+    except KeyError:
+        default: Fate = OpReq.kWriteTo if out else NEW
+        fates = fates or (default,) * len(out or op.output_names())
+        call = _lower_and_keep(key, op, inputs, given, fates, keeps_hidden)
+    results = call(cls, inputs, given, scalars)
+    return [*out, *results] if out else results
+
+
+def _lower_and_keep(key: Hashable, op: Op, *arguments: Any) -> LoweredCall:
     threads = _native.default_threads()
     with blame(op.culprit()):
-        call = _native.with_threads(
-            threads, lambda: _lower(op, inputs, given, reqs, keeps_hidden, threads)
-        )
+        call = _native.with_threads(threads, lambda: _lower(op, threads, *arguments))
     if not op.is_stateful:
         CALLS[key] = call
     if len(CALLS) > CAPACITY:
@@ -49,56 +76,42 @@ def lower_call(
     return call
 
 
-def _slots(inputs: Sequence[_native.RawArray], given: Sequence[_native.RawArray]) -> list[Tensor]:
-    """The key does not tell whether two inputs are one array, so they share no slot by chance."""
-    slots = slots_for([*inputs, *given])
-    written = {tensor.buffer for tensor in slots[len(inputs) :]}
-    for index, (buffer, spec, _) in enumerate(slots[: len(inputs)]):
-        if buffer not in written:
-            own = Buffer(spec.nbytes, is_slot=True)
-            own.entangled = tuple(other for other in buffer.entangled if other in written)
-            for other in own.entangled:
-                other.entangled += (own,)
-            slots[index] = Tensor(own, spec)
-    return slots
-
-
 def _lower(
     op: Op,
-    inputs: Sequence[_native.RawArray],
-    given: Sequence[_native.RawArray],
-    reqs: Sequence[OpReq],
-    keeps_hidden: bool,
     threads: int,
+    inputs: Sequence[RawArray],
+    given: Sequence[RawArray],  # the destinations of outputs, then the inputs that are updated
+    fates: Sequence[Fate],
+    keeps_hidden: bool,
 ) -> LoweredCall:
     shapes = op.result_shapes([x._spec.shape for x in inputs])
     dtypes = op.result_dtypes([x._spec.dtype for x in inputs])
-    slots = _slots(inputs, given)
-    outputs, updated = slots[len(inputs) :][: len(reqs)], slots[len(inputs) + len(reqs) :]
-    visible = len(op.output_names())
-    if reqs and len(reqs) != visible:
-        raise MXNetError(f"has {visible} outputs, but out has {len(reqs)}")
+    if len(fates) != len(op.output_names()):
+        raise MXNetError(f"has {len(op.output_names())} outputs, but out has {len(fates)}")
+    of_hidden: Fate = NEW if keeps_hidden else DROPPED
+    fates = [*fates, *[of_hidden] * len(op.hidden_names())]
+    arrays = [*inputs, *given]
+    slots = slots_for([x._spec for x in arrays], _native.overlaps(arrays, len(inputs)))
 
-    destinations = []
-    for index, spec in enumerate(map(Spec, shapes, dtypes)):
-        if index < len(reqs):
-            found = outputs[index].spec
-            if (found.shape, found.dtype) != (spec.shape, spec.dtype):
-                raise MXNetError(
-                    f"out is {found.dtype}{found.shape}, but the result is {spec.dtype}{spec.shape}"
-                )
-            destinations.append(Destination(reqs[index], spec, outputs[index]))
-        else:
-            is_needed = op.needed[index] if isinstance(op, Backward) else index < visible
-            req = OpReq.kWriteTo if is_needed or keeps_hidden else OpReq.kNullOp
-            destinations.append(Destination(req, spec))
-    destinations += [Destination(OpReq.kWriteInplace, x.spec, x) for x in updated]
+    unassigned, destinations = iter(slots[len(inputs) :]), []
+    for fate, spec in zip(fates, map(Spec, shapes, dtypes)):
+        if not isinstance(fate, OpReq):
+            destinations.append(Destination(OpReq.kWriteTo if fate == NEW else OpReq.kNullOp, spec))
+            continue
+        tensor = next(unassigned)
+        found = tensor.spec
+        if (found.shape, found.dtype) != (spec.shape, spec.dtype):
+            raise MXNetError(
+                f"out is {found.dtype}{found.shape}, but the result is {spec.dtype}{spec.shape}"
+            )
+        destinations.append(Destination(fate, spec, tensor))
+    destinations += [Destination(OpReq.kWriteInplace, x.spec, x) for x in unassigned]
 
     builder = Builder(threads)
-    preferred = settings.current.settings.preferred
+    preferred = current.settings.preferred
     results = lower(builder, op, "", slots[: len(inputs)], destinations, preferred)
     fresh = [x for x, d in zip(results, destinations) if x is not None and d.tensor is None]
     for tensor in fresh:
         tensor.buffer.is_slot = True
-    program = assemble(builder.steps, slots + fresh, plan_arena(builder.steps), threads)
+    program = assemble(builder.steps, slots + fresh, [plan_arena(builder.steps)], threads)
     return _native.lowered_call(program, [tensor.spec for tensor in fresh])

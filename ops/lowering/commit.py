@@ -1,4 +1,4 @@
-"""`commit`: the one place where write requests are honoured."""
+"""`commit`: the one function that honours write requests."""
 
 from __future__ import annotations
 

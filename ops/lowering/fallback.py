@@ -14,6 +14,7 @@ from addback.core.types import FLOAT16, FLOAT32, Array
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.kernel import Call, Kernel
 from addback.ops.lowering.transfer import assign
+from addback.ops.patch import Patch
 
 
 def reference_kernel(call: Call) -> Kernel:
@@ -57,11 +58,25 @@ def _widened(array: Array) -> Array:
 
 
 def _store(results: Sequence[Any], targets: Sequence[Array], adds: Sequence[bool]) -> None:
-    values: list[Array] = []
+    values: list[Array | Patch] = []
     for result, target in zip(results, targets, strict=True):
+        if isinstance(result, Patch) and _can_patch(result, target, targets):
+            values.append(result)
+            continue
         value = np.zeros_like(target) if result is None else np.reshape(result, target.shape)
         # A result may be a view of an input, which an earlier output is about to replace.
         is_at_risk = any(np.may_share_memory(value, earlier) for earlier in targets[: len(values)])
         values.append(value.copy() if is_at_risk else value)
-    for value, target, add in zip(values, targets, adds):
-        assign(target, value, add)
+    for stored, target, add in zip(values, targets, adds):
+        if isinstance(stored, Patch):
+            stored.store(target, add)
+        else:
+            assign(target, stored, add)
+
+
+def _can_patch(patch: Patch, target: Array, targets: Sequence[Array]) -> bool:
+    """Not if a sum would be rounded term by term, or if clearing a target may erase an input."""
+    parts = [patch.values, *(item for item in patch.key if isinstance(item, np.ndarray))]
+    if any(np.may_share_memory(part, other) for part in parts for other in targets):
+        return False
+    return not patch.repeats or patch.values.dtype == target.dtype

@@ -24,6 +24,8 @@ class Call(NamedTuple):
     wanted: Sequence[bool]
     threads: int
     keeps_derived: bool  # weights are packed once, and not on every run
+    # The tag of each output's destination, if that exists, for a kernel that can work in any.
+    homes: Sequence[str | None] = ()
 
 
 # Emits the steps. It gets the tensors that the kernel takes and gives, without those declared as
@@ -69,6 +71,7 @@ Factory = Callable[[Any, Call], Kernel]  # gets the operator; for a backward ker
 F = TypeVar("F", bound=Factory)
 
 _KERNELS: dict[tuple[type, str | None], list[tuple[KernelKey, Factory]]] = {}
+_count = 0
 
 
 def kernel(
@@ -81,6 +84,8 @@ def kernel(
     """Register a kernel for operators and their subclasses, or for a backward method of theirs."""
 
     def add(factory: F) -> F:
+        global _count
+        _count += 1
         for cls in operators:
             _KERNELS.setdefault((cls, method), []).append(
                 (KernelKey(place, library, dtype), factory)
@@ -88,6 +93,11 @@ def kernel(
         return factory
 
     return add
+
+
+def kernel_count() -> int:
+    """Rises with each registration, after which calls may lower differently."""
+    return _count
 
 
 def subject(op: Op) -> tuple[Op, str | None]:

@@ -32,9 +32,8 @@ def lower(
             for keep, d in zip(wanted, destinations)
         ]
     outputs = [d.spec.laid_out(DEFAULT) for d in destinations]
-    call = Call(
-        op, [x.spec for x in inputs], outputs, wanted, builder.threads, builder.keeps_derived
-    )
+    specs, homes = [x.spec for x in inputs], [d.tensor and d.tensor.spec.tag for d in destinations]
+    call = Call(op, specs, outputs, wanted, builder.threads, bool(builder.constants), homes)
     library, kernel, reason = choose(call, preferred)
     builder.label = Label(
         node,

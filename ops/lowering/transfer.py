@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -122,9 +123,10 @@ def _addressing(spec: Spec) -> dict[str, Any]:
     """The parameters that tell ops/native/src/gather.cpp where the elements of `spec` lie."""
     base, start = spec.layout if isinstance(spec.layout, Excerpt) else (spec, 0)
     assert base.tag is not None
+    tables = tags.offset_tables(list(map(range, base.shape)), base.shape, base.tag)
     return {
         "shape": base.shape,
-        "offsets": tags.offsets(base.shape, base.tag),
+        "offsets": list(chain.from_iterable(tables)),
         "start": start,
         "size": spec.size,
         "dtype": spec.dtype,

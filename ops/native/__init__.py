@@ -7,6 +7,7 @@ from addback.ops.native import (
     normalization,
     pooling,
     resize,
+    slicing,
     updates,
 )
 
@@ -17,5 +18,6 @@ __all__ = [
     "normalization",
     "pooling",
     "resize",
+    "slicing",
     "updates",
 ]

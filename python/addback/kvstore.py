@@ -17,7 +17,7 @@ from addback.ndarray.autograd.tape import modes
 
 __all__ = ["KVStore", "create"]
 
-Key = int | str
+StoreKey = int | str
 _LOCAL = ("local", "device", "local_update_cpu", "local_allreduce_cpu", "local_allreduce_device")
 _DISTRIBUTED = ("dist_sync", "dist_device_sync", "dist_sync_device", "dist")
 
@@ -40,8 +40,8 @@ class KVStore:
         self._job: Job | None = join() if name in _DISTRIBUTED else None
         self.type = name
         self.rank, self.num_workers = (self._job.rank, self._job.size) if self._job else (0, 1)
-        self._values: dict[Key, NDArray] = {}
-        self._updater: Callable[[Key, NDArray, NDArray], Any] | None = None
+        self._values: dict[StoreKey, NDArray] = {}
+        self._updater: Callable[[StoreKey, NDArray, NDArray], Any] | None = None
 
     def init(self, key: Any, value: Any) -> None:
         """Give new keys their first values: those of rank 0."""
@@ -108,7 +108,7 @@ class KVStore:
     def set_gradient_compression(self, compression_params: Any) -> None:
         raise MXNetError("gradient compression is not supported")
 
-    def _set_updater(self, updater: Callable[[Key, NDArray, NDArray], Any]) -> None:
+    def _set_updater(self, updater: Callable[[StoreKey, NDArray, NDArray], Any]) -> None:
         """MXNet's tutorials call this, with a function of the key, the sum and the stored value."""
         self._updater = updater
 
@@ -121,21 +121,21 @@ class KVStore:
             raise MXNetError("the kvstore has no optimizer; call set_optimizer first")
         return self._updater
 
-    def _stored(self, key: Key) -> NDArray:
+    def _stored(self, key: StoreKey) -> NDArray:
         if key not in self._values:
             raise MXNetError(f"key {key!r} is not initialized")
         return self._values[key]
 
 
-def _grouped(keys: Any, values: Any) -> dict[Key, list[NDArray]]:
+def _grouped(keys: Any, values: Any) -> dict[StoreKey, list[NDArray]]:
     if not isinstance(keys, list | tuple):
         keys, values = [keys], [values]
     if not isinstance(values, list | tuple) or len(values) != len(keys):
         raise MXNetError(f"{len(keys)} keys need a list of as many values")
-    grouped: dict[Key, list[NDArray]] = {}
+    grouped: dict[StoreKey, list[NDArray]] = {}
     for key, value in zip(keys, values):
         arrays: Sequence[Any] = value if isinstance(value, list | tuple) else [value]
-        if not isinstance(key, Key):
+        if not isinstance(key, StoreKey):
             raise MXNetError(f"a key is {key!r}, expected an int or a str")
         if not arrays or not all(isinstance(array, NDArray) for array in arrays):
             raise MXNetError(f"key {key!r} needs an NDArray, or a list of them")

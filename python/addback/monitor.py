@@ -16,7 +16,7 @@ from addback.core.errors import MXNetError
 from addback.core.missing import explain_missing
 from addback.core.randomness import generator
 from addback.executor.executor import Executor
-from addback.executor.nodes.node import Entry, output_entries, output_names, topological
+from addback.executor.nodes.node import Entry, output_entries, output_names
 from addback.executor.symbol.symbol import Symbol
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import array
@@ -101,7 +101,7 @@ class _Probe:
 
     def __init__(self, executor: Executor, pattern: re.Pattern[str], with_inputs: bool) -> None:
         named: list[tuple[str, Entry]] = []
-        for node in topological(executor._heads):
+        for node in executor._blueprint.nodes:
             if node.op is not None:
                 if with_inputs:
                     names = (f"{node.name}_{name}" for name in node.op.input_names())
@@ -111,9 +111,9 @@ class _Probe:
         wanted = [(name, entry) for name, entry in named if pattern.match(name)]
         self._names = [name for name, _ in wanted]
         # With the real outputs too, it draws the same random numbers as the real forward.
-        symbol = Symbol([*(entry for _, entry in wanted), *executor._heads])
+        symbol = Symbol([*(entry for _, entry in wanted), *executor._blueprint.heads])
         aux = {name: state.copy() for name, state in executor.aux_dict.items()}
-        with settings.changed(**executor._bound.settings._asdict()):
+        with settings.changed(**executor._owner.conditions.settings._asdict()):
             self._executor = symbol.bind(None, executor.arg_dict, None, "null", aux)
 
     def run(self, executor: Executor, is_train: bool) -> list[tuple[str, NDArray]]:

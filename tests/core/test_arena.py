@@ -3,7 +3,7 @@ from itertools import combinations, pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from addback.core.arena import ALIGNMENT, plan_arena
+from addback.core.arena import ALIGNMENT, plan_arena, plan_saved
 from addback.core.spec import Spec
 from addback.core.steps import Buffer, Step, Tensor
 
@@ -29,23 +29,26 @@ def programs(draw):
 @given(programs())
 def test_buffers_that_are_alive_together_never_overlap(phases):
     forward, backward = phases
-    arena, uses = plan_arena(forward, backward), {}
+    saved, uses = plan_saved(forward, backward), {}
+    arenas = [saved, *(plan_arena(steps, saved.offsets) for steps in phases)]
     for time, each in enumerate(forward + backward):
         for buffer in [tensor.buffer for tensor in each.reads + each.writes] + [each.scratch]:
             if buffer is not None and not buffer.is_slot:
                 uses.setdefault(buffer, []).append(time)
-    for times in uses.values():
-        if times[0] < len(forward) <= times[-1]:  # a second backward reads it again
+    for buffer, times in uses.items():
+        assert (buffer in saved.offsets) == (times[0] < len(forward) <= times[-1])
+        assert sum(buffer in arena.offsets for arena in arenas) == 1
+        if buffer in saved.offsets:  # a second backward reads it again
             times.append(len(forward) + len(backward))
 
-    assert arena.offsets.keys() == uses.keys()
-    for buffer, offset in arena.offsets.items():
-        assert offset % ALIGNMENT == 0
-        assert 0 <= offset <= arena.nbytes - buffer.nbytes
-    for a, b in combinations(uses, 2):
-        if max(uses[a][0], uses[b][0]) <= min(uses[a][-1], uses[b][-1]):
-            ends = arena.offsets[a] + a.nbytes, arena.offsets[b] + b.nbytes
-            assert max(arena.offsets[a], arena.offsets[b]) >= min(ends)
+    for offsets, nbytes in arenas:
+        for buffer, offset in offsets.items():
+            assert offset % ALIGNMENT == 0
+            assert 0 <= offset <= nbytes - buffer.nbytes
+        for a, b in combinations(offsets, 2):
+            if max(uses[a][0], uses[b][0]) <= min(uses[a][-1], uses[b][-1]):
+                ends = offsets[a] + a.nbytes, offsets[b] + b.nbytes
+                assert max(offsets[a], offsets[b]) >= min(ends)
 
 
 def test_a_chain_needs_two_buffers():

@@ -57,3 +57,15 @@ def test_a_view_reads_and_writes_its_own_elements(tag, shape, start):
     view += 1000
     part += 1000
     np.testing.assert_array_equal(base.asnumpy().ravel(), expected)
+
+
+def test_a_spec_is_a_value():
+    def specs():
+        blocked = Spec((2, 3, 4, 5), layout="nChw8c")
+        excerpts = [blocked.view((7,), start)[0] for start in (0, 1)]
+        others = [Spec((2, 3), np.dtype(name)) for name in ("float32", "float64", "int32", "bool")]
+        return [blocked, blocked.laid_out("nhwc"), Spec((3, 2)), *excerpts, *others]
+
+    assert specs() == specs()
+    assert len({*specs(), *specs()}) == len(specs())
+    assert Spec((np.int64(2),), np.dtype(np.longlong)) == Spec((2,), np.dtype("int64"))

@@ -5,10 +5,10 @@ from exploring.graphs import Graph, graphs
 from exploring.interpreter import interpret, walk
 from hypothesis import event, example, given, settings
 from hypothesis import strategies as st
-from support.plans import padding_faults, plan_faults
+from support.plans import padding_faults, plan_faults, poison_memory
 
 import addback as mx
-from addback.executor.compiled import Mode
+from addback.executor.compiler.pipeline import Mode
 from addback.ndarray.invoke import call
 from addback.testing.placement import memory_faults, place, poison
 
@@ -86,9 +86,9 @@ def assert_within(name, array, numbers, tolerance):
 
 def checked_plan(executor, mode):
     """The plan of a mode. Its arena is filled with NaN, to expose a read of what is not written."""
-    plan = executor._compile(mode).plan
+    plan = executor._function(mode).plan()
     assert plan_faults(plan, executor) == [], plan
-    executor._arena = mx.nd.full(plan.arena_bytes + 1, 255, dtype="uint8")
+    poison_memory(executor, plan)
     return plan
 
 
@@ -116,7 +116,7 @@ def test_forward_and_backward_twice(graph, training):
     for count in (1, 2):
         executor.backward(as_arrays(heads))
         bound.compare(expected, executor.outputs, count)
-    assert padding_faults(plan, executor._arena) == []
+    assert padding_faults(plan, executor) == []
     bound.assert_nothing_else_changed()
 
 
@@ -129,7 +129,7 @@ def test_forward_follows_changing_variables(graph, modes):
         bound.change_some_variables()
         expected, plan = bound.expect(training), checked_plan(executor, Mode(training, False))
         bound.compare(expected, executor.forward(is_train=training))
-        assert padding_faults(plan, executor._arena) == []
+        assert padding_faults(plan, executor) == []
     bound.assert_nothing_else_changed()
 
 

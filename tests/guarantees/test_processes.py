@@ -15,8 +15,12 @@ from support.processes import in_own_process
 from support.serving import Model, serve
 
 import addback as mx
-from addback.core import _native, randomness
-from addback.ops.lowering import builder
+from addback.core import _native, cache, randomness
+from addback.core.arena import plan_arena
+from addback.core.overlaps import slots_for
+from addback.core.program import assemble
+from addback.executor import workspace
+from addback.ops.lowering.builder import Builder
 
 
 def in_child(job):
@@ -113,7 +117,12 @@ def test_a_child_takes_the_locks_that_other_threads_held():
     mx.random.seed(1)
 
     def hold_locks(stall):
-        with builder._DERIVED_LOCK, block._lock, randomness.generator().bit_generator.lock:
+        with (
+            workspace._DERIVED_LOCK,
+            cache._LEDGER.lock,
+            block._lock,
+            randomness.generator().bit_generator.lock,
+        ):
             stall()
 
     def compute_a_key(stall):
@@ -141,16 +150,13 @@ def test_a_child_packs_the_weights_that_another_thread_was_packing():
             pauses[0]()
         result[...] = source
 
-    def recipe(steps, sources, result):
-        steps.run(pack, sources, [result])
-
-    derived = builder.Derived(builder.Builder(1), [weight], weight._spec, recipe)
-    nowhere = (0, 0, 0)
-    program = _native.Program([(derived.refresh, [], nowhere, [], [])], [0], [], 1, False)
+    steps, (source, result) = Builder(1), slots_for([weight._spec] * 2)
+    steps.run(pack, [source], [result])
+    program = assemble(steps.steps, [source, result], [plan_arena(steps.steps)], 1)
+    derived = _native.Derived(program, [weight], mx.nd.zeros(4))
 
     def refresh():
-        program.run([weight], False)
-        assert_array_equal(_native.as_numpy(derived.result, weight._spec.dtype, (4,), False), 1)
+        assert_array_equal(_native.refreshed([derived])[0].asnumpy(), 1)
 
     stall_in_daemon(lambda stall: (pauses.append(stall), refresh()))
     in_child(refresh)

@@ -3,8 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis.extra.numpy import basic_indices
 from numpy.testing import assert_array_equal
+from support.counting import imperative_steps
 
 import addback as mx
+from addback.ndarray import selection
 
 VALUES = np.arange(120, dtype="float32").reshape(2, 3, 4, 5)
 LAYOUTS = ["default", "nhwc", "nChw8c"]
@@ -20,9 +22,15 @@ def selected(key):
     return np.atleast_1d(VALUES[key])
 
 
+@pytest.fixture(params=[0, 10**9], ids=["element by element", "through a reorder"])
+def either_route(request, monkeypatch):
+    for name in ("STRIDED_COST", "BLOCKED_COST"):
+        monkeypatch.setattr(selection, name, request.param)
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("key", KEYS)
-def test_reading_and_assigning_match_numpy(key, layout):
+def test_reading_and_assigning_match_numpy(key, layout, either_route):
     x, want = mx.nd.array(VALUES).to_layout(layout), VALUES.copy()
     assert_array_equal(x[key].asnumpy(), selected(key), strict=True)
     for value in (7, -VALUES[key], mx.nd.array(2 * VALUES[key], dtype="int32"), mx.nd.array([9])):
@@ -43,9 +51,35 @@ def test_exactly_the_contiguous_selections_are_views(key):
     assert_array_equal(x.asnumpy(), want)
 
 
+@pytest.mark.parametrize("layout", LAYOUTS[1:])
+@pytest.mark.parametrize(
+    "key", [np.s_[::-3, 1], np.s_[[4, 0], None, ::2], np.s_[..., [[3], [1]]], 2]
+)
+def test_keys_of_a_view_that_is_no_byte_range_reach_its_base(key, layout, either_route):
+    x, want = mx.nd.array(VALUES).to_layout(layout), VALUES.copy()
+    view, mirror = x.reshape((20, 6))[3:9], want.reshape((20, 6))[3:9]
+    assert_array_equal(view[key].asnumpy(), mirror[key], strict=True)
+    view[key] = mirror[key] = -mirror[key]
+    assert_array_equal(x.asnumpy(), want)
+
+
+@pytest.mark.parametrize("is_recording", [False, True])
+@pytest.mark.parametrize("layout", LAYOUTS[1:])
+@pytest.mark.parametrize("key", [np.s_[1, 2, 3, 4], np.s_[:, 1, 2], np.s_[[0, 1], :, 0, 0]])
+def test_a_small_write_moves_only_what_it_writes(key, layout, is_recording):
+    x, want = mx.nd.zeros((2, 16, 9, 9)).to_layout(layout), np.zeros((2, 16, 9, 9))
+    want[key] = 3
+    with imperative_steps() as steps, (mx.autograd.record if is_recording else mx.autograd.pause)():
+        x[key] = 1
+        x[key] += 2
+    assert_array_equal(x.asnumpy(), want)
+    assert max(y.spec.size for step in steps for y in step.reads + step.writes) == want[key].size
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("key", KEYS)
-def test_gradients_flow_through_reading_and_assigning(key):
-    x = mx.nd.array(VALUES)
+def test_gradients_flow_through_reading_and_assigning(key, layout, either_route):
+    x = mx.nd.array(VALUES).to_layout(layout)
     x.attach_grad()
     with mx.autograd.record():
         y = mx.nd.zeros(x.shape)

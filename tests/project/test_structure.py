@@ -1,8 +1,10 @@
-"""The folders import only downwards, and no modules import each other, lazily or not."""
+"""The folders import only downwards, and no files or folders import each other, lazily or not."""
 
 import ast
 import graphlib
 import os
+from collections import defaultdict
+from itertools import accumulate
 from pathlib import Path
 
 SOURCE = Path(__file__).parents[2] / "python"
@@ -39,6 +41,18 @@ def test_folders_import_only_downwards():
     assert [(a, b) for a in graph for b in graph[a] if floor(b) > floor(a)] == []
 
 
-def test_there_are_no_import_cycles():
+def test_no_files_import_each_other():
     graph = imports()
     assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(graph)
+
+
+def test_nothing_inside_a_folder_imports_in_a_circle():
+    """A subfolder counts as one, so two of them may not import from each other."""
+    graph = defaultdict(set)
+    for name, targets in imports().items():
+        for target in targets:
+            pairs = zip(*(accumulate(x.split("."), "{}.{}".format) for x in (name, target)))
+            if parting := next((pair for pair in pairs if pair[0] != pair[1]), None):
+                graph[parting[0]].add(parting[1])
+    assert "addback.executor.nodes" in graph["addback.executor.compiler"]
+    graphlib.TopologicalSorter(graph).prepare()

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from support.plans import poison_memory
 
 import addback as mx
+from addback.core.cache import clear_caches
 from addback.ops.lowering import cache
 from addback.ops.native import algorithms
 from addback.testing.placement import memory_faults, place, poison
@@ -19,6 +21,11 @@ class Run(NamedTuple):
     layout: str = "channels last"  # of the images, which the kernels then use where they lie
 
 
+def forget_lowerings():
+    cache.CALLS.clear()
+    clear_caches()
+
+
 @contextmanager
 def forced(threads, tile=0):
     """Convolutions of any size use all these threads, and Winograd this tile (0 for direct)."""
@@ -27,11 +34,11 @@ def forced(threads, tile=0):
         patch.setattr(algorithms, "SERIAL_FLOPS", 0)
         patch.setattr(algorithms, "_tile_size", lambda *_: tile)
         mx.set_num_threads(threads)
-        cache.CALLS.clear()
+        forget_lowerings()
         try:
             yield
         finally:
-            cache.CALLS.clear()
+            forget_lowerings()
             mx.set_num_threads(before)
 
 
@@ -77,8 +84,7 @@ class Problem:
         requests = dict(zip(self.arguments, cycle(run.requests)))
         grads = {n: _destination(n, self.values[n].shape, req, run) for n, req in requests.items()}
         executor = self._bind(_arrays(inputs), _arrays(grads), requests)
-        # Temporaries and scratch memory start as poison too.
-        executor._arena = mx.nd.full(max(executor.plan().arena_bytes // 4, 1), np.nan)
+        poison_memory(executor, executor.plan())
         executor.outputs[0][:] = np.nan
         output = executor.forward(is_train=self.training)[0].asnumpy()
         executor.backward(mx.nd.array(self.head))

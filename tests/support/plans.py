@@ -7,6 +7,7 @@ import numpy as np
 
 import addback as mx
 from addback.core import _native
+from addback.executor import workspace
 
 
 def plan_faults(plan, executor):
@@ -21,27 +22,52 @@ def plan_faults(plan, executor):
     ]
 
 
-def padding_faults(plan, arena):
-    """After a run of all its steps: blocked tensors, bound or in `arena`, with dirty padding."""
-    faults, reused = [], np.zeros(plan.arena_bytes, bool)
+def poison_memory(executor, plan):
+    """Fill the memory of the next run with NaN, to expose a read of what is not written."""
+    executor._latest = None
+    scratch = workspace._Scratch()
+    saved, scratch.memory = (mx.nd.full(plan.arena_bytes + 1, 255, dtype="uint8") for _ in range(2))
+    executor._owner.workspace._spare[:], workspace._IDLE[:] = [saved], [scratch]
+
+
+def padding_faults(plan, executor):
+    """After a run of all its steps: blocked tensors, bound or not, with dirty padding."""
+    faults, reused, bound = [], np.zeros(plan.arena_bytes, bool), bound_arrays(plan, executor)
     for step in reversed(plan.steps):
         for tensor in step.writes:
-            spec, memory, start = tensor.spec, tensor.buffer.array, tensor.offset
+            spec, memory, start = tensor.spec, bound.get(tensor.buffer), tensor.offset
             if not tensor.buffer.is_slot:
-                memory, start = arena, start + plan._arena.offsets[tensor.buffer]
-                span = reused[start : start + spec.nbytes]
+                span = reused[start + _start(plan, tensor.buffer) :][: spec.nbytes]
                 is_intact, span[:] = not span.any(), True
                 if not is_intact:
                     continue
+                is_saved = tensor.buffer in plan._saved.offsets
+                memory = (executor._latest[1].loan if is_saved else workspace._IDLE[-1]).memory
+                start += arena_of(plan, tensor.buffer).offsets[tensor.buffer]
             if memory is not None and spec.tag and not spec.is_dense:
                 array = _native.view(mx.nd.NDArray, memory, spec, start)
-                count = spec.nbytes // spec.dtype.itemsize
-                stored = _native.as_numpy(array, spec.dtype, (count,), False)
-                if np.count_nonzero(stored) != np.count_nonzero(array.asnumpy()):
+                if np.count_nonzero(array._stored()) != np.count_nonzero(array.asnumpy()):
                     faults.append(f"{step} leaves padding that is not zero")
         if step.scratch:
-            reused[plan._arena.offsets[step.scratch] :][: step.scratch.nbytes] = True
+            reused[_start(plan, step.scratch) :][: step.scratch.nbytes] = True
     return faults
+
+
+def bound_arrays(plan, executor):
+    """The executor's array for each buffer that is a variable or a gradient."""
+    arrays = {"variable": executor.arg_dict | executor.aux_dict, "gradient": executor.grad_dict}
+    ports = plan._lowered.ports.items()
+    return {x.buffer: arrays[port.kind][port.key] for port, x in ports if port.kind in arrays}
+
+
+def arena_of(plan, buffer):
+    return next(arena for arena in (plan._saved, *plan._scratch) if buffer in arena.offsets)
+
+
+def _start(plan, buffer):
+    """An address, as if scratch memory followed what forward saves."""
+    arena = arena_of(plan, buffer)
+    return arena.offsets[buffer] + (0 if arena is plan._saved else plan._saved.nbytes)
 
 
 def _additions(steps):
@@ -81,10 +107,12 @@ def _misplaced(plan):
     boxes = []
     for buffer, (first, *later) in times.items():
         if not buffer.is_slot and buffer.nbytes:
-            start, last = plan._arena.offsets[buffer], max([first, *later])
+            start, last = _start(plan, buffer), max([first, *later])
             if not 0 <= start <= plan.arena_bytes - buffer.nbytes:
                 yield f"{plan.steps[first]} reaches outside the arena"
-            if first < plan._forward_count <= last:  # backward may run again
+            if first < len(plan._lowered.forward) <= last:  # backward may run again
+                if buffer not in plan._saved.offsets:
+                    yield f"{plan.steps[first]} leaves its result in scratch memory"
                 last = len(plan.steps)
             boxes.append((first, last, start, start + buffer.nbytes))
     for (first, last, start, end), (born, _, low, high) in combinations(boxes, 2):
@@ -108,33 +136,37 @@ def _unwritten_reads(plan, adds):
 
 
 def _spoilt_for_backward(plan):
-    forward, backward = plan.steps[: plan._forward_count], plan.steps[plan._forward_count :]
+    forward, backward = (
+        plan.steps[: len(plan._lowered.forward)],
+        plan.steps[len(plan._lowered.forward) :],
+    )
     left = {tensor.buffer for step in forward for tensor in step.writes}
     for step in backward:
         if any(tensor.buffer in left for tensor in step.writes):
             yield f"{step} overwrites what forward left"
 
 
-def _writers(plan, array):
+def writers(plan, executor, array):
+    bound = bound_arrays(plan, executor)
     for step in plan.steps:
         for tensor in step.writes:
-            if tensor.buffer.array is array:
+            if bound.get(tensor.buffer) is array:
                 yield step, tensor.buffer
 
 
 def _written_arguments(plan, executor):
     for name, array in executor.arg_dict.items():
-        for step, _ in _writers(plan, array):
+        for step, _ in writers(plan, executor, array):
             yield f"{step} writes to the argument {name}"
 
 
 def _gradient_faults(plan, executor, adds):
-    has_backward = len(plan.steps) > plan._forward_count
+    has_backward = len(plan.steps) > len(plan._lowered.forward)
     for name, array in executor.grad_dict.items():
         if array is None:
             continue
-        req = executor._grad_reqs[name].name if has_backward else "kNullOp"
-        writes = list(_writers(plan, array))
+        req = executor._requests.get(name, mx.OpReq.kNullOp).name if has_backward else "kNullOp"
+        writes = list(writers(plan, executor, array))
         if req == "kNullOp":
             yield from (f"{step} writes to the unwanted gradient of {name}" for step, _ in writes)
             continue

@@ -73,26 +73,24 @@ FAULTS = (
     ),
     Fault(
         "The request left out of the cache key",
-        "ndarray/invoke.py",
-        "(req, keeps_hidden), inputs",
+        "ops/lowering/cache.py",
+        "(fates, keeps_hidden), inputs",
         "keeps_hidden, inputs",
         LOWERING,
     ),
     Fault(
         "The library preference left out of the cache key",
-        "ndarray/invoke.py",
+        "ops/lowering/cache.py",
         "call_key(op.key, current.settings,",
         "call_key(op.key, None,",
         LOWERING,
     ),
     Fault(
         "A stale packed weight",
-        "ops/lowering/builder.py",
-        "_native.refresh(program, arrays, self.result)",
-        "_native.refresh(program, [_frozen(x) for x in arrays], self.result)\n"
-        "def _frozen(array):\n"
-        "    import addback\n"
-        "    return _native.view(addback.nd.NDArray, array, array._spec, 0).copy()",
+        "executor/workspace.py",
+        "_native.Derived(program, sources,",
+        "_native.Derived(program, [_native.view(type(arguments[0]), x, x._spec, 0).copy()"
+        " for x in sources],",
         EXECUTOR,
     ),
     Fault(
@@ -139,8 +137,8 @@ FAULTS = (
     ),
     Fault(
         "Autograd misses an overwritten operand",
-        "ndarray/autograd/backprop.py",
-        "x.watch.has_changed()",
+        "ndarray/autograd/deferred.py",
+        "promise.kept_by[1].watch.has_changed()",
         "0",
         "tests/ndarray/autograd/test_autograd.py",
     ),

@@ -52,7 +52,7 @@ def differentiate(graph: Graph, wanted: Collection[str]) -> Graph:
     F = Namespace(apply)
     for current in reversed(graph.tasks):
         if current.store is not None:
-            head = Value(current.inputs[0].shape, current.inputs[0].dtype)
+            head = Value(current.inputs[0].spec)
             sources[head] = Port("head", current.store.key)
             found: Sequence[Value | None] = [head]
         elif any(y in grads for y in current.outputs):

@@ -1,4 +1,18 @@
-"""Lowering a whole graph. Liveness decides each output's destination and write request."""
+"""Lowering a whole graph. Liveness decides each output's destination and write request.
+
+Take these tasks, where each value is read only as shown:
+
+    a = conv(x)        New memory, since `relu` is to read it.
+    b = relu(a)        This is the last read of a's buffer, so the kernel may run in place.
+    c = dot(y, w)      Its one reader merges it into b, whose buffer has no other read to come.
+    d = b + c  (merge)   So `dot` gets that buffer under kAddTo, and the merge emits nothing.
+    e = exp(d)         Its one reader stores it.
+    store e -> port      So `exp` gets the port under its request, and the store emits nothing.
+
+`reads` counts the reads of each value, and never changes. `unread` counts those still to come for
+each buffer, since a view shares its buffer with its source. `absorbed` gets d and the store's
+result, which marks their tasks as done.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +21,6 @@ from collections.abc import Mapping, Sequence
 
 from addback.core.errors import blame
 from addback.core.requests import OpReq
-from addback.core.spec import Spec
 from addback.core.steps import Buffer, Step, Tensor
 from addback.executor.compiler.graph import Graph, Port, Task, Value, count_reads
 from addback.ops.lowering.builder import Builder, Label
@@ -69,7 +82,7 @@ class _Scheduler:
 
     def _lower(self, task: Task) -> None:
         self.builder.label = Label(task.name, task.op.name)
-        inputs = [self.tensors.get(x) or self.builder.temporary(_spec(x)) for x in task.inputs]
+        inputs = [self.tensors.get(x) or self.builder.temporary(x.spec) for x in task.inputs]
         read = [self.tensors[value].buffer for value in task.reads()]
         if task.op.is_view and task.store is None:
             results: Sequence[Tensor | None] = [self._view(inputs[0], task.outputs[0])]
@@ -94,14 +107,14 @@ class _Scheduler:
     def _view(self, source: Tensor, output: Value) -> Tensor:
         if source.spec.shape == output.shape:
             return source
-        return transformed(self.builder, source, plain(source.spec)).seen_as(_spec(output))
+        return transformed(self.builder, source, plain(source.spec)).seen_as(output.spec)
 
     def _destination(self, task: Task, value: Value) -> tuple[Value, Destination]:
         """Where an output goes, and the value that is there afterwards."""
         if task.store is not None:
             return value, self._port(task.store)
         if not self.reads[value]:
-            return value, Destination(OpReq.kNullOp, _spec(value))
+            return value, Destination(OpReq.kNullOp, value.spec)
         reader = self.reader[value]
         if self.reads[value] == 1 and reader.is_backward == task.is_backward:
             if reader.store is not None and reader.store not in self.late:
@@ -111,8 +124,8 @@ class _Scheduler:
             if total is not None and self._is_dead(total.buffer, 1):
                 self.absorbed.update(reader.outputs)
                 self.unread[total.buffer] -= 1
-                return reader.outputs[0], Destination(OpReq.kAddTo, _spec(value), total)
-        return value, Destination(OpReq.kWriteTo, _spec(value))
+                return reader.outputs[0], Destination(OpReq.kAddTo, value.spec, total)
+        return value, Destination(OpReq.kWriteTo, value.spec)
 
     def _port(self, port: Port) -> Destination:
         """The first contribution meets the user's request, and the others add to it."""
@@ -122,7 +135,3 @@ class _Scheduler:
     def _is_dead(self, buffer: Buffer, reads_now: int) -> bool:
         """Whether a buffer may be overwritten by the task that makes these last reads of it."""
         return not buffer.is_slot and buffer not in self.kept and self.unread[buffer] == reads_now
-
-
-def _spec(value: Value) -> Spec:
-    return Spec(value.shape, value.dtype)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 from addback.core.errors import blame
 from addback.core.spec import Spec
@@ -17,7 +18,8 @@ def specialize(heads: Sequence[Entry], variables: Mapping[str, Spec]) -> Graph:
     nodes = topological(heads)
     shapes = infer_shapes(nodes, {name: spec.shape for name, spec in variables.items()})
     dtypes = infer_dtypes(nodes, {name: spec.dtype for name, spec in variables.items()})
-    named = {name: Value(spec.shape, spec.dtype) for name, spec in variables.items()}
+    spec_of = cache(Spec)  # most values share theirs with others
+    named = {name: Value(spec_of(spec.shape, spec.dtype)) for name, spec in variables.items()}
     values: dict[Entry, Value] = {}
     tasks = []
     for node in nodes:
@@ -26,7 +28,7 @@ def specialize(heads: Sequence[Entry], variables: Mapping[str, Spec]) -> Graph:
             values[Entry(node)] = named[node.name]
             continue
         entries = [Entry(node, index) for index in range(len(op.result_names()))]
-        values.update((entry, Value(shapes[entry], dtypes[entry])) for entry in entries)
+        values.update((entry, Value(spec_of(shapes[entry], dtypes[entry]))) for entry in entries)
         if not node.inputs and 0 in (getattr(op, "shape", None) or ()):  # inferred sizes
             op = op.replace(shape=shapes[entries[0]])
         library = node.attrs.get("__library__")

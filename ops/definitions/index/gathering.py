@@ -71,15 +71,15 @@ class Pick(Op):
     def infer_shape(self, data: Shape, index: Shape) -> Shape:
         return self.picked_shape(data, self.keepdims)
 
-    def places(self, index: Array, data: Shape) -> Any:
+    def chosen(self, index: Array, data: Shape) -> Any:
         return positions(index, data[self.axis], self.mode).reshape(self.picked_shape(data, True))
 
     def reference(self, data: Array, index: Array) -> Any:
-        return np.take_along_axis(data, self.places(index, data.shape), self.axis)
+        return np.take_along_axis(data, self.chosen(index, data.shape), self.axis)
 
     def backward(self, grad: Array, index: Array, shapes: Shapes) -> Any:
-        result, places = np.zeros(shapes[0], grad.dtype), self.places(index, shapes[0])
-        np.put_along_axis(result, places, grad.reshape(places.shape), self.axis)
+        result, chosen = np.zeros(shapes[0], grad.dtype), self.chosen(index, shapes[0])
+        np.put_along_axis(result, chosen, grad.reshape(chosen.shape), self.axis)
         return result
 
 

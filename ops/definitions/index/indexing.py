@@ -9,10 +9,14 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, DType, Shape
+from addback.ops.definitions.shape.slicing import Slice
 from addback.ops.definitions.shared.broadcasting import sum_to_shape
+from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
+from addback.ops.patch import Patch
 from addback.ops.registry import register
 
+_SLICE_FIELDS = "start", "stop", "step"
 _WORDS = {"...": Ellipsis, "None": None}
 
 
@@ -106,15 +110,38 @@ class Index(_Indexed):
     def reference(self, data: Array, *indices: Array) -> Any:
         return self.select(data, indices)
 
-    def backward(self, grad: Array, inputs: list[Array]) -> Any:
+    def as_slice(self, rank: int) -> Slice:
+        """What a key without index arrays selects, but with every axis of the data and no other."""
+        items = [item for item in self.numpy_key([]) if item is not None]
+        if ... in items:
+            at = items.index(...)
+            items[at : at + 1] = [slice(None)] * (rank - len(items) + 1)
+        parts = [x if isinstance(x, slice) else slice(x, x + 1 or None) for x in items]
+        begin, end, step = (tuple(getattr(x, name) for x in parts) for name in _SLICE_FIELDS)
+        return Slice(begin=begin, end=end, step=step)
+
+    def gradient(self, F: Namespace[Any], grad: Any, inputs: list[Any]) -> Any:
         data, *indices = inputs
-        result, key = np.zeros(data.shape, grad.dtype), self.numpy_key(indices)
-        grad = grad.reshape(self.selected_shape(data.shape, [index.shape for index in indices]))
-        if indices:
-            np.add.at(result, key, grad)  # an element may be selected more than once
-        else:
-            result[key] = grad
-        return result
+        if not indices:
+            return self.as_slice(len(data.shape)).gradient(F, grad, (data.shape,))
+        inverse = _Unindex(num_args=self.num_args, key_text=self.key_text, shape=data.shape)
+        return F.apply(inverse, [grad, *indices])
+
+
+class _Unindex(_Indexed):
+    """The gradient of `_index` with index arrays. The inputs are the head gradient and those."""
+
+    name = "_index.backward"
+    leading = 1
+
+    shape: tuple[int, ...]
+
+    def infer_shape(self, *shapes: Shape) -> Shape:
+        return self.shape
+
+    def reference(self, grad: Array, *indices: Array) -> Any:
+        values = grad.reshape(self.selected_shape(self.shape, [index.shape for index in indices]))
+        return Patch(self.shape, self.numpy_key(indices), values, repeats=True)
 
 
 @register("_index_assign")

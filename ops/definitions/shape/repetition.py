@@ -187,7 +187,6 @@ class Pad(Op):
                 grad = grad[(slice(None),) * axis + (slice(margin[0], margin[0] + size),)]
             else:
                 sources = np.pad(np.arange(size), margin, self.mode)
-                grad = take_gradient(
-                    grad, sources, shapes[0][: axis + 1] + grad.shape[axis + 1 :], axis
-                )
+                unpadded = shapes[0][: axis + 1] + grad.shape[axis + 1 :]
+                grad = np.asarray(take_gradient(grad, sources, unpadded, axis))
         return grad

@@ -13,6 +13,7 @@ from addback.ops.definitions.shape.creation import check_device_name
 from addback.ops.definitions.shape.slicing import Slice
 from addback.ops.definitions.shape.views import ReshapeExact, View
 from addback.ops.definitions.shared.axes import normalize_axis
+from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 from addback.ops.registry import register
 
@@ -78,7 +79,7 @@ class ArangeLike(_OfShape):
 
 def _span(begin: int | None, end: int | None, shape: Shape) -> slice:
     given = (begin or 0, len(shape) if end is None else end)
-    first, last = (place + len(shape) if place < 0 else place for place in given)
+    first, last = (bound + len(shape) if bound < 0 else bound for bound in given)
     if not 0 <= first <= last <= len(shape):
         raise MXNetError(f"begin {begin} and end {end} are no range of axes in shape {shape}")
     return slice(first, last)
@@ -118,8 +119,8 @@ class _Cropping(Op):
     def reference(self, *arrays: Array) -> Any:
         return self.window(*(array.shape for array in arrays)).reference(arrays[0])
 
-    def backward(self, grad: Array, shapes: tuple[Shape, ...]) -> Any:
-        return self.window(*shapes).backward(grad, shapes)
+    def gradient(self, F: Namespace[Any], grad: Any, shapes: tuple[Shape, ...]) -> Any:
+        return self.window(*shapes).gradient(F, grad, shapes)
 
 
 @register("slice_like")

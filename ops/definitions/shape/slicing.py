@@ -10,11 +10,12 @@ import numpy as np
 
 from addback.core import settings
 from addback.core.errors import MXNetError
-from addback.core.types import Array, Shape
+from addback.core.types import Array, Shape, check_shape
 from addback.ops.definitions.shared.axes import normalize_axis
 from addback.ops.definitions.shared.broadcasting import reshaped
 from addback.ops.gradient import Namespace
 from addback.ops.operator import MAX_OPERANDS, Op
+from addback.ops.patch import Patch
 from addback.ops.registry import register
 
 
@@ -28,10 +29,7 @@ def _squeezed(part: Shape, axis: int) -> Shape:
     return part[:axis] + part[axis + 1 :]
 
 
-@register("slice", "crop")
-class Slice(Op):
-    """y = x[begin[0]:end[0]:step[0], begin[1]:end[1]:step[1], ...], as in Python."""
-
+class _Sliced(Op):
     begin: tuple[int | None, ...]
     end: tuple[int | None, ...]
     step: tuple[int | None, ...] = ()
@@ -45,19 +43,46 @@ class Slice(Op):
     def slices(self) -> tuple[slice, ...]:
         return tuple(map(slice, self.begin, self.end, self.step or (None,) * len(self.begin)))
 
+    def ranges(self, whole: Shape) -> list[range]:
+        """The indices that are selected along each axis."""
+        if len(self.begin) > len(whole):
+            raise MXNetError(f"begin {self.begin} has more axes than shape {whole}")
+        cut = [range(size)[part] for size, part in zip(whole, self.slices())]
+        return cut + [range(size) for size in whole[len(cut) :]]
+
+
+@register("slice", "crop")
+class Slice(_Sliced):
+    """y = x[begin[0]:end[0]:step[0], begin[1]:end[1]:step[1], ...], as in Python."""
+
     def infer_shape(self, data: Shape) -> Shape:
-        if len(self.begin) > len(data):
-            raise MXNetError(f"begin {self.begin} has more axes than shape {data}")
-        cut = tuple(len(range(size)[part]) for size, part in zip(data, self.slices()))
-        return cut + data[len(cut) :]
+        return tuple(map(len, self.ranges(data)))
 
     def reference(self, data: Array) -> Any:
         return data[self.slices()]
 
-    def backward(self, grad: Array, shapes: tuple[Shape, ...]) -> Any:
-        result = np.zeros(shapes[0], grad.dtype)
-        result[self.slices()] = grad
-        return result
+    def gradient(self, F: Namespace[Any], grad: Any, shapes: tuple[Shape, ...]) -> Any:
+        inverse = Unslice(begin=self.begin, end=self.end, step=self.step, shape=shapes[0])
+        return F.apply(inverse, [reshaped(F, grad, self.infer_shape(shapes[0]))])
+
+
+@register("_unslice")
+class Unslice(_Sliced):
+    """Zeros of `shape`, with x where `slice` would take it from: the gradient of every slice."""
+
+    shape: tuple[int, ...]
+
+    def result_shapes(self, shapes: Sequence[Shape]) -> list[Shape]:
+        check_shape(self.shape)
+        if list(shapes) != [part := tuple(map(len, self.ranges(self.shape)))]:
+            raise MXNetError(f"data has shape {shapes[0]}, but the slice has shape {part}")
+        return [self.shape]
+
+    def reference(self, data: Array) -> Any:
+        return Patch(self.shape, self.slices(), data)
+
+    def gradient(self, F: Namespace[Any], grad: Any, shapes: tuple[Shape, ...]) -> Any:
+        return reshaped(F, F.slice(grad, begin=self.begin, end=self.end, step=self.step), shapes[0])
 
 
 @register("slice_axis")
@@ -76,7 +101,7 @@ class SliceAxis(Op):
         axis = normalize_axis(self.axis, data)
         size = data[axis]
         end = size if self.end is None else self.end
-        begin, end = (place + size if place < 0 else place for place in (self.begin, end))
+        begin, end = (bound + size if bound < 0 else bound for bound in (self.begin, end))
         may_be_empty = size == 0 or settings.current.settings.np_shape
         if not 0 <= begin <= end <= size or (begin == end and not may_be_empty):
             raise MXNetError(
@@ -92,16 +117,11 @@ class SliceAxis(Op):
         return data[(slice(None),) * (self.axis % data.ndim) + (slice(self.begin, self.end),)]
 
     def gradient(self, F: Namespace[Any], grad: Any, shapes: tuple[Shape, ...]) -> Any:
-        (data,) = shapes
         if 0 in grad.shape:
             return None
-        axis, begin, end = self.bounds(data)
-
-        def zeros(size: int) -> list[Any]:
-            shape = _resized(data, axis, size)
-            return [F._full(shape=shape, dtype=grad.dtype, value=0)] if size else []
-
-        return F.Concat(*zeros(begin), grad, *zeros(data[axis] - end), dim=axis)
+        axis, begin, end = self.bounds(shapes[0])
+        whole = (None,) * axis
+        return Slice(begin=(*whole, begin), end=(*whole, end)).gradient(F, grad, shapes)
 
 
 @register("SliceChannel", "split")

@@ -8,6 +8,7 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, DType, Shape
+from addback.ops.patch import Patch
 
 
 def positions(indices: Array, size: int, mode: str) -> Any:
@@ -43,7 +44,7 @@ def as_indices(found: Array, dtype: DType) -> Array:
     return stored
 
 
-def sum_rows(rows: Array, index: Array, count: int) -> Array:
+def sum_rows(rows: Array, index: Array, count: int) -> Patch:
     """`count` rows, of which row i sums those of `rows` whose `index` is i.
 
     Rows of one index are added pairwise, all pairs at once, which is faster than `np.add.at`.
@@ -55,13 +56,11 @@ def sum_rows(rows: Array, index: Array, count: int) -> Array:
         distance = 1 << level
         merged = np.flatnonzero(rank % (2 * distance) == distance)
         rows[merged - distance] += rows[merged]
-    result = np.zeros((count, *rows.shape[1:]), rows.dtype)
-    result[index[rank == 0]] = rows[rank == 0]
-    return result
+    return Patch((count, *rows.shape[1:]), (index[rank == 0],), rows[rank == 0])
 
 
-def take_gradient(grad: Array, index: Array, data: Shape, axis: int) -> Array:
+def take_gradient(grad: Array, index: Array, data: Shape, axis: int) -> Patch:
     """The gradient of `np.take(x, index, axis)`, for x of shape `data`."""
     grad = grad.reshape((*data[:axis], index.size, *data[axis + 1 :]))
     summed = sum_rows(np.moveaxis(grad, axis, 0), index.reshape(-1), data[axis])
-    return np.moveaxis(summed, 0, axis)
+    return Patch(data, (slice(None),) * axis + summed.key, np.moveaxis(summed.values, 0, axis))

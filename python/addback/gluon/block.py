@@ -2,35 +2,33 @@
 
 from __future__ import annotations
 
+import operator
 import re
 import threading
-from collections import OrderedDict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
-from addback.core import settings
 from addback.core.errors import MXNetError
 from addback.core.files import FilePath
 from addback.core.forking import fork_safe
 from addback.core.missing import ADVICE, missing_attribute
-from addback.core.spec import Spec
-from addback.core.threads import get_num_threads
-from addback.executor.executor import Executor
+from addback.executor.blueprint import Blueprint
+from addback.executor.compiler.pipeline import Mode
+from addback.executor.function import Conditions, Signature
 from addback.executor.symbol.creation import Group, load, var
 from addback.executor.symbol.symbol import Symbol
+from addback.executor.workspace import Workspace
 from addback.gluon.parameter import Parameter, ParameterDict
 from addback.model import save_checkpoint
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd import tape
 
-_KEPT_EXECUTORS = 8
-
 
 class SymbolBlock:
     """Computes `outputs` from the variables `inputs`. Every other variable is a parameter.
 
-    `params` holds parameters to share with another block. The latest input shapes keep their
-    plans, and all of them share the packed weights.
+    `params` holds parameters to share with another block. Inputs may have any shapes, and
+    the plans for all of them share the packed weights.
     """
 
     def __init__(
@@ -41,23 +39,22 @@ class SymbolBlock:
     ) -> None:
         self._symbol, given = (s if isinstance(s, Symbol) else Group(s) for s in (outputs, inputs))
         self._input_names = given.list_outputs()
-        arguments, self._states = (
-            self._symbol.list_arguments(),
-            self._symbol.list_auxiliary_states(),
-        )
+        self._blueprint = Blueprint(self._symbol._heads)
         if self._input_names != given.list_arguments():
             raise MXNetError(f"the inputs must be distinct variables, got {self._input_names}")
-        if unknown := [name for name in self._input_names if name not in arguments]:
+        if unknown := [name for name in self._input_names if name not in self._blueprint.arguments]:
             raise MXNetError(f"input {unknown[0]!r} is not an argument of the graph")
         shared = params or {}
         if not all(isinstance(parameter, Parameter) for parameter in shared.values()):
             raise MXNetError("params must be the collect_params() of another block")
         self.params = ParameterDict(
             (name, shared.get(name) or Parameter(name))
-            for name in arguments + self._states
+            for name in self._blueprint.variables
             if name not in self._input_names
         )
-        self._executors: OrderedDict[Hashable, Executor] = OrderedDict()
+        self._constants = frozenset(self.params)
+        self._packed: list[NDArray] = []  # the arrays that the workspace has seen
+        self._workspace = Workspace()
         self._lock = fork_safe(threading.Lock())
 
     @staticmethod
@@ -95,23 +92,23 @@ class SymbolBlock:
                 f"SymbolBlock does not run under autograd.record(); train with mx.mod; {ADVICE}"
             )
         with self._lock:
-            executor = self._executor(named)
-            executor.arg_dict.update(named)
-            outputs = [y.copy() for y in executor.forward(tape.state.training)]
+            outputs = self._run(named)
         return outputs[0] if len(outputs) == 1 else outputs
 
-    def _executor(self, inputs: Mapping[str, NDArray]) -> Executor:
-        arrays = {name: parameter.data() for name, parameter in self.params.items()}
-        specs = tuple(Spec(x.shape, x._spec.dtype) for x in inputs.values())
-        # An executor keeps its arrays alive, so their ids are not reused while it is here.
-        key = specs, tuple(map(id, arrays.values())), settings.current.settings, get_num_threads()
-        if key not in self._executors:
-            arrays |= dict(zip(inputs, map(NDArray, specs)))
-            self._executors[key] = self._symbol.bind(None, arrays, None, "null", arrays)
-            if len(self._executors) > _KEPT_EXECUTORS:
-                self._executors.popitem(last=False)
-        self._executors.move_to_end(key)
-        return self._executors[key]
+    def _run(self, inputs: Mapping[str, NDArray]) -> list[NDArray]:
+        parameters = {name: parameter.data() for name, parameter in self.params.items()}
+        if any(map(operator.is_not, parameters.values(), self._packed)):
+            self._workspace = Workspace()
+        self._packed = list(parameters.values())
+        # A view that is no range of bytes has its position in its spec, so each would compile.
+        arrays = parameters | {n: x if x._spec.tag else x._plain() for n, x in inputs.items()}
+        arguments = [arrays[name] for name in self._blueprint.variables]
+        signature = Signature(arguments, (), {}, self._constants, Conditions.now())
+        typed = self._blueprint.typed(signature.specs)
+        function = typed.function(signature, Mode(tape.state.training, has_backward=False))
+        outputs = list(map(NDArray, function.outputs))
+        function.forward(arguments, outputs, self._workspace)
+        return outputs
 
     def hybridize(self, active: bool = True, backend: str | None = None, **hints: Any) -> None:
         """Changes nothing: the block always runs as a whole, fused graph."""
@@ -141,7 +138,7 @@ class SymbolBlock:
     def export(self, path: FilePath, epoch: int = 0, remove_amp_cast: bool = True) -> None:
         """Write `PATH-symbol.json` and `PATH-EPOCH.params`."""
         args = {name: parameter.data() for name, parameter in self.params.items()}
-        aux = {name: args.pop(name) for name in self._states}
+        aux = {name: args.pop(name) for name in self._blueprint.states}
         save_checkpoint(path, epoch, self._symbol, args, aux, remove_amp_cast)
 
     def __getattr__(self, name: str) -> NoReturn:

@@ -6,20 +6,19 @@ import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from functools import lru_cache, partial
 from typing import Any, Self, TypeAlias
 
 from addback import model
 from addback._support.distributed.job import is_follower
+from addback.core.cache import Cache
 from addback.core.errors import MXNetError
 from addback.core.files import FilePath
 from addback.executor.symbol.creation import load as load_symbol
 from addback.executor.symbol.symbol import Symbol
 from addback.io import DataDesc
 from addback.module.inputs import described
-from addback.module.module import write_ahead
+from addback.module.module import Module, write_ahead
 from addback.module.network import Network
-from addback.module.trainable_module import TrainableModule
 from addback.name import NameManager
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import array
@@ -28,14 +27,12 @@ from addback.ndarray.params.files import load, save
 SymbolMaker: TypeAlias = Callable[[Any], tuple[Symbol, Any, Any]]
 
 
-class BucketingModule(TrainableModule):
+class BucketingModule(Module):
     """Runs each batch on the symbol of its `bucket_key`.
 
     `sym_gen(key)` returns `(symbol, data_names, label_names)`, and may be asked for a key again.
     The symbol of `default_bucket_key` must have every parameter. The rest is as in `Module`.
     """
-
-    _CAPACITY = 32
 
     def __init__(
         self,
@@ -51,20 +48,19 @@ class BucketingModule(TrainableModule):
     ) -> None:
         if default_bucket_key is None:
             raise MXNetError("BucketingModule needs a default_bucket_key")
-        self._generate = lru_cache(self._CAPACITY)(partial(_generated, sym_gen, state_names))
-        self._default_bucket_key = default_bucket_key
+        self._sym_gen, self._default_bucket_key = sym_gen, default_bucket_key
         self._keys = {default_bucket_key: None}  # of every bucket so far, in order
-        network = self._generate(default_bucket_key)
-        super().__init__(
-            network, logger, context, fixed_param_names, group2ctxs, compression_params
-        )
+        self._networks = Cache()
+        others = logger, context, work_load_list, fixed_param_names, state_names, group2ctxs
+        super().__init__(*self._generated(default_bucket_key), *others, compression_params)
 
     def switch_bucket(self, bucket_key: Any, data_shapes: Any, label_shapes: Any = None) -> None:
         """Turn to a bucket, as `forward` does by itself."""
-        network = self._bucket(bucket_key)
-        self._select(network, *described(network, data_shapes, label_shapes))
+        self._exec_group.turn_to(self._bucket(bucket_key), data_shapes, label_shapes)
 
-    def save_checkpoint(self, prefix: FilePath, epoch: int, remove_amp_cast: bool = False) -> None:
+    def save_checkpoint(  # type: ignore[override]
+        self, prefix: FilePath, epoch: int, remove_amp_cast: bool = False
+    ) -> None:
         """Write `PREFIX-EPOCH.params`, and for the integer keys so far, `PREFIX-KEY-symbol.json`
         and their list, `PREFIX.buckets`."""
         params = self._params()
@@ -79,7 +75,7 @@ class BucketingModule(TrainableModule):
         save(_buckets_file(prefix), array(keys, dtype="int32"))
 
     @classmethod
-    def load(
+    def load(  # type: ignore[override]
         cls,
         prefix: FilePath,
         epoch: int,
@@ -126,22 +122,24 @@ class BucketingModule(TrainableModule):
     def _bucket(self, key: Any) -> Network:
         if key is None or key == self._default_bucket_key:
             return self._default
-        network = self._generate(key)
+        states = self._default.state_names
+        network = self._networks.get(
+            key, lambda: Network(*self._generated(key), states), Network.nbytes
+        )
         self._keys[key] = None
         return network
 
+    def _generated(self, key: Any) -> tuple[Symbol, Any, Any]:
+        # Unnamed layers must get the same names, and so the same parameters, in every bucket.
+        with NameManager():
+            symbol, data_names, label_names = self._sym_gen(key)
+        return symbol, data_names, label_names
+
     def _expected(self, batch: Any) -> tuple[Network, list[DataDesc], list[DataDesc]]:
         network = self._bucket(getattr(batch, "bucket_key", None))
-        data = getattr(batch, "provide_data", None) or self._data
-        labels = getattr(batch, "provide_label", None) or self._labels
+        data = getattr(batch, "provide_data", None) or self._exec_group.data
+        labels = getattr(batch, "provide_label", None) or self._exec_group.labels
         return network, *described(network, data, labels)
-
-
-def _generated(sym_gen: SymbolMaker, state_names: Sequence[str] | None, key: Any) -> Network:
-    # Unnamed layers must get the same names, and so the same parameters, in every bucket.
-    with NameManager():
-        symbol, data_names, label_names = sym_gen(key)
-    return Network(symbol, data_names, label_names, state_names)
 
 
 def _symbol_file(prefix: FilePath, key: int) -> str:

@@ -1,119 +1,156 @@
-"""The executors of a module's recent input shapes, all bound to the same parameters."""
+"""A module's executor, which is made anew around the same parameters whenever its inputs change."""
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
+from addback.core import settings
 from addback.core.errors import MXNetError
-from addback.core.forking import fork_safe
 from addback.core.requests import OpReq
-from addback.core.types import Shape
-from addback.executor.executor import Executor
-from addback.executor.nodes.attributes import declared_dtype
-from addback.executor.nodes.inference import given_shapes, infer_dtypes, infer_shapes, is_known
-from addback.executor.nodes.node import Entry
+from addback.core.spec import Spec
+from addback.executor.blueprint import Blueprint
+from addback.executor.executor import Executor, Owner
+from addback.executor.function import Conditions
 from addback.executor.nodes.propagation import listing
-from addback.executor.turns import Turns
 from addback.io import DataDesc
+from addback.module.inputs import described, named_arrays, with_shape
 from addback.module.network import Network
 from addback.module.parameters import Parameters
+from addback.module.variables import variable_specs
 from addback.ndarray.array import NDArray
-from addback.ndarray.creation import zeros
 
 
 class ExecutorGroup:
-    """Keeps at most `capacity` executors. Without `parameters`, the first one allocates them."""
+    """Only arrays belong to an executor, so a new one costs little: its function is cached."""
+
+    current: Executor
+    network: Network
+    data: list[DataDesc]
+    labels: list[DataDesc]
 
     def __init__(
-        self, parameters: Parameters | None, requests: Mapping[str, OpReq], capacity: int
+        self,
+        network: Network,
+        data: list[DataDesc],
+        labels: list[DataDesc],
+        parameters: Parameters | None,  # None: they are allocated for these shapes
+        requests: Mapping[str, OpReq],
     ) -> None:
-        self.parameters = parameters or Parameters({}, {}, {})
-        self.requests = requests
-        self._may_allocate = parameters is None
-        self._capacity = capacity
-        self._recent: list[tuple[Network, Executor]] = []  # the current one comes last
+        self.parameters, self.requests = parameters or Parameters({}, {}, {}), requests
+        self._owner = Owner.under(Conditions.now())
+        self.lock = self._owner.turns.lock
+        self._blueprints: WeakKeyDictionary[Network, Blueprint] = WeakKeyDictionary()
+        # These outlast a change of shape, and are there again when it changes back.
+        self._states: dict[tuple[str, Spec], NDArray] = {}
+        self._input_sums: dict[tuple[str, Spec], NDArray] = {}  # gradients under kAddTo
+        self._absent_labels: list[str] = []  # that the latest batch did not bring
         self._monitor: Any = None
-        self.turns, self.lock = Turns(), fork_safe(threading.RLock())
+        self.current = self._bind(network, data + labels, None, may_allocate=parameters is None)
+        self.network, self.data, self.labels = network, data, labels
 
-    @property
-    def current(self) -> Executor:
-        return self._recent[-1][1]
+    def turn_to(self, network: Network, data_shapes: Any, label_shapes: Any) -> None:
+        data, labels = described(network, data_shapes, label_shapes)
+        with self.lock:
+            self._select(network, data + labels)
+            self.data, self.labels = data, labels
+            self._owner.turns.forget()
 
-    def select(self, network: Network, inputs: Sequence[DataDesc]) -> None:
-        """Make an executor for these inputs the current one. A failure changes nothing."""
-        inputs = [desc for desc in inputs if desc.name in network.arg_names]
-        for entry in reversed(self._recent):
-            args = entry[1].arg_dict
-            if entry[0] is network and all(args[d.name].shape == d.shape for d in inputs):
-                break
+    def feed(
+        self,
+        batch: Any,
+        network: Network,
+        data: list[DataDesc],
+        labels: list[DataDesc],
+        wants_labels: bool,
+    ) -> None:
+        """Copy a batch into an executor for it. `data` and `labels` describe it but for shapes."""
+        provided = getattr(batch, "provide_data", None)
+        inputs = named_arrays(batch.data, provided, [desc.name for desc in data], "data")
+        data = [with_shape(desc, inputs[desc.name].shape) for desc in data]
+        if wants_labels and not labels:
+            labels = [DataDesc(name, ()) for name in network.label_names]
+        if labels and (given := getattr(batch, "label", None)) is not None and len(given):
+            provided = getattr(batch, "provide_label", None)
+            inputs |= named_arrays(given, provided, [desc.name for desc in labels], "label")
+            labels = [with_shape(desc, inputs[desc.name].shape) for desc in labels]
         else:
-            entry = network, self._bind(network, inputs)
-        if self._recent and entry is self._recent[-1]:
-            return
-        if self._recent:
-            _hand_over(self.current, entry[1], network.state_names)
-        others = [other for other in self._recent if other is not entry]
-        self._recent = [*others, entry][-self._capacity :]
+            labels = []
+        self._select(network, data + labels)
+        self.data, self.labels = data, labels or self.labels
+        self._absent_labels = [name for name in network.label_arguments if name not in inputs]
+        args = self.current.arg_dict
+        args.update({name: x for name, x in inputs.items() if name in args})
+
+    def backward(self, out_grads: Any) -> None:
+        self._owner.turns.check_backward()
+        if self._absent_labels:
+            raise MXNetError(
+                f"backward needs the label {listing(self._absent_labels)}; "
+                "name it in label_names and give it in the batch"
+            )
+        self.current.backward(out_grads)
 
     def use_threads(self, count: int) -> None:
-        for _, executor in self._recent:
-            executor._use_threads(count)
+        with self.lock:
+            conditions = self._owner.conditions._replace(threads=count)
+            self._owner = self._owner._replace(conditions=conditions)
+            self.current._owner, self.current._functions = self._owner, {}
 
     def install_monitor(self, monitor: Any) -> None:
         self._monitor = monitor
-        for _, executor in self._recent:
-            monitor.install(executor)
+        monitor.install(self.current)
 
-    def _bind(self, network: Network, inputs: Sequence[DataDesc]) -> Executor:
+    def _select(self, network: Network, inputs: Sequence[DataDesc]) -> None:
+        """Make `current` fit these inputs. A failure changes nothing."""
+        args = self.current.arg_dict
+        fits = all(args[x.name].shape == x.shape for x in inputs if x.name in args)
+        if not fits or network is not self.network:
+            self.current, self.network = self._bind(network, inputs, args), network
+
+    def _bind(
+        self,
+        network: Network,
+        inputs: Sequence[DataDesc],
+        before: Mapping[str, NDArray] | None,
+        may_allocate: bool = False,
+    ) -> Executor:
         args, aux, grads = self.parameters
         groups = ((network.param_names, args), (network.aux_names, aux))
         arrays = {name: held[name] for names, held in groups for name in names if name in held}
         missing = [name for names, _ in groups for name in names if name not in arrays]
-        if missing and not self._may_allocate:
+        if missing and not may_allocate:
             raise MXNetError(
                 f"the default bucket or shared module lacks the parameter {listing(missing)}"
             )
-        known: dict[str, Any] = arrays | {desc.name: desc for desc in inputs}
-        shapes = self._shapes(network, given_shapes({n: x.shape for n, x in known.items()}))
-        declared = {x.name for x in network.nodes if not x.op and declared_dtype(x) is not None}
-        stated = (d for d in inputs if d._stated_dtype is not None or d.name not in declared)
-        given = {desc.name: desc.dtype for desc in stated}
-        dtypes = infer_dtypes(network.nodes, {name: x.dtype for name, x in arrays.items()} | given)
-        for node in network.nodes:
-            if node.op is None and node.name not in arrays:
-                arrays[node.name] = zeros(shapes[Entry(node)], dtype=dtypes[Entry(node)])
-        requests = {name: req for name, req in self.requests.items() if name in arrays}
-        gradients = {
-            name: grads[name] if name in grads else zeros(x.shape, dtype=x.dtype)
-            for name, x in arrays.items()
-            if name in requests
-        }
-        executor = network.symbol.bind(None, arrays, gradients, requests, arrays)
-        for names, held in groups:
+        if network not in self._blueprints:
+            self._blueprints[network] = Blueprint(network.symbol._heads)
+        blueprint = self._blueprints[network]
+        with settings.changed(**self._owner.conditions.settings._asdict()):
+            specs = variable_specs(network, blueprint, arrays, inputs, before or {})
+            arrays |= {n: _kept(self._states, n, specs[n]) for n in network.state_names}
+            arrays |= {n: NDArray._zeros(spec) for n, spec in specs.items() if n not in arrays}
+            gradients = {
+                n: self._gradient(n, specs[n], network) for n in self.requests if n in specs
+            }
+            constants = network.param_names + network.aux_names
+            executor = Executor(
+                blueprint, arrays, gradients, self.requests, arrays, self._owner, constants
+            )
+        for names, held in groups if may_allocate else ():
             held.update((name, arrays[name]) for name in names)
         grads.update((name, x) for name, x in gradients.items() if name in args)
-        self._may_allocate = False
         if self._monitor is not None:
             self._monitor.install(executor)
         return executor
 
-    def _shapes(self, network: Network, given: dict[str, Shape]) -> dict[Entry, Shape]:
-        """A label or state that nothing decides is as it was, but for the new batch size."""
-        unfed = {*network.label_arguments, *network.state_names} - given.keys()
-        if unfed and self._recent and network.data_names:
-            found = infer_shapes(network.nodes, given, partial=True)
-            before, data = self.current.arg_dict, network.data_names[0]
-            for node in network.nodes:
-                name = node.name
-                if node.op or name not in unfed or is_known(found.get(Entry(node))):
-                    continue
-                if name in before and data in before:
-                    shape = before[name].shape
-                    follows = shape[:1] == before[data].shape[:1]
-                    given[name] = given[data][:1] + shape[1:] if follows else shape
-        return infer_shapes(network.nodes, given)
+    def _gradient(self, name: str, spec: Spec, network: Network) -> NDArray:
+        if name in self.parameters.grads:
+            return self.parameters.grads[name]
+        if self.requests[name] is OpReq.kAddTo and name in network.data_names:
+            return _kept(self._input_sums, name, spec)
+        return NDArray._zeros(spec)
 
     # MXNet scripts reach these through `module._exec_group`, with one item for each device.
 
@@ -123,7 +160,7 @@ class ExecutorGroup:
 
     @property
     def param_names(self) -> list[str]:
-        return self._recent[-1][0].param_names
+        return self.network.param_names
 
     @property
     def param_arrays(self) -> list[list[NDArray]]:
@@ -138,9 +175,7 @@ class ExecutorGroup:
         return [[array] for array in self.current.aux_arrays]
 
 
-def _hand_over(old: Executor, new: Executor, state_names: Sequence[str]) -> None:
-    """Pass on the states, and the one arena that the group's executors use in turn."""
-    for name in state_names:
-        if name in old.arg_dict and old.arg_dict[name].shape == new.arg_dict[name].shape:
-            new.arg_dict[name] = old.arg_dict[name]
-    old._hand_arena_to(new)
+def _kept(arrays: dict[tuple[str, Spec], NDArray], name: str, spec: Spec) -> NDArray:
+    if (name, spec) not in arrays:
+        arrays[name, spec] = NDArray._zeros(spec)
+    return arrays[name, spec]

@@ -65,5 +65,5 @@ def gradient_requests(
         grad_req = {**dict.fromkeys(wanted, "write"), **grad_req}
     elif not isinstance(grad_req, list | tuple):
         grad_req = dict.fromkeys(wanted, grad_req)
-    requests = binding._requests(grad_req, network.arg_names)
+    requests = binding.requests_by_name(grad_req, network.arg_names)
     return {n: req for n, req in requests.items() if req is not OpReq.kNullOp and n not in fixed}

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import assume, event, given, settings
 from hypothesis import strategies as st
 from support.native import forced
-from support.plans import plan_faults
+from support.plans import plan_faults, poison_memory
 
 import addback as mx
 from addback.executor.compiler.passes import band
@@ -64,7 +64,7 @@ def run(symbol, shape, image_bytes, threads=2):
         executor = randomize(symbol.simple_bind(mx.cpu(), grad_req="null", data=shape))
         plan = executor.plan()
     assert plan_faults(plan, executor) == []
-    executor._arena = mx.nd.full(plan.arena_bytes + 1, 255, dtype="uint8")
+    poison_memory(executor, plan)
     outputs = [y.asnumpy() for y in executor.forward()]
     assert all(np.isfinite(y).all() for y in outputs)
     return outputs, [step.node for step in plan.steps if step.detail == "bands"]

@@ -277,8 +277,10 @@ def test_folded_weights_follow_training(trainer, prefer):
 
 
 def folded(executor):
-    """The steps that keep the folded weights and bias current, which own them."""
-    return [step.action for step in executor.plan().steps if step.detail == "weights, if changed"]
+    """What holds the folded weights and bias, and keeps them current."""
+    executor.forward()
+    (derived,) = executor._owner.workspace._derived.values()
+    return derived
 
 
 @for_libraries

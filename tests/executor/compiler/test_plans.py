@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.plans import padding_faults, plan_faults
+from support.plans import arena_of, padding_faults, plan_faults, writers
 
 import addback as mx
 from addback.core import _native
@@ -24,17 +24,23 @@ def step_of(plan, node):
 
 def gradient_writes(executor):
     grad = executor.grad_dict["data"]
-    return [s for s in executor.plan().steps if any(x.buffer.array is grad for x in s.writes)]
+    return [step for step, _ in writers(executor.plan(), executor, grad)]
 
 
 def share_memory(plan, executor):
     first, second = (step_of(plan, node).writes[0].buffer for node in ("first", "second"))
-    plan._arena.offsets[second] = plan._arena.offsets[first] + 64
+    plan._saved.offsets[second] = plan._saved.offsets[first] + 64
 
 
 def reuse_what_a_second_backward_needs(plan, executor):
     kept, late = step_of(plan, "third").writes[0], step_of(plan, "second_backward").writes[0]
-    plan._arena.offsets[late.buffer] = plan._arena.offsets[kept.buffer]
+    plan._saved.offsets[late.buffer] = plan._saved.offsets[kept.buffer]
+
+
+def leave_in_scratch_what_backward_needs(plan, executor):
+    kept = step_of(plan, "third").writes[0].buffer
+    del arena_of(plan, kept).offsets[kept]
+    plan._scratch[0].offsets[kept] = 0
 
 
 def shrink_the_arena(plan, executor):
@@ -79,6 +85,7 @@ def drop_the_gradient(plan, executor):
 DAMAGE = {
     share_memory: "overlap",
     reuse_what_a_second_backward_needs: "overlap",
+    leave_in_scratch_what_backward_needs: "in scratch memory",
     shrink_the_arena: "outside the arena",
     shift_a_tensor: "outside a buffer",
     swap_two_steps: "reads what nothing has written",
@@ -112,6 +119,6 @@ def test_dirty_padding_is_named():
     executor = S.sigmoid(S.var("data")).bind(mx.cpu(), [data], [grad])
     executor.forward(is_train=True)
     executor.backward(mx.nd.ones(data.shape))
-    assert padding_faults(executor.plan(), executor._arena) == []
+    assert padding_faults(executor.plan(), executor) == []
     _native.as_numpy(grad, np.dtype("float32"), (32,), True)[-1] = 1
-    assert "padding" in "\n".join(padding_faults(executor.plan(), executor._arena))
+    assert "padding" in "\n".join(padding_faults(executor.plan(), executor))

@@ -1,7 +1,8 @@
 import pytest
 
 import addback as mx
-from addback.executor import compiled
+from addback.executor import function
+from addback.executor.compiler import pipeline
 from addback.executor.compiler.passes import fuse
 from addback.ops.lowering.cache import CALLS
 from addback.ops.registry import find
@@ -50,18 +51,18 @@ def test_a_fault_that_inner_outputs_would_hide_is_found(addback, save, monkeypat
     x = mx.sym.var("data")
     total = mx.sym.elemwise_sub(mx.sym.tanh(x), mx.sym.sigmoid(x), name="difference")
     save(mx.sym.FullyConnected(total, num_hidden=2), data=(2, 3, 6, 6))
-    plan_arena, prune, is_served = compiled.plan_arena, compiled.prune, []
+    plan_arena, prune, is_served = function.plan_arena, pipeline.prune, []
 
     def noting_the_outputs(graph):
         is_served.append(sum(bool(task.store) for task in graph.tasks) == 1)
         return prune(graph)
 
-    def overlapping_when_served(*phases):
-        arena = plan_arena(*phases)
+    def overlapping_when_served(*arguments):
+        arena = plan_arena(*arguments)
         return arena._replace(offsets=dict.fromkeys(arena.offsets, 0)) if is_served[-1] else arena
 
-    monkeypatch.setattr(compiled, "prune", noting_the_outputs)
-    monkeypatch.setattr(compiled, "plan_arena", overlapping_when_served)
+    monkeypatch.setattr(pipeline, "prune", noting_the_outputs)
+    monkeypatch.setattr(function, "plan_arena", overlapping_when_served)
     status, out, _ = addback(VERIFY)
     assert status == 1 and "elemwise_sub 'difference', once memory is reused" in out
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from support.counting import counted_compilations
 
 import addback as mx
 
@@ -24,12 +25,13 @@ def assert_computes(block, weight, batch=2):
     assert_allclose(block(mx.nd.array(x)).asnumpy(), x @ weight.T / 2, atol=1e-5)
 
 
-def test_shapes_change_and_outputs_stay(block):
+def test_each_shape_compiles_once_and_outputs_stay(block):
     block.hybridize(static_alloc=True)
     first = block(mx.nd.ones((1, 3)))
-    for batch in [1, *range(1, 12), 1]:
-        assert_computes(block, WEIGHT, batch)
-    assert len(block._executors) == 8
+    with counted_compilations() as compilations:
+        for batch in [*range(1, 41)] * 2:
+            assert_computes(block, WEIGHT, batch)
+    assert compilations.call_count == 39
     assert_allclose(first.asnumpy()[0], WEIGHT.sum(1) / 2, atol=1e-5)
 
 
@@ -43,6 +45,39 @@ def test_changed_parameters_reach_every_plan_and_sharing_block(block):
     weight.data()[:] *= 2
     assert_computes(block, 4 * WEIGHT)
     assert_computes(other, 4 * WEIGHT)
+
+
+def test_a_parameter_with_a_new_array_is_packed_anew():
+    net = mx.sym.Convolution(
+        mx.sym.var("data"), kernel=(1, 1), num_filter=2, no_bias=True, name="c"
+    )
+    block, x = mx.gluon.SymbolBlock(net, mx.sym.var("data")), mx.nd.ones((1, 3, 2, 2))
+    for value in (1, 2):
+        block.params["c_weight"]._array = mx.nd.full((2, 3, 1, 1), value)
+        assert (block(x).asnumpy() == 3 * value).all()
+
+
+def test_weights_that_are_inputs_are_never_kept_from_an_earlier_call():
+    x, w = mx.sym.var("x"), mx.sym.var("w")
+    block = mx.gluon.SymbolBlock(mx.sym.Convolution(x, w, kernel=(1, 1), num_filter=2), [x, w])
+    (bias,) = block.params.values()
+    bias.set_data(mx.nd.zeros(2))
+    for value in (1, 2):
+        y = block(mx.nd.ones((1, 3, 2, 2)), mx.nd.full((2, 3, 1, 1), value))
+        assert (y.asnumpy() == 3 * value).all()
+
+
+def test_inputs_may_have_any_layout_and_share_memory():
+    a, b = mx.sym.var("a"), mx.sym.var("b")
+    block = mx.gluon.SymbolBlock([a - 2 * b, a], [a, b])
+    values = RANDOM.uniform(-1, 1, (2, 2, 3, 4, 4)).astype("float32")
+    x, y = (mx.nd.array(each) for each in values)
+    blocked = y.to_layout("nChw8c")
+    for left, right in [(x, x), (x, y), (y, blocked), (x[0], blocked[1]), (blocked[0], x[1])]:
+        difference, same = block(left, right)
+        assert_allclose(difference.asnumpy(), left.asnumpy() - 2 * right.asnumpy(), atol=1e-6)
+        same[:] = 0
+    assert_allclose([x.asnumpy(), y.asnumpy()], values)
 
 
 def test_export_and_save_round_trip(block, tmp_path):

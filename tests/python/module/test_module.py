@@ -61,7 +61,7 @@ def test_update_takes_the_mean_gradient_and_spares_fixed_parameters():
     assert_array_equal(weights(module)["fc_bias"], before["fc_bias"])
 
 
-def test_gradients_add_up_across_more_shapes_than_are_kept():
+def test_gradients_add_up_across_shapes():
     module = bound(grad_req="add")
     total, sizes = 0, [*range(1, 12), 1, 11]
     for size in sizes:
@@ -69,9 +69,6 @@ def test_gradients_add_up_across_more_shapes_than_are_kept():
         x, y = samples(size, size)
         total += errors(weights(module), x, y).T @ x
     assert_allclose(module._exec_group.grad_arrays[0][0].asnumpy(), total, atol=1e-4)
-    executors = [executor for _, executor in module._exec_group._recent]
-    assert len(executors) == 8
-    assert not any(executor._arena._spec.nbytes for executor in executors[:-1])
     assert module.output_shapes == [("softmax_output", (11, 3))]
     assert [desc.shape for desc in module.data_shapes + module.label_shapes] == [(11, 4), (11,)]
 
@@ -152,6 +149,18 @@ def test_a_checkpoint_that_lacks_a_parameter_is_refused(tmp_path):
     mx.model.save_checkpoint(tmp_path / "m", 0, network(), {"fc_bias": mx.nd.ones(3)}, {})
     with pytest.raises(mx.MXNetError, match="fc_weight"):
         bound(mx.mod.Module.load(tmp_path / "m", 0))
+
+
+def test_states_and_sums_of_input_gradients_are_there_when_their_shape_returns():
+    net = mx.sym.var("data") * mx.sym.var("h")
+    module = mx.mod.Module(net, label_names=None, state_names=["h"])
+    module.bind([("data", (1,))], inputs_need_grad=True, grad_req="add")
+    module.init_params()
+    module.set_states(value=3)
+    for size in (1, 2, 1):
+        module.forward(mx.io.DataBatch([mx.nd.ones(size)]))
+        module.backward([mx.nd.ones(size)])
+    assert (module.get_states()[0].asscalar(), module.get_input_grads()[0].asscalar()) == (3, 6)
 
 
 def test_states_stay_when_another_input_changes_shape():

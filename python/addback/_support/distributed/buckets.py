@@ -60,13 +60,12 @@ class Buckets:
                 view[...] = arrays.get(name, 0)
             job.agree(action, self._items)
             for bucket in self._buckets:
-                with bucket._editing() as elements:
-                    # MPI counts elements in 32 bits.
-                    for piece in np.array_split(elements, elements.size // 2**30 + 1):
-                        if is_sum:
-                            job.world.Allreduce(job.mpi.IN_PLACE, piece)
-                        else:
-                            job.world.Bcast(piece)
+                # MPI counts elements in 32 bits.
+                for piece in np.array_split(bucket._numpy(writable=True), bucket.size // 2**30 + 1):
+                    if is_sum:
+                        job.world.Allreduce(job.mpi.IN_PLACE, piece)
+                    else:
+                        job.world.Bcast(piece)
 
 
 def share_from_rank_0(job: Job, action: str, arrays: Mapping[Any, NDArray]) -> None:

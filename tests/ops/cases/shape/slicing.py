@@ -13,6 +13,19 @@ CASES = [
         dtypes=ALL,
         expected=[[6, 4]],
     ),
+    Case(
+        "_unslice",
+        [(2, 2, 3, 2)],
+        {"begin": (0, 1), "end": (2, 3), "shape": (2, 4, 3, 2)},
+        fast=True,
+    ),
+    Case(
+        "_unslice",
+        [Input(values=[[6, 4]])],
+        {"begin": (1, None), "end": (None, None), "step": (None, -2), "shape": (2, 3)},
+        dtypes=ALL,
+        expected=[[0, 0, 0], [4, 0, 6]],
+    ),
     Case("slice_axis", [(2, 5, 3)], {"axis": 1, "begin": 1, "end": 3}, fast=True),
     Case(
         "slice_axis",

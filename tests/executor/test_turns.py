@@ -1,10 +1,10 @@
 """Several threads in one executor."""
 
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 
 import addback as mx
 
@@ -31,34 +31,15 @@ def test_each_thread_reads_its_own_outputs():
         assert list(pool.map(serve, range(200))) == [[[v * v]] * 2 for v in range(200)]
 
 
-def test_a_forward_keeps_its_outputs_from_a_thread_that_arrives_during_it():
-    with ThreadPoolExecutor(1) as pool:
-        executor, arrived, later = squaring(), threading.Event(), []
-
-        class Gate:
-            """The executor's lock, which lets the second thread start once the first holds it."""
-
-            lock = executor._lock
-
-            def __enter__(self):
-                if later:
-                    arrived.set()
-                self.lock.acquire()
-                if not later:
-                    later.append(None)
-                    later.append(pool.submit(executor.forward, x=np.full(SHAPE, 5)))
-                    assert arrived.wait(60)
-
-            def __exit__(self, *error):
-                self.lock.release()
-
-        executor._lock = Gate()
-        mine = executor.forward(x=np.full(SHAPE, 2))[0]
-        theirs = later[1].result()[0]
-    assert [np.unique(y.asnumpy()).tolist() for y in (mine, theirs)] == [[4], [25]]
+def test_what_forward_returned_to_the_binder_survives_another_threads_forward():
+    executor = squaring()
+    mine = executor.forward(x=np.full(SHAPE, 2))[0]
+    theirs = elsewhere(executor.forward, x=np.full(SHAPE, 5))[0]
+    found = mine, executor.outputs[0], theirs, elsewhere(lambda: executor.outputs[0])
+    assert [np.unique(y.asnumpy()).tolist() for y in found] == [[4], [4], [25], [25]]
 
 
-def test_outputs_that_were_taken_earlier_follow_any_threads_forward():
+def test_the_bound_outputs_follow_other_threads_until_the_binder_runs():
     executor = squaring()
     held = executor.outputs[0]
     elsewhere(executor.forward, x=np.full(SHAPE, 3))
@@ -81,15 +62,15 @@ def test_each_of_many_short_threads_keeps_its_outputs():
     assert [y.asnumpy().max() for y in kept] == [0, 1, 4]
 
 
-def test_the_binder_gets_the_bound_arrays_until_it_has_run_beside_another_thread():
+def test_the_binder_always_gets_the_bound_arrays_and_others_always_get_new_ones():
     executor = squaring()
     held = executor.outputs[0]
-    elsewhere(executor.forward)
-    assert executor.forward()[0] is held
     with ThreadPoolExecutor(1) as pool:
-        pool.submit(executor.forward).result()
-        assert executor.forward()[0] is not held
-    assert executor.forward()[0] is not held
+        kept = []
+        for value in range(3):
+            kept += pool.submit(executor.forward, x=np.full(SHAPE, value)).result()
+            assert executor.forward(x=np.full(SHAPE, 9))[0] is held
+    assert [y.asnumpy().max() for y in kept] == [0, 1, 4]
 
 
 def doubling_module(**bind):
@@ -112,11 +93,16 @@ def test_each_thread_reads_its_own_outputs_from_a_module():
         assert all(pool.map(serve, range(300)))
 
 
-def test_a_module_may_be_handed_to_a_thread_after_a_warm_up():
+@pytest.mark.parametrize("other_shape", [(1, 2), (2, 1)])
+def test_a_thread_reads_its_own_forward_of_a_module_or_else_the_latest(other_shape):
     module = doubling_module(for_training=False)
-    module.predict(mx.nd.zeros((1, 2)))
-    elsewhere(module.forward, mx.io.DataBatch([mx.nd.ones((2, 1))]))
-    assert module.get_outputs()[0].asnumpy().tolist() == [[2], [2]]
+    theirs = mx.io.DataBatch([mx.nd.full(other_shape, 5)])
+    elsewhere(module.forward, theirs)
+    assert_array_equal(module.get_outputs()[0].asnumpy(), np.full(other_shape, 10))
+    module.forward(mx.io.DataBatch([mx.nd.ones((1, 2))]))
+    elsewhere(module.forward, theirs)
+    assert module.get_outputs()[0].asnumpy().tolist() == [[2, 2]]
+    assert_array_equal(elsewhere(module.get_outputs)[0].asnumpy(), np.full(other_shape, 10))
 
 
 def test_a_module_refuses_backward_on_another_threads_forward():

@@ -1,0 +1,80 @@
+"""From a symbol to its functions, through the one cache that all their callers share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
+
+from addback.core import settings
+from addback.core.cache import Cache
+from addback.core.spec import Spec
+from addback.executor.compiler.graph import Graph
+from addback.executor.compiler.passes.specialize import specialize
+from addback.executor.compiler.pipeline import Mode
+from addback.executor.function import Function, Signature
+from addback.executor.nodes.composition import substituted
+from addback.executor.nodes.node import Entry, Node, topological, variable_names
+
+T = TypeVar("T")
+
+NODE_BYTES = 600  # what one node of a typed graph holds, by measurement
+
+_SHARED = Cache()
+
+
+class Blueprint:
+    """A symbol as it was at one moment. Equal blueprints share all that is compiled from them.
+
+    Those with a stateful operator share nothing, since its state belongs to one owner.
+    """
+
+    def __init__(self, heads: Sequence[Entry]) -> None:
+        self.heads = substituted(heads, {})  # a copy, as a symbol's attributes can be set later
+        self.nodes = topological(self.heads)
+        self.arguments, self.states = variable_names(self.nodes)
+        self.variables = self.arguments + self.states
+        self.is_stateful = any(node.op and node.op.is_stateful for node in self.nodes)
+        self._cache = Cache() if self.is_stateful else _SHARED
+        self._key = "" if self.is_stateful else _structure(self.nodes, self.heads)
+
+    def cached(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What follows from this graph and `key` alone, and is no larger than the typed graph."""
+        key = self._key, settings.current.settings.np_shape, key
+        return self._cache.get(key, make, lambda _: NODE_BYTES * len(self.nodes) + len(self._key))
+
+    def typed(self, specs: Sequence[Spec]) -> Typed:
+        """The graph for these specs of its `variables`."""
+        key = " ".join([spec.key for spec in specs])
+
+        def make() -> Typed:
+            graph = specialize(self.heads, dict(zip(self.variables, specs)))
+            return Typed(graph, Cache() if self.is_stateful else _SHARED, self._key)
+
+        return self.cached(key, make)
+
+
+class Typed:
+    """A graph with its shapes and dtypes. The functions of all modes share its operators' state."""
+
+    def __init__(self, graph: Graph, cache: Cache, key: str) -> None:
+        self._graph, self._cache, self._key = graph, cache, key
+        self.outputs = [task.outputs[0].spec for task in graph.tasks if task.store]
+        inferring = (task.op.in_mode(False) for task in graph.tasks)
+        # Whether a second inference gives the same, and changes nothing.
+        self.is_repeatable = not any(op.is_random or op.updates for op in inferring)
+
+    def function(self, signature: Signature, mode: Mode) -> Function:
+        key = self._key, signature.key, mode
+        return self._cache.get(key, lambda: Function(self._graph, signature, mode), Function.nbytes)
+
+
+def _structure(nodes: Sequence[Node], heads: Sequence[Entry]) -> str:
+    """All that inference and lowering read of a graph, and the names that plans and errors show."""
+    numbers = {node: number for number, node in enumerate(nodes)}
+
+    def described(node: Node) -> object:
+        inputs = [(numbers[source], output) for source, output in node.inputs]
+        hints = [node.attrs.get(name) for name in ("__shape__", "__dtype__", "__library__")]
+        return node.name, node.op and (node.op.key, node.op.scalar_values()), inputs, hints
+
+    return repr([*map(described, nodes), *((numbers[node], output) for node, output in heads)])

@@ -1,0 +1,135 @@
+"""`Function`: a graph, compiled for the specs of its arrays. It owns none of them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple, Self
+
+from addback.core import _native, settings
+from addback.core._native import RawArray
+from addback.core.arena import plan_arena, plan_saved
+from addback.core.overlaps import slots_for
+from addback.core.program import assemble
+from addback.core.requests import OpReq
+from addback.core.spec import Spec
+from addback.core.steps import Step
+from addback.core.threads import get_num_threads
+from addback.executor.compiler.graph import Graph, Port
+from addback.executor.compiler.pipeline import Lowered, Mode, lower_graph
+from addback.executor.plan import Plan
+from addback.executor.workspace import Loan, Workspace
+from addback.ops.lowering.kernel import kernel_count
+
+STEP_BYTES = 2500  # what one step's objects hold in Python and in C++, by measurement
+
+
+class Conditions(NamedTuple):
+    """What lowering takes from the thread and the process."""
+
+    settings: settings.Settings
+    threads: int
+
+    @classmethod
+    def now(cls) -> Self:
+        return cls(settings.current.settings, get_num_threads())
+
+
+class Signature:
+    """All that a function assumes of its callers. It describes arrays, and keeps none of them."""
+
+    def __init__(
+        self,
+        arguments: Sequence[RawArray],  # one for each variable, in the graph's order
+        gradients: Sequence[RawArray],  # one for each of `requests`
+        requests: Mapping[str, OpReq],
+        constants: frozenset[str],  # the variables whose packed forms are worth keeping
+        conditions: Conditions,
+    ) -> None:
+        arrays = [*arguments, *gradients]
+        self.specs: list[Spec] = [array._spec for array in arrays]
+        self.overlaps = _native.overlaps(arrays, 0)
+        self.requests, self.constants, self.conditions = requests, constants, conditions
+        forms = " ".join([spec.key for spec in self.specs]), self.overlaps
+        self.key: Hashable = forms, tuple(requests.items()), constants, conditions, kernel_count()
+
+
+class Saved(NamedTuple):
+    """What one forward left for backward."""
+
+    arguments: Sequence[RawArray]
+    loan: Loan
+
+
+class Function:
+    """Its calls share nothing, so several forwards may come before any backward.
+
+    Callers pass arrays that fit the signature. Outputs and head gradients have the default layout,
+    and share no memory with any other array.
+    """
+
+    def __init__(self, graph: Graph, signature: Signature, mode: Mode) -> None:
+        self.mode, threads = mode, signature.conditions.threads
+        variables = list(graph.sources.values())
+        gradients = [Port("gradient", name) for name in signature.requests]
+        given = dict(zip(variables + gradients, slots_for(signature.specs, signature.overlaps)))
+
+        def lower() -> Lowered:
+            return lower_graph(graph, mode, given, signature.requests, signature.constants, threads)
+
+        with settings.changed(**signature.conditions.settings._asdict()):
+            self._lowered = forward, backward, ports, derivations = _native.with_threads(
+                threads, lower
+            )
+        outputs, heads = (sorted(p for p in ports if p.kind == kind) for kind in ("output", "head"))
+        self.outputs = [ports[port].spec for port in outputs]
+        self.heads = {int(port.key): ports[port].spec for port in heads}  # those that are read
+        self._arguments = [ports[port] for port in variables]
+        self._saved = plan_saved(forward, backward)
+        self._scratch = [plan_arena(steps, self._saved.offsets) for steps in (forward, backward)]
+        self._scratch_bytes = max(arena.nbytes for arena in self._scratch)
+        slots = (
+            [*(ports[port] for port in outputs), *(each.result for each in derivations)],
+            [ports[port] for port in heads + gradients],
+        )
+        self._forward, self._backward = (
+            assemble(steps, self._arguments + own, [self._saved, scratch], threads)
+            for steps, own, scratch in zip((forward, backward), slots, self._scratch)
+        )
+
+    def forward(
+        self,
+        arguments: Sequence[RawArray],
+        outputs: Sequence[RawArray],
+        workspace: Workspace,
+        seconds: list[float] | None = None,  # receives the time of each step
+    ) -> Saved:
+        derived = workspace.derived(self, self._lowered.derivations, self._arguments, arguments)
+        loan = workspace.lend(self._saved.nbytes)
+        arrays = [*arguments, *outputs, *derived, loan.memory]
+        workspace.run(self._forward, arrays, self._scratch_bytes, seconds)
+        return Saved(arguments, loan)
+
+    def backward(
+        self,
+        saved: Saved,
+        heads: Sequence[RawArray],
+        gradients: Sequence[RawArray],
+        workspace: Workspace,
+        seconds: list[float] | None = None,
+    ) -> None:
+        """Write or add each gradient under its request. `saved` stays as it is."""
+        arrays = [*saved.arguments, *heads, *gradients, saved.loan.memory]
+        workspace.run(self._backward, arrays, self._scratch_bytes, seconds)
+
+    def plan(self) -> Plan:
+        return Plan(self._lowered, self._saved, self._scratch)
+
+    def nbytes(self) -> int:
+        """About how much memory this object holds."""
+        forward, backward, ports, derivations = self._lowered
+        steps = [*forward, *backward, *(step for each in derivations for step in each.steps)]
+        return (len(steps) + len(ports) // 4 + 1) * STEP_BYTES + sum(map(_table_bytes, steps))
+
+
+def _table_bytes(step: Step) -> int:
+    return step.action.table_bytes if isinstance(step.action, _native.Routine) else 0

@@ -1,0 +1,97 @@
+"""`x[key] = value`, at a cost that follows what is written."""
+
+from __future__ import annotations
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from addback.core import _native
+from addback.core.errors import BadValue, out_of_memory
+from addback.core.types import Array, DType, Shape
+from addback.ndarray.autograd.tape import check_writable, save, state
+from addback.ndarray.conversion import host_array
+from addback.ndarray.handle import COPY, Handle
+from addback.ndarray.invoke import call, invoke
+from addback.ndarray.keys import Key, checked_key
+from addback.ndarray.selection import is_few, located
+from addback.ndarray.views import indexing_call, reshaped
+from addback.ops.lowering.cache import run
+from addback.ops.operator import Op
+from addback.ops.registry import find
+
+_ALL = slice(None)
+
+
+def fits_float(value: Any) -> bool:
+    """Whether `value` is a Python number that an operator's float attribute holds exactly."""
+    return isinstance(value, float) or (isinstance(value, int) and abs(value) <= 2**53)
+
+
+def assign(array: Handle, key: Any, value: Any) -> None:
+    cls, dtype = type(array), array._spec.dtype
+    everything = key is ... or (type(key) is slice and key == _ALL)
+    if everything and fits_float(value):
+        invoke(cls, _filler(array.shape, dtype), (), (array,), None, (float(value),))
+        return
+    key = (...,) if everything else checked_key(key, array.shape)
+    if not isinstance(value, Handle):
+        assign_values(array, key, host_array(value, dtype))
+    elif everything:
+        assign_array(array, value)
+    elif state.recording and any(operand.origin for operand in save([array, value])):
+        # The tape keeps both operands, which must not change. In a[i] += x both lie in a.
+        before, value = call(cls, "_copy", array), call(cls, "Cast", value, dtype=dtype)
+        invoke(cls, *indexing_call("_index_assign", before, key, value), (array,))
+    else:
+        assign_values(array, key, value._elements())
+
+
+def assign_array(array: Handle, value: Handle) -> None:
+    """Replace every element, by operators that go on the tape."""
+    cls, shape, dtype = type(array), array.shape, array._spec.dtype
+    if value.shape != shape:
+        value = reshaped(value, _aligned(value.shape, shape))
+    if value.shape != shape:
+        value = value if value._spec.dtype == dtype else call(cls, "Cast", value, dtype=dtype)
+        call(cls, "broadcast_to", value, shape=shape, out=array)
+    elif value._spec.dtype == dtype:
+        invoke(cls, COPY, (value,), (array,))
+    else:
+        call(cls, "Cast", value, dtype=dtype, out=array)
+
+
+def assign_values(array: Handle, key: Key, values: Array) -> None:
+    check_writable(array)
+    try:
+        # NumPy writes all of a channels-last array more slowly than two reorders do.
+        target = array if array._spec.is_plain or is_few(array, key) else array._plain()
+        elements, key = located(target, key)
+        if np.may_share_memory(elements, values):
+            values = values.copy()
+        # Casts follow C, as those of the Cast operator do, and raise no warning.
+        with np.errstate(all="ignore"):
+            elements[key] = values
+    except ValueError as error:
+        raise BadValue(f"cannot assign to an array of {array.shape}: {error}") from None
+    except MemoryError as error:
+        raise out_of_memory(error) from None
+    _native.mark_written(target)
+    if target is not array:
+        run(type(array), COPY, (target,), (array,))
+
+
+@lru_cache(maxsize=256)
+def _filler(shape: Shape, dtype: DType) -> Op:
+    return find("_full")(shape=shape, dtype=dtype, value=0.0)
+
+
+def _aligned(source: Shape, target: Shape) -> Shape:
+    """`source` with the rank of `target`, to which it must broadcast."""
+    padded = (1,) * len(target) + source
+    extra, sizes = padded[: len(source)], padded[len(source) :]
+    if math.prod(extra) != 1 or any(size not in (1, room) for size, room in zip(sizes, target)):
+        raise BadValue(f"cannot assign an array of shape {source} to one of {target}")
+    return sizes

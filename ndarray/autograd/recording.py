@@ -1,0 +1,54 @@
+"""Running a call and putting it on the tape."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from addback.core.errors import MXNetError
+from addback.core.requests import OpReq
+from addback.ndarray.autograd import tape
+from addback.ndarray.handle import COPY, Handle
+from addback.ops.definitions.elementwise.arithmetic import ElemwiseAdd
+from addback.ops.lowering.cache import run
+from addback.ops.operator import Op
+
+A = TypeVar("A", bound=Handle)
+
+ADD = ElemwiseAdd()
+
+
+def run_recorded(
+    cls: type[A],
+    op: Op,
+    inputs: tuple[A, ...],
+    out: tuple[A, ...] = (),
+    reqs: tuple[OpReq, ...] | None = None,
+    scalars: tuple[float, ...] | None = None,
+) -> list[A]:
+    """Like `run`."""
+    op = op.with_scalars([float(value) for value in scalars or ()])
+    for target, req in zip(out, reqs or [OpReq.kWriteTo] * len(out)):
+        if req is not OpReq.kNullOp:
+            tape.check_writable(target)
+    if reqs and not {OpReq.kWriteTo, OpReq.kWriteInplace}.issuperset(reqs):
+        return _commit(cls, run_recorded(cls, op, inputs), out, reqs)
+    operands = tape.save(inputs)
+    results = run(cls, op, inputs, out, reqs, keeps_hidden=True)
+    tape.append(op, operands, results)
+    tape.note_written(out)
+    return results[: len(op.output_names())]
+
+
+def _commit(
+    cls: type[A], results: Sequence[A], out: tuple[A, ...], reqs: Sequence[OpReq]
+) -> list[A]:
+    """Gradient rules read an operator's own results, so the tape gets a separate addition."""
+    if [(y.shape, y.dtype) for y in results] != [(y.shape, y.dtype) for y in out]:
+        raise MXNetError(f"out is {[y._spec for y in out]}, expected {[y._spec for y in results]}")
+    for result, target, req in zip(results, out, reqs):
+        if req is OpReq.kAddTo:
+            run_recorded(cls, ADD, (target, result), (target,))
+        elif req is not OpReq.kNullOp:
+            run_recorded(cls, COPY, (result,), (target,))
+    return list(out)

@@ -1,0 +1,82 @@
+"""`x[key]` and reshaping. Both give a view where they can, which autograd follows."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, TypeVar
+
+import numpy as np
+
+from addback.core import settings
+from addback.core.errors import BadValue, MXNetError
+from addback.core.types import Shape, check_shape
+from addback.ndarray.autograd.tape import record, state
+from addback.ndarray.handle import Handle
+from addback.ndarray.invoke import invoke
+from addback.ndarray.keys import Key, checked_key, contiguous_run, key_text
+from addback.ndarray.selection import is_few, located
+from addback.ops.operator import Op
+from addback.ops.registry import find
+
+H = TypeVar("H", bound=Handle)
+
+
+def item(array: H, key: Any) -> H:
+    """Keys are NumPy's. Integers and slices that select one run of elements give a view."""
+    shape = array.shape
+    if type(key) is int and len(shape) > 1 and 0 <= key < shape[0] and not state.recording:
+        return _view(array, shape[1:], key * math.prod(shape[1:]))
+    key = checked_key(key, shape)
+    if (run := contiguous_run(key, shape)) is not None:
+        result = _view(array, _never_scalar(run[0], shape), run[1])
+    elif not array._spec.is_plain and is_few(array, key):
+        elements, there = located(array, key)
+        values = elements[there]
+        result = array._copy_of(values.reshape(_never_scalar(values.shape, shape)))
+    else:
+        return invoke(type(array), *indexing_call("_index", array, key))[0]
+    if state.recording:
+        record(*indexing_call("_index", array, key), (result,), is_view=run is not None)
+    return result
+
+
+def _never_scalar(selected: Shape, whole: Shape) -> Shape:
+    return (1,) if whole and not selected and not settings.current.settings.np_shape else selected
+
+
+def indexing_call(operator: str, array: H, key: Key, *values: H) -> tuple[Op, tuple[H, ...]]:
+    """An indexing operator for this key, and its inputs."""
+    indices = (array._copy_of(part) for part in key if isinstance(part, np.ndarray))
+    inputs = (array, *values, *indices)
+    return find(operator)(num_args=len(inputs), key_text=key_text(key)), inputs
+
+
+def reshaped(array: H, shape: Shape) -> H:
+    view = _view(array, shape, 0)
+    if state.recording:
+        record(find("_reshape_exact")(shape=shape), (array,), (view,), is_view=True)
+    return view
+
+
+def reshaped_by_codes(array: H, shape: Any, reverse: bool) -> H:
+    is_literal = type(shape) is tuple and all(type(size) is int and size > 0 for size in shape)
+    if is_literal and math.prod(shape) == array._spec.size:
+        check_shape(shape)
+        return reshaped(array, shape)
+    return viewed_as(array, "Reshape", shape=shape, reverse=reverse)
+
+
+def viewed_as(array: H, operator: str, /, **attributes: Any) -> H:
+    """A view with the shape that `operator` would give its copy."""
+    try:
+        (shape,) = find(operator).parse(attributes).result_shapes([array.shape])
+    except MXNetError as error:
+        raise BadValue(f"{operator}: {error}") from None
+    return reshaped(array, shape)
+
+
+def _view(array: H, shape: Shape, start: int) -> H:
+    view = array._view(shape, start)
+    if array._origin is not None and not state.recording:
+        view._is_detached = True
+    return view
