@@ -7,11 +7,14 @@ from addback.core.errors import MXNetError
 from addback.core.files import atomic_write, naming_errors, reading
 
 
-@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left")])
-def test_a_failure_leaves_the_old_file_and_nothing_else(tmp_path, failure):
+@pytest.mark.parametrize(
+    ("failure", "raised"),
+    [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(28, "No space left"), MXNetError)],
+)
+def test_a_failure_leaves_the_old_file_and_nothing_else(tmp_path, failure, raised):
     path = tmp_path / "a"
     path.write_bytes(b"old")
-    with pytest.raises((KeyboardInterrupt, MXNetError)), atomic_write(path) as file:
+    with pytest.raises(raised), atomic_write(path) as file:
         file.write(b"new")
         raise failure
     assert (path.read_bytes(), os.listdir(tmp_path)) == (b"old", ["a"])

@@ -34,7 +34,8 @@ def test_a_resnet_trains_without_numpy_and_in_one_activation_layout():
     moved = [
         step.writes[0].spec.shape for step in plan.steps if step.kind in ("reorder", "copy_back")
     ]
-    assert [shape for shape in moved if shape[0] == batch] in ([], [(batch, 3, 16, 16)])
+    # The image on entry.
+    assert [shape for shape in moved if shape[0] == batch] == [(batch, 3, 16, 16)]
 
 
 def test_a_chain_of_ten_thousand_nodes_runs_in_constant_memory():

@@ -3,9 +3,10 @@
 import numpy as np
 from exploring.graphs import Graph, graphs
 from exploring.interpreter import interpret, walk
-from hypothesis import event, example, given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support.plans import padding_faults, plan_faults, poison_memory
+from support.relevance import note_relevant, relevant_in
 
 import addback as mx
 from addback.executor.compiler.pipeline import Mode
@@ -48,8 +49,8 @@ class Bound:
 
     def expect(self, training, heads=(), trained=()):
         expected = interpret(self.graph.symbol, self.values, training, heads, trained)
-        if heads:
-            event("gradients are decided", "gradient of data" in expected)
+        # The interpreter leaves out what rounding near a kink or a tie could change.
+        note_relevant(("gradient of data" if heads else "output 0") in expected)
         return expected
 
     def compare(self, expected, outputs, backward_count=0):
@@ -103,6 +104,7 @@ def overwritten_view():
     return Graph(symbol, {"data": "write"}, {"data": ("channels last", "default")}, (), 0)
 
 
+@relevant_in(0.5)
 @some_examples
 @given(graphs(), st.sampled_from([True, True, False]))
 @example(overwritten_view(), True)
@@ -120,6 +122,7 @@ def test_forward_and_backward_twice(graph, training):
     bound.assert_nothing_else_changed()
 
 
+@relevant_in(0.5)
 @some_examples
 @given(graphs(), st.sampled_from([(False, False), (False, True, False)]))
 def test_forward_follows_changing_variables(graph, modes):
@@ -133,6 +136,7 @@ def test_forward_follows_changing_variables(graph, modes):
     bound.assert_nothing_else_changed()
 
 
+@relevant_in(0.5)
 @some_examples
 @given(graphs(), st.booleans())
 def test_autograd(graph, training):

@@ -9,6 +9,7 @@ import threading
 import time
 import traceback
 
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from support.processes import in_own_process
@@ -167,8 +168,10 @@ def test_ctrl_c_stops_a_run_between_steps_and_leaves_the_executor_usable():
     net, weight = mx.sym.var("x"), mx.sym.var("w")
     for _ in range(400):
         net = mx.sym.dot(net, weight)
-    x, grad = mx.nd.ones((384, 384)), mx.nd.zeros((384, 384))
-    executor = net.bind(mx.cpu(), {"x": x, "w": mx.nd.eye(384)}, {"x": grad})
+    x, grad = mx.nd.array(np.tile(np.arange(1, 385), (384, 1))), mx.nd.zeros((384, 384))
+    # Each step moves the columns on by one, so none can be skipped unnoticed.
+    shift = mx.nd.array(np.roll(np.eye(384), 1, axis=1))
+    executor = net.bind(mx.cpu(), {"x": x, "w": shift}, {"x": grad})
     executor.plan()
     # A timer's signal, unlike one from another thread, needs no GIL to be sent.
     signal.signal(signal.SIGALRM, signal.default_int_handler)
@@ -182,10 +185,10 @@ def test_ctrl_c_stops_a_run_between_steps_and_leaves_the_executor_usable():
     interrupt(lambda: executor.forward(is_train=True), executor.outputs[0])
     with pytest.raises(mx.MXNetError, match="completed forward"):
         executor.backward(x)
-    assert_array_equal(executor.forward(is_train=True)[0].asnumpy(), 1)
+    assert_array_equal(executor.forward(is_train=True)[0].asnumpy(), np.roll(x.asnumpy(), 400, 1))
     interrupt(lambda: executor.backward(x), grad)
     executor.backward(x)
-    assert_array_equal(grad.asnumpy(), 1)
+    assert_array_equal(grad.asnumpy(), np.roll(x.asnumpy(), -400, 1))
 
 
 @pytest.mark.parametrize("work", ["executor", "calls", "small reference", "reference", "binding"])

@@ -42,6 +42,13 @@ def test_functions_take_arrays_numbers_and_requests(name):
         assert_allclose(out.asnumpy(), 1 + FUNCTIONS[name](*pair), rtol=1e-6)
 
 
+@pytest.mark.parametrize("name", ["logical_and", "logical_or", "logical_xor"])
+def test_logical_functions_take_zero_for_false(name):
+    x, y = np.float32([0, 0, 2, -3]), np.float32([0, 5, 0, 1])
+    for pair in [(x, y), (x, 0), (0, y), (x, 2), (2, y)]:
+        assert_allclose(getattr(mx.nd, name)(*lifted(*pair)).asnumpy(), FUNCTIONS[name](*pair))
+
+
 @pytest.mark.parametrize("name", ["iadd", "isub", "imul", "itruediv", "imod"])
 @pytest.mark.parametrize("other", [B, 4])
 def test_inplace_operators_write_through_views(name, other):

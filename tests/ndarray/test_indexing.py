@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 from support.counting import imperative_steps
 
 import addback as mx
+from addback.core.errors import BadIndex
 from addback.ndarray import selection
 
 VALUES = np.arange(120, dtype="float32").reshape(2, 3, 4, 5)
@@ -117,7 +118,7 @@ def test_a_bad_index_is_refused_before_any_write(key):
     x = mx.nd.array(VALUES)
     with pytest.raises(IndexError):
         x[key]
-    with pytest.raises(mx.MXNetError):
+    with pytest.raises(BadIndex):
         x[key] = 0
     assert_array_equal(x.asnumpy(), VALUES)
 
@@ -126,7 +127,7 @@ def test_a_bad_index_is_refused_before_any_write(key):
 def test_a_bad_value_is_refused_before_any_write(key):
     x = mx.nd.array(VALUES)
     for value in (np.ones(4), mx.nd.ones(4), "1", None, 1j):
-        with pytest.raises(mx.MXNetError):
+        with pytest.raises(mx.MXNetError, match=r"cannot assign|expected real numbers"):
             x[key] = value
     assert_array_equal(x.asnumpy(), VALUES)
 

@@ -4,10 +4,11 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from hypothesis import assume, event, given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from support.native import forced
 from support.plans import plan_faults, poison_memory
+from support.relevance import note_relevant, relevant_in
 
 import addback as mx
 from addback.executor.compiler.passes import band
@@ -79,10 +80,11 @@ def bands_of(symbol, shape, image_bytes=0, threads=2):
     return bands
 
 
+@relevant_in(0.1)
 @settings(max_examples=max(40, settings.default.max_examples // 2))
 @given(chains(), st.sampled_from([0, 0, 1000, 6000]), st.sampled_from([1, 2, 3, 7]))
 def test_bands_change_no_number(chain, image_bytes, threads):
-    event("has bands", bool(bands_of(*chain, image_bytes, threads)))
+    note_relevant(bands_of(*chain, image_bytes, threads))
 
 
 def depthwise(x, channels, **attributes):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.relevance import note_relevant, relevant_in
 
 import addback as mx
 
@@ -99,6 +100,7 @@ def step(executor, is_train):
 
 @for_libraries
 @pytest.mark.parametrize("is_train", [False, True], ids=["inference", "training"])
+@relevant_in(0.1)
 @settings(max_examples=20)
 @given(
     graphs(),
@@ -112,6 +114,7 @@ def test_fusion_changes_no_result(is_train, prefer, graph, requests, layout):
         unfused = bind(*graph, requests, layout, prefer)
     reference = bind(*graph, requests, prefer=["numpy"])
     assert fused_operators(unfused) == fused_operators(reference) == []
+    note_relevant(fused_operators(fused))
     for seed in range(2):
         found, *others = (step(randomize(x, seed), is_train) for x in (fused, unfused, reference))
         for expected in others:

@@ -79,7 +79,7 @@ def test_a_damaged_graph_is_refused_with_file_and_cause(cause, tmp_path):
 def test_a_checkpoint_is_replaced_whole_or_not_at_all(tmp_path):
     prefix, net = tmp_path / "run", network()
     mx.model.save_checkpoint(prefix, 3, net, {"w": mx.nd.ones(2)}, {"m": mx.nd.zeros(1)})
-    with pytest.raises(mx.MXNetError):
+    with pytest.raises(mx.MXNetError, match="takes NDArrays"):
         mx.model.save_checkpoint(prefix, 3, S.var("other"), {"w": "no array"}, {})
     assert sorted(p.name for p in tmp_path.iterdir()) == ["run-0003.params", "run-symbol.json"]
     loaded, args, aux = mx.model.load_checkpoint(prefix, 3)

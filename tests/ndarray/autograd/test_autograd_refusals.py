@@ -149,9 +149,9 @@ def test_a_recorded_write_through_a_view_keeps_its_gradient(read):
     loss.backward()
     assert x.grad.asnumpy().tolist() == [10, 10]
     with mx.autograd.record():
-        loss = (base[1] * x).sum()  # a constant by now
+        loss = (base[1] * x * 2).sum()  # a constant by now
     loss.backward()
-    assert x.grad.asnumpy().tolist() == [10, 10]
+    assert x.grad.asnumpy().tolist() == [20, 20]
 
 
 @pytest.mark.parametrize("constant", [lambda x: x > 0, nd.BlockGrad])

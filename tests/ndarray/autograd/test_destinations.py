@@ -8,7 +8,6 @@ from support.counting import imperative_steps
 import addback as mx
 
 nd = mx.nd
-RNG = np.random.default_rng(0)
 
 
 def leaf(values, req="write", earlier=5, layout="default"):
@@ -25,7 +24,9 @@ def writes_of_shape(steps, shape):
 
 @pytest.mark.parametrize(("req", "first"), [("add", "kAddTo"), ("write", "kWriteTo")])
 def test_a_shared_weight_takes_one_kernel_for_each_use_and_no_temporary(req, first):
-    a, b, w = (RNG.standard_normal(shape) for shape in [(4, 7), (2, 7), (3, 7)])
+    a, b, w = (
+        np.random.default_rng(shape).standard_normal(shape) for shape in [(4, 7), (2, 7), (3, 7)]
+    )
     weight = leaf(w, req)
     with mx.autograd.record():
         heads = [nd.FullyConnected(nd.array(x), weight, num_hidden=3, no_bias=True) for x in (a, b)]
@@ -146,7 +147,7 @@ def test_a_slice_adds_into_a_gradient_of_any_layout_where_it_lies(layout):
     x = leaf(np.ones((2, 3, 4, 5)), "add", layout=layout)
     with mx.autograd.record():
         y = x[1, ::-2, None, 2]
-    head = RNG.integers(0, 9, y.shape)
+    head = np.random.default_rng(0).integers(0, 9, y.shape)
     with imperative_steps() as steps:
         y.backward(nd.array(head))
     expected = np.full(x.shape, 5)

@@ -109,11 +109,11 @@ def test_each_recorded_call_keeps_its_state_until_backward(made):
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 @pytest.mark.parametrize(("req", "expected"), [("write", 9), ("add", 12), ("null", 3)])
-def test_requests_are_met_in_place(made, req, expected, dtype):
+def test_requests_are_met_in_place(req, expected, dtype):
     x = mx.nd.full((2,), 3, dtype=dtype)
     square(mx.nd, x, out=x, req=req)
     assert_array_equal(x.asnumpy(), [expected] * 2)
-    assert all(operator() is None or operator().x.dtype == x.dtype for operator in made)
+    assert x.dtype == np.dtype(dtype)
 
 
 def test_a_loss_with_a_label_and_a_state_in_a_graph():

@@ -115,6 +115,6 @@ def test_what_cannot_be_saved_leaves_the_old_file(tmp_path):
     path, x = tmp_path / "a", mx.nd.ones(2)
     path.write_bytes(b"old")
     for data in ([x, VALUES], {1: x}, {"\ud800": x}, None):
-        with pytest.raises(mx.MXNetError, match="save"):
+        with pytest.raises(mx.MXNetError, match=r"save (takes|cannot)"):
             mx.nd.save(path, data)
     assert path.read_bytes() == b"old"

@@ -5,8 +5,7 @@ from support.counting import counted_compilations
 
 import addback as mx
 
-RANDOM = np.random.default_rng(0)
-WEIGHT = RANDOM.uniform(-1, 1, (2, 3)).astype("float32")
+WEIGHT = np.random.default_rng(0).uniform(-1, 1, (2, 3)).astype("float32")
 
 
 @pytest.fixture
@@ -21,7 +20,7 @@ def block(tmp_path):
 
 
 def assert_computes(block, weight, batch=2):
-    x = RANDOM.uniform(-1, 1, (batch, 3))
+    x = np.random.default_rng(batch).uniform(-1, 1, (batch, 3))
     assert_allclose(block(mx.nd.array(x)).asnumpy(), x @ weight.T / 2, atol=1e-5)
 
 
@@ -70,7 +69,7 @@ def test_weights_that_are_inputs_are_never_kept_from_an_earlier_call():
 def test_inputs_may_have_any_layout_and_share_memory():
     a, b = mx.sym.var("a"), mx.sym.var("b")
     block = mx.gluon.SymbolBlock([a - 2 * b, a], [a, b])
-    values = RANDOM.uniform(-1, 1, (2, 2, 3, 4, 4)).astype("float32")
+    values = np.random.default_rng(0).uniform(-1, 1, (2, 2, 3, 4, 4)).astype("float32")
     x, y = (mx.nd.array(each) for each in values)
     blocked = y.to_layout("nChw8c")
     for left, right in [(x, x), (x, y), (y, blocked), (x[0], blocked[1]), (blocked[0], x[1])]:

@@ -92,7 +92,8 @@ def test_a_label_that_inference_cannot_size_follows_the_batch():
     module = mx.mod.Module(net)
     module.bind([("data", (4, 3))], [("softmax_label", (4, 2))])
     module.init_params()
-    assert_allclose(module.predict(np.zeros((7, 3))).asnumpy(), np.full((7, 3), 1 / 3), 1e-6)
+    want = np.random.default_rng(0).dirichlet([1, 1, 1], 7)
+    assert_allclose(module.predict(np.log(want)).asnumpy(), want, 1e-5)
 
 
 def test_parameters_are_copied_in_and_out_whole_or_not_at_all(tmp_path):
@@ -120,6 +121,7 @@ def test_a_shared_module_trains_the_same_parameters_with_the_same_optimizer():
         module.forward_backward(batch(4))
         module.update()
     assert_array_equal(weights(first)["fc_weight"], weights(alone)["fc_weight"])
+    assert (weights(first)["fc_weight"] != weights(bound())["fc_weight"]).all()
 
 
 @pytest.mark.parametrize(("optimizer", "settings"), [("sgd", MOMENTUM), ("adam", {})])
@@ -132,6 +134,7 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, optimizer, settings):
     )
     assert sorted(os.listdir(tmp_path)) == ["run-0002.params", "run-0002.states", "run-symbol.json"]
     resumed = mx.mod.Module.load(prefix, 2, load_optimizer_states=True)
+    assert (weights(resumed)["fc_weight"] != weights(whole)["fc_weight"]).all()
     resumed.fit(data, begin_epoch=2, **options)
     assert_array_equal(weights(resumed)["fc_weight"], weights(whole)["fc_weight"])
 
