@@ -30,7 +30,7 @@ ARRANGEMENTS = {
 def test_offsets_locate_every_element(tag, shape):
     numbers = np.arange(np.prod(shape)).reshape(shape)
     memory = ARRANGEMENTS[tag](numbers).ravel()
-    tables = np.split(tags.offsets(shape, tag), np.cumsum(shape)[:-1])
+    tables = tags.offset_tables(list(map(range, shape)), shape, tag)
     np.testing.assert_array_equal(memory[sum(np.ix_(*tables))], numbers)
     assert tags.stored_size(shape, tag) == memory.size
     assert tags.describe(shape, tag).nbytes == 4 * memory.size

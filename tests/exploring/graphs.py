@@ -10,7 +10,7 @@ from exploring.graph_layers import CHANNELS, LAYERS, Site
 from hypothesis import strategies as st
 
 import addback as mx
-from addback.testing.placement import LAYOUTS
+from addback.testing.guards import LAYOUTS
 
 S = mx.sym
 MAX_ELEMENTS = 5000  # of a value that further layers build on

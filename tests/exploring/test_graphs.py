@@ -11,7 +11,7 @@ from support.relevance import note_relevant, relevant_in
 import addback as mx
 from addback.executor.compiler.pipeline import Mode
 from addback.ndarray.invoke import call
-from addback.testing.placement import memory_faults, place, poison
+from addback.testing.guards import guarded, memory_faults, poison
 
 EARLIER_GRADIENT = 0.5
 
@@ -25,14 +25,15 @@ class Bound:
         self.graph, self.rng = graph, np.random.default_rng(graph.seed)
         self.values = graph.variables(self.rng)
         self.placed = {
-            name: place(x, graph.layouts[name][0], is_input=True) for name, x in self.values.items()
+            name: guarded(x, graph.layouts[name][0], is_input=True)
+            for name, x in self.values.items()
         }
         self.arrays = {name: placed.array for name, placed in self.placed.items()}
         self.grads, self.states = {}, graph.symbol.list_auxiliary_states()
         for name, req in graph.requests.items():
             x = self.values[name]
             old = poison(x.shape, x.dtype) if req == "write" else np.full_like(x, EARLIER_GRADIENT)
-            self.placed[f"gradient of {name}"] = placed = place(old, graph.layouts[name][1])
+            self.placed[f"gradient of {name}"] = placed = guarded(old, graph.layouts[name][1])
             self.grads[name] = placed.array
 
     def executor(self):

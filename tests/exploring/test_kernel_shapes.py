@@ -10,7 +10,7 @@ from support.sample import Sample
 
 import addback as mx
 from addback.testing import trials
-from addback.testing.placement import LAYOUTS
+from addback.testing.guards import LAYOUTS
 
 from ..ops.cases import Input
 from .drawn_calls import FAMILIES

@@ -56,7 +56,9 @@ def test_copies_are_independent(x, duplicate):
 
 def test_operators_are_methods(x):
     assert_array_equal(x.sum(axis=1).clip(0, 40).T.asnumpy(), VALUES.sum(1).clip(0, 40).T)
-    assert_array_equal(x.broadcast_to((2, 2, 3, 4, 5)).asnumpy(), np.broadcast_to(VALUES, (2, 2, 3, 4, 5)))
+    assert_array_equal(
+        x.broadcast_to((2, 2, 3, 4, 5)).asnumpy(), np.broadcast_to(VALUES, (2, 2, 3, 4, 5))
+    )
 
 
 def test_scalars_and_text():

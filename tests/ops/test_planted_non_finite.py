@@ -17,7 +17,7 @@ from addback.ops.lowering.kernel import registered
 from addback.ops.registry import find
 from addback.testing import trials
 from addback.testing.comparison import mismatch
-from addback.testing.placement import copied
+from addback.testing.guards import copied
 from addback.testing.sample import widened
 
 from .cases import all_cases

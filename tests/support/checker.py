@@ -10,7 +10,7 @@ from addback.ndarray.autograd.tape import modes
 from addback.testing import trials
 from addback.testing.combinations import Combinations
 from addback.testing.comparison import mismatch
-from addback.testing.placement import copied
+from addback.testing.guards import copied
 from addback.testing.report import Report
 from addback.testing.trials import Combination
 

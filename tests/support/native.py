@@ -12,7 +12,7 @@ import addback as mx
 from addback.core.cache import clear_caches
 from addback.ops.lowering import cache
 from addback.ops.native import algorithms
-from addback.testing.placement import memory_faults, place, poison
+from addback.testing.guards import guarded, memory_faults, poison
 
 
 class Run(NamedTuple):
@@ -105,7 +105,7 @@ class Problem:
         self._check_memory(inputs, {"out": out}, tolerance)
 
     def _inputs(self, run):
-        return {n: place(x, _layout(n, run), is_input=True) for n, x in self.values.items()}
+        return {n: guarded(x, _layout(n, run), is_input=True) for n, x in self.values.items()}
 
     def _bind(self, arrays, grads, requests):
         args, states = ({n: arrays[n] for n in names} for names in (self.arguments, self.states))
@@ -127,7 +127,7 @@ def _arrays(named):
 
 def _destination(name, shape, req, run):
     old = (np.arange(np.prod(shape), dtype="float32") % 3 + 1).reshape(shape)
-    return place(poison(shape, "float32") if req == "write" else old, _layout(name, run))
+    return guarded(poison(shape, "float32") if req == "write" else old, _layout(name, run))
 
 
 def _settle(name, placed, req, wanted, tolerance):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from addback.testing import trials
-from addback.testing.placement import copied
+from addback.testing.guards import copied
 from addback.testing.sample import SEED, OperatorSample, widened
 
 STEP = 1e-6  # of finite differences

@@ -35,6 +35,7 @@ class Fault(NamedTuple):
 
 
 LOWERING, EXECUTOR = "tests/ops/lowering/test_lowering.py", "tests/executor/test_executor.py"
+DESTINATIONS = "tests/ndarray/autograd/test_destinations.py"
 FAULTS = (
     Fault(
         "AddBack turned into CopyBack",
@@ -141,6 +142,34 @@ FAULTS = (
         "promise.kept_by[1].watch.has_changed()",
         "0",
         "tests/ndarray/autograd/test_autograd.py",
+    ),
+    Fault(
+        "Autograd's second term overwrites the first",
+        "ndarray/autograd/evaluation.py",
+        "total.request, OpReq.kAddTo",
+        "total.request, total.request",
+        DESTINATIONS,
+    ),
+    Fault(
+        "Autograd adds to a gradient that two branches share",
+        "ndarray/autograd/evaluation.py",
+        "term.is_ours and not term.reads",
+        "term.is_ours",
+        DESTINATIONS,
+    ),
+    Fault(
+        "Autograd writes a gradient array that it has yet to read",
+        "ndarray/autograd/evaluation.py",
+        "_still_read(calls[risky:], leaves)",
+        "set()",
+        DESTINATIONS,
+    ),
+    Fault(
+        "Overlaps left out of a function's key",
+        "executor/function.py",
+        "self.specs]), self.overlaps",
+        "self.specs])",
+        "tests/executor/test_function.py",
     ),
 )
 

@@ -7,7 +7,7 @@ from itertools import product
 from typing import TypeVar
 
 from addback.testing import trials
-from addback.testing.placement import LAYOUTS, TAGS, applies
+from addback.testing.guards import LAYOUTS, TAGS, applies
 from addback.testing.sample import LIBRARIES, Sample
 from addback.testing.trials import Alias, Combination
 

@@ -16,7 +16,7 @@ from addback.ndarray.autograd.tape import modes
 from addback.ndarray.invoke import invoke
 from addback.ops.attributes import is_unread
 from addback.testing.comparison import GRAPH_TOLERANCES, OfLargest, tolerance_of
-from addback.testing.placement import copied
+from addback.testing.guards import copied
 from addback.testing.sample import OperatorSample, Sample, widened, widest_dtypes
 from addback.testing.trials import grad_of
 

@@ -15,7 +15,7 @@ from addback.executor.executor import Executor
 from addback.ndarray import NDArray
 from addback.ndarray.autograd.tape import modes
 from addback.testing.comparison import mismatch
-from addback.testing.placement import Guarded, guarded_overlapping, memory_faults, place, poison
+from addback.testing.guards import Guarded, guarded, guarded_overlapping, memory_faults, poison
 from addback.testing.sample import OperatorSample, Sample
 
 T = TypeVar("T")
@@ -44,11 +44,11 @@ def call(sample: OperatorSample, how: Combination) -> Iterator[str]:
     inputs, out_layout = _guarded_inputs(sample, how.layouts), how.layouts[-1]
     reqs = _repeated(how.reqs, len(sample.outputs))
     before = list(map(_old_contents, sample.shapes, sample.dtypes, reqs))
-    outs = [place(values, out_layout) for values in before]
+    outs = [guarded(values, out_layout) for values in before]
     if how.alias:
         output, source, shift = how.alias
         if shift is None:
-            inputs[source] = outs[output] = place(sample.inputs[source], out_layout)
+            inputs[source] = outs[output] = guarded(sample.inputs[source], out_layout)
         else:
             pair = sample.inputs[source], before[output]
             inputs[source], outs[output] = guarded_overlapping(*pair, out_layout, shift)
@@ -73,7 +73,7 @@ def executor(sample: Sample, how: Combination, gradients: Gradients) -> Iterator
     grads = {}
     for i, layout in zip(gradients, _repeated(how.layouts[::-1], len(gradients))):
         like = sample.inputs[i]
-        grads[i] = place(_old_contents(like.shape, like.dtype, reqs[i]), layout)
+        grads[i] = guarded(_old_contents(like.shape, like.dtype, reqs[i]), layout)
         grads[i].expect(reqs[i], gradients[i], sample.tolerance)
     with sample.running_on(how.library):
         bound = bind(sample, [x.array for x in inputs], {i: grads[i].array for i in grads}, reqs)
@@ -127,14 +127,14 @@ def grad_of(array: NDArray) -> NDArray:
 
 def _guarded_inputs(sample: Sample, layouts: Sequence[str]) -> list[Guarded]:
     layouts = _repeated(layouts, len(sample.inputs))
-    inputs = [place(x, layout, is_input=True) for x, layout in zip(sample.inputs, layouts)]
+    inputs = [guarded(x, layout, is_input=True) for x, layout in zip(sample.inputs, layouts)]
     for position, values in sample.updates.items():
         inputs[position].expect("write", values, sample.tolerance)
     return inputs
 
 
 def _guarded_heads(sample: Sample, layout: str) -> list[NDArray]:
-    return [place(head, layout, is_input=True).array for head in sample.heads]
+    return [guarded(head, layout, is_input=True).array for head in sample.heads]
 
 
 def _old_contents(shape: Shape, dtype: DType, req: str) -> Array:

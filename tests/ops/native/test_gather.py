@@ -6,9 +6,10 @@ import pytest
 import addback as mx
 from addback.core import _native
 from addback.core.arena import plan_arena
+from addback.core.overlaps import slots_for
 from addback.core.program import assemble
 from addback.core.spec import Spec
-from addback.core.steps import Buffer, Tensor, slots_for
+from addback.core.steps import Buffer, Tensor
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.transfer import transfer
 
@@ -35,9 +36,9 @@ def addressing(array, box, start, size):
 
 def run(name, parameters, x, out):
     arrays = [mx.nd.array(values, dtype=values.dtype) for values in (x, out)]
-    slots, builder = slots_for(arrays), Builder(threads=3)
+    slots, builder = slots_for([x._spec for x in arrays]), Builder(threads=3)
     builder.run(*_native.kernel(name, parameters, x=slots[0], out=slots[1]))
-    program = assemble(builder.steps, slots, plan_arena(builder.steps), builder.threads)
+    program = assemble(builder.steps, slots, [plan_arena(builder.steps)], builder.threads)
     program.run([*arrays, mx.nd.zeros(1)], False)
     return arrays[1].asnumpy()
 

@@ -17,6 +17,7 @@ CASES = [
         "_unslice",
         [(2, 2, 3, 2)],
         {"begin": (0, 1), "end": (2, 3), "shape": (2, 4, 3, 2)},
+        refuses_empty="but the slice has",
         fast=True,
     ),
     Case(
@@ -25,6 +26,7 @@ CASES = [
         {"begin": (1, None), "end": (None, None), "step": (None, -2), "shape": (2, 3)},
         dtypes=ALL,
         expected=[[0, 0, 0], [4, 0, 6]],
+        refuses_empty="but the slice has",
     ),
     Case("slice_axis", [(2, 5, 3)], {"axis": 1, "begin": 1, "end": 3}, fast=True),
     Case(

@@ -102,7 +102,7 @@ class Guarded:
             self.memory.written.append((self.span, np.asarray(values), tolerance))
 
 
-def place(values: Array, layout: str, is_input: bool = False) -> Guarded:
+def guarded(values: Array, layout: str, is_input: bool = False) -> Guarded:
     """`values` in memory of their own. An input's margins are poison, to expose stray reads."""
     guard = poison((), values.dtype) if is_input else GUARD
     return Guarded(Memory(layout, values.shape, values.dtype, values.size, guard), values)
