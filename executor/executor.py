@@ -52,7 +52,7 @@ class Executor:
         grad_reqs: Mapping[str, OpReq],
         aux: Mapping[str, NDArray],
         owner: Owner | None = None,
-        constants: Sequence[str] | None = None,  # if not all: those that its owner always binds
+        constants: Sequence[str] | None = None,  # variables that `owner` never rebinds; None: all
     ) -> None:
         self._blueprint, self._owner = blueprint, owner or Owner.under(Conditions.now())
         self._constants = frozenset(blueprint.variables if constants is None else constants)

@@ -17,7 +17,7 @@ from addback.core.threads import get_num_threads
 from addback.executor.compiler.graph import Graph, Port
 from addback.executor.compiler.pipeline import Lowered, Mode, lower_graph
 from addback.executor.plan import Plan
-from addback.executor.workspace import Loan, Workspace
+from addback.executor.workspace import SavedBlock, Workspace
 from addback.ops.lowering.kernel import kernel_count
 
 STEP_BYTES = 2500  # what one step's objects hold in Python and in C++, by measurement
@@ -57,7 +57,7 @@ class Saved(NamedTuple):
     """What one forward left for backward."""
 
     arguments: Sequence[RawArray]
-    loan: Loan
+    block: SavedBlock
 
 
 class Function:
@@ -104,10 +104,10 @@ class Function:
         seconds: list[float] | None = None,  # receives the time of each step
     ) -> Saved:
         derived = workspace.derived(self, self._lowered.derivations, self._arguments, arguments)
-        loan = workspace.lend(self._saved.nbytes)
-        arrays = [*arguments, *outputs, *derived, loan.memory]
+        block = workspace.saved_block(self._saved.nbytes)
+        arrays = [*arguments, *outputs, *derived, block.memory]
         workspace.run(self._forward, arrays, self._scratch_bytes, seconds)
-        return Saved(arguments, loan)
+        return Saved(arguments, block)
 
     def backward(
         self,
@@ -118,7 +118,7 @@ class Function:
         seconds: list[float] | None = None,
     ) -> None:
         """Write or add each gradient under its request. `saved` stays as it is."""
-        arrays = [*saved.arguments, *heads, *gradients, saved.loan.memory]
+        arrays = [*saved.arguments, *heads, *gradients, saved.block.memory]
         workspace.run(self._backward, arrays, self._scratch_bytes, seconds)
 
     def plan(self) -> Plan:

@@ -18,7 +18,7 @@ class _Turn:
         self.outputs = outputs
 
 
-class _Mine(threading.local):
+class _PerThread(threading.local):
     is_binder = False
     turn: _Turn | None = None  # this thread's latest
 
@@ -31,7 +31,7 @@ class Turns:
 
     def __init__(self) -> None:
         self.lock = fork_safe(threading.RLock())
-        self._mine = _Mine()
+        self._mine = _PerThread()
         self._mine.is_binder = True
         self._latest: _Turn | None = None
         self._binder_has_run = False

@@ -25,8 +25,8 @@ def _block(nbytes: int) -> RawArray:
 _NOTHING = _block(0)
 
 
-class Loan:
-    """A block that returns to its workspace once nothing refers to the loan."""
+class SavedBlock:
+    """A block that returns to its workspace once nothing refers to this object."""
 
     def __init__(self, memory: RawArray, spare: list[RawArray]) -> None:
         self.memory, self._spare = memory, spare
@@ -35,7 +35,7 @@ class Loan:
         self._spare.append(self.memory)
 
 
-_NO_LOAN = Loan(_NOTHING, [])
+_NO_BLOCK = SavedBlock(_NOTHING, [])
 
 
 class Workspace:
@@ -46,16 +46,16 @@ class Workspace:
         self._derived: weakref.WeakKeyDictionary[object, list[_native.Derived]]
         self._derived = weakref.WeakKeyDictionary()
 
-    def lend(self, nbytes: int) -> Loan:
+    def saved_block(self, nbytes: int) -> SavedBlock:
         """A block for what one forward leaves for backward."""
         if not nbytes:
-            return _NO_LOAN
+            return _NO_BLOCK
         while self._spare:
             memory = self._spare.pop()
             if memory._spec.nbytes >= nbytes:
-                return Loan(memory, self._spare)
+                return SavedBlock(memory, self._spare)
             del memory  # before a larger one is allocated
-        return Loan(_block(nbytes), self._spare)
+        return SavedBlock(_block(nbytes), self._spare)
 
     def run(
         self,
@@ -96,7 +96,7 @@ class Workspace:
 
 
 class _Scratch:
-    """A block for one run at a time. It is freed with the workspace that needed this much."""
+    """Memory for one run at a time. It is freed when the workspace that last enlarged it goes."""
 
     def __init__(self) -> None:
         self.memory = _NOTHING

@@ -28,12 +28,19 @@ py::tuple overlaps(const std::vector<const Region*>& regions, std::size_t first_
   std::iota(by_address.begin(), by_address.end(), 0);
   std::sort(by_address.begin(), by_address.end(), [&](auto i, auto j) { return regions[i]->data < regions[j]->data; });
   std::vector<std::tuple<std::size_t, std::size_t, bool>> found;
-  for (auto low = by_address.begin(); low != by_address.end(); ++low) {
-    const Region& region = *regions[*low];
-    for (auto high = low + 1; high != by_address.end() && regions[*high]->data < region.data + region.nbytes; ++high) {
-      const auto [i, j] = std::minmax(*low, *high);
-      if (j >= first_written && regions[*high]->nbytes) found.emplace_back(i, j, regions[*high]->data == region.data);
-    }
+  thread_local std::vector<std::size_t> open_read, open_written;  // those that may reach further
+  open_read.clear(), open_written.clear();
+  for (const std::size_t next : by_address) {
+    const char* start = regions[next]->data;
+    if (!regions[next]->nbytes) continue;
+    auto meet = [&](std::vector<std::size_t>& open) {
+      auto has_ended = [&](std::size_t i) { return regions[i]->data + regions[i]->nbytes <= start; };
+      open.erase(std::remove_if(open.begin(), open.end(), has_ended), open.end());
+      for (const std::size_t i : open) found.emplace_back(std::min(i, next), std::max(i, next), regions[i]->data == start);
+    };
+    meet(open_written);
+    if (next >= first_written) meet(open_read);
+    (next >= first_written ? open_written : open_read).push_back(next);
   }
   std::sort(found.begin(), found.end());
   py::tuple result(found.size());

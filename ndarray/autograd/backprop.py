@@ -29,7 +29,9 @@ def backward(
     with tape.modes(recording=False, training=training):
         trace = Trace()
         found = _propagate(trace, heads, head_grads, records, set(wanted))
-        totals = [found.get(leaf) or Total(leaf.grad.shape, leaf.grad.dtype) for leaf in wanted]
+        totals = [
+            found.get(leaf) or Total(leaf.grad.shape, leaf.grad._spec.dtype) for leaf in wanted
+        ]
         for total, leaf in zip(totals, wanted):
             total.leaf = leaf
         evaluate(type(heads[0]), trace.needed_for(totals), totals)

@@ -15,6 +15,7 @@ from addback.core.requests import OpReq
 from addback.core.types import DType, Shape
 from addback.ndarray.autograd.tape import Leaf, Operand, Record, overwritten, state
 from addback.ndarray.handle import COPY, Handle
+from addback.ops.lowering.kernel import subject
 from addback.ops.operator import Op
 
 
@@ -23,7 +24,7 @@ class Promise:
 
     array: Any = None
     reads = 0  # by calls that are yet to run
-    is_ours = False  # no one else holds the array, so it may be added to
+    is_writable = False  # no one else holds the array, so it may be added to
     goes_to: Total | None = None  # one of the totals that it is a term of
     kept_by: tuple[Record, Operand] | None = None  # if it is an operand on the tape
 
@@ -41,7 +42,7 @@ class Total(Promise):
     """The sum of the gradients that reach one array."""
 
     leaf: Leaf | None = None  # whose gradient array is to receive it
-    request = OpReq.kAddTo  # under which the next term is written to an array that is ours
+    request = OpReq.kAddTo  # under which the next term is written to its array, if that is writable
 
 
 class Deferred(NamedTuple):
@@ -53,7 +54,8 @@ class Deferred(NamedTuple):
 
     def may_refuse(self) -> bool:
         """Whether it runs a user's code, or reads a label, which forward may not have checked."""
-        return self.op.is_stateful or "label" in self.op.input_names()
+        is_built_in = type(subject(self.op)[0]).__module__.startswith("addback.")
+        return self.op.is_stateful or not is_built_in or "label" in self.op.input_names()
 
     def check_operands(self) -> None:
         for position, promise in enumerate(self.inputs):

@@ -7,6 +7,7 @@ from typing import Any
 
 from addback.core import _native
 from addback.core.requests import OpReq
+from addback.core.types import FLOAT16
 from addback.ndarray.autograd.deferred import Deferred, OnArrays, Promise, Total
 from addback.ndarray.autograd.recording import ADD, run_recorded
 from addback.ndarray.autograd.tape import state
@@ -26,15 +27,16 @@ def evaluate(cls: type[Handle], calls: Sequence[Deferred], leaves: Sequence[Tota
         _run(cls, call)
     for call in calls[risky:]:
         call.check_operands()
-    read = _still_read(calls[risky:], leaves)
+    # float16 would lose small terms that are added one by one to a large sum.
+    late = _still_read(calls[risky:], leaves) | {x for x in leaves if x.dtype == FLOAT16}
     for total in leaves:
-        if total not in read:
-            _move_home(cls, total)
+        if total not in late:
+            _switch_to_gradient_array(cls, total)
     for call in calls[risky:]:
         _run(cls, call)
     for total in leaves:
-        if total in read:
-            _move_home(cls, total)
+        if total in late:
+            _switch_to_gradient_array(cls, total)
         if total.request is not OpReq.kAddTo:  # no term has reached it
             _write(cls, total, cls._zeros(total.array._spec))
 
@@ -47,10 +49,10 @@ def _still_read(calls: Sequence[Deferred], leaves: Sequence[Total]) -> set[Total
     return {leaves[second - len(read)] for first, second, _ in pairs if first < len(read)}
 
 
-def _move_home(cls: type[Handle], total: Total) -> None:
+def _switch_to_gradient_array(cls: type[Handle], total: Total) -> None:
     assert total.leaf is not None
     so_far = total.array
-    total.array, total.request, total.is_ours = total.leaf.grad, total.leaf.req, True
+    total.array, total.request, total.is_writable = total.leaf.grad, total.leaf.req, True
     if so_far is not None:
         _write(cls, total, so_far)
 
@@ -83,7 +85,7 @@ def _run(cls: type[Handle], call: Deferred) -> None:
         fates: list[Fate] = []
         out, new = [], []
         for y in outputs:
-            if y.reads == 1 and y.goes_to is not None and y.goes_to.is_ours:
+            if y.reads == 1 and y.goes_to is not None and y.goes_to.is_writable:
                 fates.append(_next_request(y.goes_to))
                 out.append(y.goes_to.array)
             elif y.reads:
@@ -97,12 +99,12 @@ def _run(cls: type[Handle], call: Deferred) -> None:
 def _fulfil(promises: Sequence[Promise], arrays: Sequence[Any]) -> None:
     for promise, array in zip(promises, arrays):
         # What is on the tape must not change.
-        promise.array, promise.is_ours = array, not state.recording
+        promise.array, promise.is_writable = array, not state.recording
 
 
 def _add_term(cls: type[Handle], total: Total, term: Promise, array: Handle) -> None:
-    is_spare = term.is_ours and not term.reads
-    if total.is_ours:
+    is_spare = term.is_writable and not term.reads
+    if total.is_writable:
         _write(cls, total, array)
     elif total.array is not None:
         if is_spare:
@@ -115,4 +117,4 @@ def _add_term(cls: type[Handle], total: Total, term: Promise, array: Handle) -> 
     elif total.leaf is not None:  # the array may be another leaf's gradient, about to be written
         _fulfil([total], run(cls, COPY, (array,)))
     else:
-        total.array, term.is_ours = array, False
+        total.array, term.is_writable = array, False

@@ -12,14 +12,15 @@ from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import plain, shared_layout
 
-MAX_OFFSETS = 1 << 16
+MAX_OFFSETS = 4096  # beyond, a table costs more to make than NumPy's strides do to run
 
 
 @kernel("native", Unslice, dtype=None)
 def unslice(op: Unslice, call: Call) -> Kernel:
     (part,), tag = call.inputs, call.homes[0] or shared_layout(call.inputs)
     require(part.dtype in (FLOAT32, FLOAT64), f"no kernel for {part.dtype}")
-    require(0 < sum(part.shape) <= MAX_OFFSETS, "an axis is too long for a table, or there is none")
+    require(part.shape, "it has no axes")
+    require(tag != tags.DEFAULT or sum(part.shape) <= MAX_OFFSETS, "an axis is long")
     whole, axes = call.outputs[0].laid_out(tag), list(range(len(part.shape)))
     if tags.is_blocked(whole.shape, tag) or tags.is_blocked(part.shape, tag):
         part = plain(part)

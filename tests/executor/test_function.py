@@ -14,6 +14,7 @@ from addback.executor import workspace
 from addback.executor.blueprint import Blueprint
 from addback.executor.compiler.pipeline import Mode
 from addback.executor.function import Conditions, Signature
+from addback.module import executor_group
 
 S = mx.sym
 
@@ -166,6 +167,7 @@ def test_a_module_compiles_each_of_many_shapes_and_buckets_once(training):
 
 def test_a_module_stays_right_when_its_functions_are_dropped(monkeypatch):
     monkeypatch.setattr(cache, "BUDGET", 0)
+    monkeypatch.setattr(executor_group, "KEPT_BYTES", 0)
     net = S.Convolution(S.var("data"), kernel=(1, 1), num_filter=2, no_bias=True, name="c")
     module = mx.mod.Module(net, label_names=None)
     module.bind([("data", (1, 3, 1, 1))], for_training=False)
@@ -202,7 +204,7 @@ def test_training_steps_reuse_one_block_for_what_forward_saves():
     blocks = []
     for _ in range(3):
         executor.forward(is_train=True)
-        blocks.append(executor._latest[1].loan.memory)
+        blocks.append(executor._latest[1].block.memory)
     assert blocks[0]._spec.nbytes == 256
     assert all(block is blocks[0] for block in blocks)
 
@@ -226,3 +228,7 @@ def test_a_function_may_run_inside_a_step_of_another():
     net = S.Custom(kept * 0, op_type="nested_executor") + kept
     for _ in range(2):  # each executor has an operator of its own, which counts from 1
         assert_array_equal(served(net, (4,)).asnumpy(), 3)
+    block = mx.gluon.SymbolBlock(net, S.var("data"))
+    for calls in (1, 2):
+        cache.clear_caches()
+        assert_array_equal(block(mx.nd.ones(4)).asnumpy(), 2 + calls)

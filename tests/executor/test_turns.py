@@ -105,6 +105,18 @@ def test_a_thread_reads_its_own_forward_of_a_module_or_else_the_latest(other_sha
     assert_array_equal(elsewhere(module.get_outputs)[0].asnumpy(), np.full(other_shape, 10))
 
 
+def test_a_reshape_that_changes_nothing_leaves_a_thread_its_outputs():
+    module = doubling_module(for_training=False)
+    module.predict(mx.nd.ones(SHAPE))
+
+    def serve():
+        module.forward(mx.io.DataBatch([mx.nd.full(SHAPE, 5)]))
+        module.reshape([("data", SHAPE)])
+        return module.get_outputs()[0].asnumpy()
+
+    assert_array_equal(elsewhere(serve), 10)
+
+
 def test_a_module_refuses_backward_on_another_threads_forward():
     module = doubling_module(inputs_need_grad=True)
     module.forward(mx.io.DataBatch([mx.nd.ones((2, 3))]))

@@ -42,7 +42,7 @@ def padding_faults(plan, executor):
                 if not is_intact:
                     continue
                 is_saved = tensor.buffer in plan._saved.offsets
-                memory = (executor._latest[1].loan if is_saved else workspace._IDLE[-1]).memory
+                memory = (executor._latest[1].block if is_saved else workspace._IDLE[-1]).memory
                 start += arena_of(plan, tensor.buffer).offsets[tensor.buffer]
             if memory is not None and spec.tag and not spec.is_dense:
                 array = _native.view(mx.nd.NDArray, memory, spec, start)

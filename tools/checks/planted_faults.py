@@ -153,8 +153,8 @@ FAULTS = (
     Fault(
         "Autograd adds to a gradient that two branches share",
         "ndarray/autograd/evaluation.py",
-        "term.is_ours and not term.reads",
-        "term.is_ours",
+        "term.is_writable and not term.reads",
+        "term.is_writable",
         DESTINATIONS,
     ),
     Fault(

@@ -12,7 +12,8 @@ from addback.core.errors import MXNetError
 from addback.core.files import FilePath
 from addback.core.forking import fork_safe
 from addback.core.missing import ADVICE, missing_attribute
-from addback.executor.blueprint import Blueprint
+from addback.core.spec import Spec
+from addback.executor.blueprint import Blueprint, Typed
 from addback.executor.compiler.pipeline import Mode
 from addback.executor.function import Conditions, Signature
 from addback.executor.symbol.creation import Group, load, var
@@ -55,6 +56,8 @@ class SymbolBlock:
         self._constants = frozenset(self.params)
         self._packed: list[NDArray] = []  # the arrays that the workspace has seen
         self._workspace = Workspace()
+        self._specs: list[Spec] = []
+        self._typed: Typed | None = None  # held, so that a custom operator keeps its state
         self._lock = fork_safe(threading.Lock())
 
     @staticmethod
@@ -104,8 +107,9 @@ class SymbolBlock:
         arrays = parameters | {n: x if x._spec.tag else x._plain() for n, x in inputs.items()}
         arguments = [arrays[name] for name in self._blueprint.variables]
         signature = Signature(arguments, (), {}, self._constants, Conditions.now())
-        typed = self._blueprint.typed(signature.specs)
-        function = typed.function(signature, Mode(tape.state.training, has_backward=False))
+        if self._typed is None or signature.specs != self._specs:
+            self._specs, self._typed = signature.specs, self._blueprint.typed(signature.specs)
+        function = self._typed.function(signature, Mode(tape.state.training, has_backward=False))
         outputs = list(map(NDArray, function.outputs))
         function.forward(arguments, outputs, self._workspace)
         return outputs

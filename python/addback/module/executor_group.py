@@ -1,18 +1,18 @@
-"""A module's executor, which is made anew around the same parameters whenever its inputs change."""
+"""A module's executors: one for each bucket and input shape, around the same parameters."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import OrderedDict
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from addback.core import settings
 from addback.core.errors import MXNetError
 from addback.core.requests import OpReq
-from addback.core.spec import Spec
 from addback.executor.blueprint import Blueprint
 from addback.executor.executor import Executor, Owner
-from addback.executor.function import Conditions
+from addback.executor.function import STEP_BYTES, Conditions
 from addback.executor.nodes.propagation import listing
 from addback.io import DataDesc
 from addback.module.inputs import described, named_arrays, with_shape
@@ -21,9 +21,14 @@ from addback.module.parameters import Parameters
 from addback.module.variables import variable_specs
 from addback.ndarray.array import NDArray
 
+KEPT_BYTES = 64 << 20
+
 
 class ExecutorGroup:
-    """Only arrays belong to an executor, so a new one costs little: its function is cached."""
+    """Keeps recent executors for their inputs, outputs and states: two, or what fits in KEPT_BYTES.
+
+    One that was dropped costs little to make again, since its function is cached.
+    """
 
     current: Executor
     network: Network
@@ -42,20 +47,22 @@ class ExecutorGroup:
         self._owner = Owner.under(Conditions.now())
         self.lock = self._owner.turns.lock
         self._blueprints: WeakKeyDictionary[Network, Blueprint] = WeakKeyDictionary()
-        # These outlast a change of shape, and are there again when it changes back.
-        self._states: dict[tuple[str, Spec], NDArray] = {}
-        self._input_sums: dict[tuple[str, Spec], NDArray] = {}  # gradients under kAddTo
+        self._recent: OrderedDict[Hashable, tuple[Executor, int]] = OrderedDict()  # with its bytes
+        self._nbytes = 0
         self._absent_labels: list[str] = []  # that the latest batch did not bring
         self._monitor: Any = None
         self.current = self._bind(network, data + labels, None, may_allocate=parameters is None)
         self.network, self.data, self.labels = network, data, labels
+        self._keep(_key(network, data), self.current)
 
     def turn_to(self, network: Network, data_shapes: Any, label_shapes: Any) -> None:
         data, labels = described(network, data_shapes, label_shapes)
         with self.lock:
-            self._select(network, data + labels)
+            before = self.current
+            self._select(network, data, labels)
             self.data, self.labels = data, labels
-            self._owner.turns.forget()
+            if self.current is not before:
+                self._owner.turns.forget()
 
     def feed(
         self,
@@ -77,7 +84,7 @@ class ExecutorGroup:
             labels = [with_shape(desc, inputs[desc.name].shape) for desc in labels]
         else:
             labels = []
-        self._select(network, data + labels)
+        self._select(network, data, labels)
         self.data, self.labels = data, labels or self.labels
         self._absent_labels = [name for name in network.label_arguments if name not in inputs]
         args = self.current.arg_dict
@@ -92,22 +99,49 @@ class ExecutorGroup:
             )
         self.current.backward(out_grads)
 
+    def fill_states(self, value: Any) -> None:
+        """Those of every shape, or an old state would come back with its shape."""
+        for executor, _ in self._recent.values():
+            for name in self.network.state_names:
+                executor.arg_dict[name][...] = value
+
     def use_threads(self, count: int) -> None:
         with self.lock:
             conditions = self._owner.conditions._replace(threads=count)
             self._owner = self._owner._replace(conditions=conditions)
-            self.current._owner, self.current._functions = self._owner, {}
+            for executor, _ in self._recent.values():
+                executor._owner, executor._functions = self._owner, {}
 
     def install_monitor(self, monitor: Any) -> None:
         self._monitor = monitor
-        monitor.install(self.current)
+        for executor, _ in self._recent.values():
+            monitor.install(executor)
 
-    def _select(self, network: Network, inputs: Sequence[DataDesc]) -> None:
+    def _select(self, network: Network, data: list[DataDesc], labels: list[DataDesc]) -> None:
         """Make `current` fit these inputs. A failure changes nothing."""
-        args = self.current.arg_dict
-        fits = all(args[x.name].shape == x.shape for x in inputs if x.name in args)
-        if not fits or network is not self.network:
-            self.current, self.network = self._bind(network, inputs, args), network
+        key, before = _key(network, data), self.current
+        executor, _ = self._recent.get(key, (None, 0))
+        args = executor.arg_dict if executor else {}
+        if executor is None or any(args[x.name].shape != x.shape for x in labels if x.name in args):
+            executor = self._bind(network, data + labels, before.arg_dict)
+            self._keep(key, executor)
+        if executor is not before:
+            for name in before.arg_dict.keys() & network.state_names:
+                if before.arg_dict[name].shape == executor.arg_dict[name].shape:
+                    executor.arg_dict[name] = before.arg_dict[name]
+            before._latest = None  # what it saved for backward
+            self._recent.move_to_end(key)
+            self.current, self.network = executor, network
+
+    def _keep(self, key: Hashable, executor: Executor) -> None:
+        named = [*executor.arg_dict.items(), *executor.grad_dict.items()]
+        own = [x for name, x in named if x is not None and name not in self.parameters.args]
+        nbytes = sum(x._spec.nbytes for x in own + executor._outputs)
+        nbytes += STEP_BYTES * len(executor._blueprint.nodes)  # it also holds its functions
+        self._nbytes += nbytes - self._recent.pop(key, (None, 0))[1]
+        self._recent[key] = executor, nbytes
+        while self._nbytes > KEPT_BYTES and len(self._recent) > 2:
+            self._nbytes -= self._recent.popitem(last=False)[1][1]
 
     def _bind(
         self,
@@ -129,10 +163,11 @@ class ExecutorGroup:
         blueprint = self._blueprints[network]
         with settings.changed(**self._owner.conditions.settings._asdict()):
             specs = variable_specs(network, blueprint, arrays, inputs, before or {})
-            arrays |= {n: _kept(self._states, n, specs[n]) for n in network.state_names}
             arrays |= {n: NDArray._zeros(spec) for n, spec in specs.items() if n not in arrays}
             gradients = {
-                n: self._gradient(n, specs[n], network) for n in self.requests if n in specs
+                name: grads[name] if name in grads else NDArray._zeros(specs[name])
+                for name in self.requests
+                if name in specs
             }
             constants = network.param_names + network.aux_names
             executor = Executor(
@@ -144,13 +179,6 @@ class ExecutorGroup:
         if self._monitor is not None:
             self._monitor.install(executor)
         return executor
-
-    def _gradient(self, name: str, spec: Spec, network: Network) -> NDArray:
-        if name in self.parameters.grads:
-            return self.parameters.grads[name]
-        if self.requests[name] is OpReq.kAddTo and name in network.data_names:
-            return _kept(self._input_sums, name, spec)
-        return NDArray._zeros(spec)
 
     # MXNet scripts reach these through `module._exec_group`, with one item for each device.
 
@@ -175,7 +203,5 @@ class ExecutorGroup:
         return [[array] for array in self.current.aux_arrays]
 
 
-def _kept(arrays: dict[tuple[str, Spec], NDArray], name: str, spec: Spec) -> NDArray:
-    if (name, spec) not in arrays:
-        arrays[name, spec] = NDArray._zeros(spec)
-    return arrays[name, spec]
+def _key(network: Network, data: Sequence[DataDesc]) -> Hashable:
+    return network, frozenset(data)  # each is a pair of name and shape

@@ -177,8 +177,7 @@ class Module(BaseModule):
         if (states is None) == (value is None):
             raise MXNetError("set_states takes either states or value")
         if states is None:
-            for name in names:
-                args[name][...] = value
+            self._exec_group.fill_states(value)
             return
         arrays = [array for state in states for array in _as_list(state)]
         if len(arrays) != len(names):

@@ -6,6 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support.counting import imperative_steps
 
 import addback as mx
+from addback.ndarray.invoke import invoke
+from addback.ops.operator import Op
 
 nd = mx.nd
 
@@ -63,6 +65,15 @@ def test_heads_that_are_leaves_may_swap_their_gradients():
     assert (x.grad.asscalar(), y.grad.asscalar()) == (7, 3)
 
 
+def test_a_float16_gradient_takes_the_sum_of_its_terms_at_once():
+    x = nd.ones(1, dtype="float16")
+    mx.autograd.mark_variables([x], [nd.full(1, 2048, dtype="float16")], "add")  # 2049 rounds down
+    with mx.autograd.record():
+        total = nd.add_n(*(x * 1 for _ in range(8)))
+    total.backward()
+    assert x.grad.asscalar() == 2056
+
+
 class Failing(mx.autograd.Function):
     def forward(self, x):
         return x
@@ -79,6 +90,18 @@ def overwritten(x):
     return product
 
 
+class Refusing(Op):
+    """As a user would define it."""
+
+    name = "refusing"
+
+    def reference(self, data):
+        return data
+
+    def backward(self, grad):
+        raise ZeroDivisionError
+
+
 def mislabelled(x):
     return nd.SVMOutput(x, nd.array([9]))
 
@@ -87,6 +110,7 @@ def mislabelled(x):
     ("first_layer", "error"),
     [
         (lambda x: Failing()(x), ZeroDivisionError),
+        (lambda x: invoke(nd.NDArray, Refusing(), (x,))[0], ZeroDivisionError),
         (overwritten, mx.MXNetError),
         (mislabelled, mx.MXNetError),
     ],

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import addback as mx
 from addback.io import DataBatch, NDArrayIter
+from addback.module import executor_group
 
 MOMENTUM = {"learning_rate": 0.1, "momentum": 0.9}
 
@@ -164,6 +165,22 @@ def test_states_and_sums_of_input_gradients_are_there_when_their_shape_returns()
         module.forward(mx.io.DataBatch([mx.nd.ones(size)]))
         module.backward([mx.nd.ones(size)])
     assert (module.get_states()[0].asscalar(), module.get_input_grads()[0].asscalar()) == (3, 6)
+    module.set_states(value=4)
+    assert module.predict(mx.nd.ones(2)).asnumpy().tolist() == [4, 4]
+
+
+def test_the_arrays_of_recent_shapes_are_kept_and_those_of_old_ones_are_not(monkeypatch):
+    monkeypatch.setattr(executor_group, "KEPT_BYTES", 1 << 20)
+    module = mx.mod.Module(mx.sym.var("data") * 3, label_names=None)
+    module.bind([("data", (2,))], for_training=False)
+    module.init_params()
+    held = module.get_outputs()[0]
+    for size in (1, 2):
+        module.forward(mx.io.DataBatch([mx.nd.full(size, 5)]))
+    assert held.asnumpy().tolist() == [15, 15]
+    for size in range(30_000, 30_010):
+        module.predict(mx.nd.ones(size))
+    assert len(module._exec_group._recent) == (1 << 20) // (2 * 4 * 30_000)
 
 
 def test_states_stay_when_another_input_changes_shape():
