@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
 from addback.ops.definitions.shared.booleans import as_booleans, as_number
+from addback.ops.definitions.shared.templates import define
 from addback.ops.operator import Op
 
 
@@ -67,3 +68,34 @@ class WithScalar(BinaryOp):
         function = type(self).function
         result = function(scalar, array) if self.scalar_first else function(array, scalar)
         return as_booleans(result) if self.infer_dtype(data.dtype).kind == "b" else result
+
+
+class Forms(NamedTuple):
+    """The base class of each form, for functions that share a gradient rule."""
+
+    elementwise: type[Elementwise]
+    broadcast: type[Broadcast]
+    with_scalar: type[WithScalar]
+
+    def define(
+        self, name: str, formula: str, note: str = "", reflected: bool = False, **members: Any
+    ) -> None:
+        """Register `_NAME`, `broadcast_NAME`, `_NAME_scalar` and, if `reflected`, `_rNAME_scalar`.
+
+        Their docstrings are `formula`, with the operands in place of each {}, and then `note`.
+        """
+
+        def doc(lhs: str, rhs: str, manner: str = "") -> str:
+            return f"{formula.format(lhs, rhs)}{manner}. {note}".rstrip()
+
+        # The aliases are capitalized: `_Not_Equal`, but `_NotEqualScalar`.
+        alias = name.title()
+        scalar_alias = alias.replace("_", "") + "Scalar"
+        define([f"_{name}", f"_{alias}"], doc("lhs", "rhs"), self.elementwise, **members)
+        names = [f"broadcast_{name}"]
+        define(names, doc("lhs", "rhs", ", with broadcasting"), self.broadcast, **members)
+        names = [f"_{name}_scalar", f"_{scalar_alias}"]
+        define(names, doc("x", "scalar"), self.with_scalar, **members)
+        if reflected:
+            names = [f"_r{name}_scalar", f"_R{scalar_alias}"]
+            define(names, doc("scalar", "x"), self.with_scalar, scalar_first=True, **members)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from addback.core.types import Array
-from addback.ops.definitions.elementwise.binary import Broadcast, Elementwise, WithScalar
+from addback.ops.definitions.elementwise.binary import Broadcast, Elementwise, Forms, WithScalar
 from addback.ops.operator import Op
 from addback.ops.registry import register
 
@@ -35,193 +35,22 @@ class _WithScalar(WithScalar):
         return super().operands(data)
 
 
-@register("_equal", "_Equal")
-class Equal(_Elementwise):
-    """1 where lhs == rhs, else 0."""
-
-    function = np.equal
-
-
-@register("broadcast_equal")
-class BroadcastEqual(_Broadcast):
-    """1 where lhs == rhs, else 0, with broadcasting."""
-
-    function = np.equal
-
-
-@register("_equal_scalar", "_EqualScalar")
-class EqualScalar(_WithScalar):
-    """1 where x == scalar, else 0."""
-
-    function = np.equal
-
-
-@register("_not_equal", "_Not_Equal")
-class NotEqual(_Elementwise):
-    """1 where lhs != rhs, else 0."""
-
-    function = np.not_equal
-
-
-@register("broadcast_not_equal")
-class BroadcastNotEqual(_Broadcast):
-    """1 where lhs != rhs, else 0, with broadcasting."""
-
-    function = np.not_equal
-
-
-@register("_not_equal_scalar", "_NotEqualScalar")
-class NotEqualScalar(_WithScalar):
-    """1 where x != scalar, else 0."""
-
-    function = np.not_equal
-
-
-@register("_greater", "_Greater")
-class Greater(_Elementwise):
-    """1 where lhs > rhs, else 0."""
-
-    function = np.greater
-
-
-@register("broadcast_greater")
-class BroadcastGreater(_Broadcast):
-    """1 where lhs > rhs, else 0, with broadcasting."""
-
-    function = np.greater
-
-
-@register("_greater_scalar", "_GreaterScalar")
-class GreaterScalar(_WithScalar):
-    """1 where x > scalar, else 0."""
-
-    function = np.greater
-
-
-@register("_greater_equal", "_Greater_Equal")
-class GreaterEqual(_Elementwise):
-    """1 where lhs >= rhs, else 0."""
-
-    function = np.greater_equal
-
-
-@register("broadcast_greater_equal")
-class BroadcastGreaterEqual(_Broadcast):
-    """1 where lhs >= rhs, else 0, with broadcasting."""
-
-    function = np.greater_equal
-
-
-@register("_greater_equal_scalar", "_GreaterEqualScalar")
-class GreaterEqualScalar(_WithScalar):
-    """1 where x >= scalar, else 0."""
-
-    function = np.greater_equal
-
-
-@register("_lesser", "_Lesser")
-class Lesser(_Elementwise):
-    """1 where lhs < rhs, else 0."""
-
-    function = np.less
-
-
-@register("broadcast_lesser")
-class BroadcastLesser(_Broadcast):
-    """1 where lhs < rhs, else 0, with broadcasting."""
-
-    function = np.less
-
-
-@register("_lesser_scalar", "_LesserScalar")
-class LesserScalar(_WithScalar):
-    """1 where x < scalar, else 0."""
-
-    function = np.less
-
-
-@register("_lesser_equal", "_Lesser_Equal")
-class LesserEqual(_Elementwise):
-    """1 where lhs <= rhs, else 0."""
-
-    function = np.less_equal
-
-
-@register("broadcast_lesser_equal")
-class BroadcastLesserEqual(_Broadcast):
-    """1 where lhs <= rhs, else 0, with broadcasting."""
-
-    function = np.less_equal
-
-
-@register("_lesser_equal_scalar", "_LesserEqualScalar")
-class LesserEqualScalar(_WithScalar):
-    """1 where x <= scalar, else 0."""
-
-    function = np.less_equal
-
-
-@register("_logical_and", "_Logical_And")
-class LogicalAnd(_Elementwise):
-    """1 where both lhs and rhs are nonzero, else 0."""
-
-    function = np.logical_and
-
-
-@register("broadcast_logical_and")
-class BroadcastLogicalAnd(_Broadcast):
-    """1 where both lhs and rhs are nonzero, else 0, with broadcasting."""
-
-    function = np.logical_and
-
-
-@register("_logical_and_scalar", "_LogicalAndScalar")
-class LogicalAndScalar(_WithScalar):
-    """1 where both x and scalar are nonzero, else 0."""
-
-    function = np.logical_and
-
-
-@register("_logical_or", "_Logical_Or")
-class LogicalOr(_Elementwise):
-    """1 where lhs or rhs is nonzero, else 0."""
-
-    function = np.logical_or
-
-
-@register("broadcast_logical_or")
-class BroadcastLogicalOr(_Broadcast):
-    """1 where lhs or rhs is nonzero, else 0, with broadcasting."""
-
-    function = np.logical_or
-
-
-@register("_logical_or_scalar", "_LogicalOrScalar")
-class LogicalOrScalar(_WithScalar):
-    """1 where x or scalar is nonzero, else 0."""
-
-    function = np.logical_or
-
-
-@register("_logical_xor", "_Logical_Xor")
-class LogicalXor(_Elementwise):
-    """1 where exactly one of lhs and rhs is nonzero, else 0."""
-
-    function = np.logical_xor
-
-
-@register("broadcast_logical_xor")
-class BroadcastLogicalXor(_Broadcast):
-    """1 where exactly one of lhs and rhs is nonzero, else 0, with broadcasting."""
-
-    function = np.logical_xor
-
-
-@register("_logical_xor_scalar", "_LogicalXorScalar")
-class LogicalXorScalar(_WithScalar):
-    """1 where exactly one of x and scalar is nonzero, else 0."""
-
-    function = np.logical_xor
+# name: (where it gives 1, the function)
+_CONDITIONS = {
+    "equal": ("{} == {}", np.equal),
+    "not_equal": ("{} != {}", np.not_equal),
+    "greater": ("{} > {}", np.greater),
+    "greater_equal": ("{} >= {}", np.greater_equal),
+    "lesser": ("{} < {}", np.less),
+    "lesser_equal": ("{} <= {}", np.less_equal),
+    "logical_and": ("both {} and {} are nonzero", np.logical_and),
+    "logical_or": ("{} or {} is nonzero", np.logical_or),
+    "logical_xor": ("exactly one of {} and {} is nonzero", np.logical_xor),
+}
+_FORMS = Forms(_Elementwise, _Broadcast, _WithScalar)
+
+for _name, (_condition, _function) in _CONDITIONS.items():
+    _FORMS.define(_name, f"1 where {_condition}, else 0", function=_function)
 
 
 @register("logical_not")

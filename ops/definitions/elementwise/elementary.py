@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,8 @@ from addback.ops.definitions.elementwise import special
 from addback.ops.definitions.elementwise.unary import Unary, as_float
 from addback.ops.definitions.shared.axes import normalize_axis
 from addback.ops.definitions.shared.booleans import as_number
+from addback.ops.definitions.shared.templates import define
 from addback.ops.gradient import Namespace
-from addback.ops.operator import Op
 from addback.ops.registry import register
 
 Formula = Callable[[Array], Any]
@@ -97,13 +97,10 @@ class Rounding(Unary):
         return _ROUNDINGS[self.name][1](data) if data.dtype.kind == "f" else data
 
 
-def _register_all(base: type[Op], table: Mapping[str, tuple[Any, ...]]) -> None:
-    for name, (meaning, *_) in table.items():
-        register(name)(type(name.capitalize(), (base,), {"__doc__": f"y = {meaning}."}))
-
-
-_register_all(Smooth, _SMOOTH)
-_register_all(Rounding, _ROUNDINGS)
+for _name, (_meaning, _, _) in _SMOOTH.items():
+    define([_name], f"y = {_meaning}.", Smooth)
+for _name, (_meaning, _) in _ROUNDINGS.items():
+    define([_name], f"y = {_meaning}.", Rounding)
 
 
 @register("sign")
