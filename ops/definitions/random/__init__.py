@@ -1,5 +1,5 @@
 """Random samples."""
 
-from addback.ops.definitions.random import choice, sampling, sampling_like
+from addback.ops.definitions.random import choice, distributions
 
-__all__ = ["choice", "sampling", "sampling_like"]
+__all__ = ["choice", "distributions"]

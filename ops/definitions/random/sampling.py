@@ -1,4 +1,4 @@
-"""Samples from distributions with real parameters."""
+"""The three operators that draw from a distribution with real parameters."""
 
 from __future__ import annotations
 
@@ -9,10 +9,11 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import FLOAT32, Array, DType, Shape
-from addback.ops.definitions.random import distributions
 from addback.ops.definitions.shape.creation import Source
+from addback.ops.definitions.shared.templates import define
 from addback.ops.operator import Op
-from addback.ops.registry import register
+
+Draw = Callable[..., Any]  # takes the shape, the dtype and then the parameters
 
 
 def _float_dtype(dtype: DType | None) -> DType:
@@ -22,20 +23,37 @@ def _float_dtype(dtype: DType | None) -> DType:
 
 
 class _Random(Source):
-    """Draws with attributes as parameters. They come before `shape`, so subclasses declare it."""
+    """Draws an array of `shape`, with attributes as the parameters."""
 
     is_random = True
-    draw: ClassVar[Callable[..., Any]]
+    draw: ClassVar[Draw]
+
+    shape: tuple[int, ...] | None = None
+    ctx: str = ""
+    dtype: DType | None = None
 
     def infer_shape(self) -> Shape:
-        shape: Shape | None = vars(self).get("shape")
-        return shape or ()
+        return self.shape or ()
 
     def infer_dtype(self) -> DType:
-        return _float_dtype(super().infer_dtype())
+        return _float_dtype(self.dtype)
 
     def reference(self) -> Any:
         return type(self).draw(self.infer_shape(), self.infer_dtype(), *self.scalar_values())
+
+
+class _RandomLike(Op):
+    """Draws in the shape and dtype of its input, with attributes as the parameters."""
+
+    is_random = True
+    same_shape = True
+    floats_only = True
+    differentiable = False
+    shape_only = ("data",)
+    draw: ClassVar[Draw]
+
+    def reference(self, data: Array) -> Any:
+        return type(self).draw(data.shape, data.dtype, *self.scalar_values())
 
 
 class _Sample(Op):
@@ -43,7 +61,7 @@ class _Sample(Op):
 
     is_random = True
     differentiable = False
-    draw: ClassVar[Callable[..., Any]]
+    draw: ClassVar[Draw]
 
     shape: tuple[int, ...] = ()
     dtype: DType | None = None
@@ -63,153 +81,30 @@ class _Sample(Op):
         return type(self).draw(arrays[0].shape + self.shape, self.infer_dtype(), *parameters)
 
 
-@register("_random_uniform", "random_uniform", "uniform")
-class RandomUniform(_Random):
-    """Uniform samples in [low, high)."""
+def distribution(
+    about: str, *aliases: str, inputs: tuple[str, ...] = (), **defaults: float
+) -> Callable[[Draw], Draw]:
+    """Register `_random_NAME`, `_random_NAME_like` and `_sample_NAME` for the function NAME.
 
-    draw = distributions.uniform
-    scalars = ("low", "high")
+    `defaults` are its parameters, and `aliases` further names of `_random_NAME`. `_sample_NAME`
+    calls the parameters `inputs`, if given. A {} in `about` stands for a parameter's name.
+    """
+    scalars = tuple(defaults)
+    inputs = inputs or scalars
+    annotations = dict.fromkeys(defaults, float)
+    # The attributes of the last base come first, so these precede `shape`, as in MXNet.
+    parameters = type(
+        "Parameters", (Op,), {"__annotations__": annotations, "scalars": scalars, **defaults}
+    )
 
-    low: float = 0.0
-    high: float = 1.0
-    shape: tuple[int, ...] | None = None
-    ctx: str = ""
-    dtype: DType | None = None
+    def add(draw: Draw) -> Draw:
+        name, doc = draw.__name__, about.format(*scalars)
+        names = [f"_random_{name}", f"random_{name}", *aliases]
+        define(names, f"{doc}.", _Random, parameters, draw=draw)
+        names = [f"_random_{name}_like"]
+        define(names, f"{doc}, shaped like x.", _RandomLike, parameters, draw=draw)
+        names, doc = [f"_sample_{name}", f"sample_{name}"], about.format(*inputs)
+        define(names, f"{doc}, `shape` for each element.", _Sample, inputs=inputs, draw=draw)
+        return draw
 
-
-@register("_sample_uniform", "sample_uniform")
-class SampleUniform(_Sample):
-    """Uniform samples in [low, high), `shape` for each element."""
-
-    draw = distributions.uniform
-    inputs = ("low", "high")
-
-
-@register("_random_normal", "random_normal", "normal")
-class RandomNormal(_Random):
-    """Normal samples with mean `loc` and standard deviation `scale`."""
-
-    draw = distributions.normal
-    scalars = ("loc", "scale")
-
-    loc: float = 0.0
-    scale: float = 1.0
-    shape: tuple[int, ...] | None = None
-    ctx: str = ""
-    dtype: DType | None = None
-
-
-@register("_sample_normal", "sample_normal")
-class SampleNormal(_Sample):
-    """Normal samples with mean `mu` and standard deviation `sigma`, `shape` for each element."""
-
-    draw = distributions.normal
-    inputs = ("mu", "sigma")
-
-
-@register("_random_gamma", "random_gamma")
-class RandomGamma(_Random):
-    """Gamma samples with shape `alpha` and scale `beta`."""
-
-    draw = distributions.gamma
-    scalars = ("alpha", "beta")
-
-    alpha: float = 1.0
-    beta: float = 1.0
-    shape: tuple[int, ...] | None = None
-    ctx: str = ""
-    dtype: DType | None = None
-
-
-@register("_sample_gamma", "sample_gamma")
-class SampleGamma(_Sample):
-    """Gamma samples with shape `alpha` and scale `beta`, `shape` for each element."""
-
-    draw = distributions.gamma
-    inputs = ("alpha", "beta")
-
-
-@register("_random_exponential", "random_exponential")
-class RandomExponential(_Random):
-    """Exponential samples with mean 1 / `lam`."""
-
-    draw = distributions.exponential
-    scalars = ("lam",)
-
-    lam: float = 1.0
-    shape: tuple[int, ...] | None = None
-    ctx: str = ""
-    dtype: DType | None = None
-
-
-@register("_sample_exponential", "sample_exponential")
-class SampleExponential(_Sample):
-    """Exponential samples with mean 1 / `lam`, `shape` for each element."""
-
-    draw = distributions.exponential
-    inputs = ("lam",)
-
-
-@register("_random_poisson", "random_poisson")
-class RandomPoisson(_Random):
-    """Poisson samples with mean `lam`."""
-
-    draw = distributions.poisson
-    scalars = ("lam",)
-
-    lam: float = 1.0
-    shape: tuple[int, ...] | None = None
-    ctx: str = ""
-    dtype: DType | None = None
-
-
-@register("_sample_poisson", "sample_poisson")
-class SamplePoisson(_Sample):
-    """Poisson samples with mean `lam`, `shape` for each element."""
-
-    draw = distributions.poisson
-    inputs = ("lam",)
-
-
-@register("_random_negative_binomial", "random_negative_binomial")
-class RandomNegativeBinomial(_Random):
-    """Failures before `k` successes of probability `p`."""
-
-    draw = distributions.negative_binomial
-    scalars = ("k", "p")
-
-    k: float = 1.0
-    p: float = 1.0
-    shape: tuple[int, ...] | None = None
-    ctx: str = ""
-    dtype: DType | None = None
-
-
-@register("_sample_negative_binomial", "sample_negative_binomial")
-class SampleNegativeBinomial(_Sample):
-    """Failures before `k` successes of probability `p`, `shape` for each element."""
-
-    draw = distributions.negative_binomial
-    inputs = ("k", "p")
-
-
-@register("_random_generalized_negative_binomial", "random_generalized_negative_binomial")
-class RandomGeneralizedNegativeBinomial(_Random):
-    """Counts with mean `mu` and variance mu + alpha * mu ** 2."""
-
-    draw = distributions.generalized_negative_binomial
-    scalars = ("mu", "alpha")
-
-    mu: float = 1.0
-    alpha: float = 1.0
-    shape: tuple[int, ...] | None = None
-    ctx: str = ""
-    dtype: DType | None = None
-
-
-@register("_sample_generalized_negative_binomial", "sample_generalized_negative_binomial")
-class SampleGeneralizedNegativeBinomial(_Sample):
-    """Counts with mean `mu` and variance mu + alpha * mu ** 2, `shape` for each element."""
-
-    draw = distributions.generalized_negative_binomial
-    inputs = ("mu", "alpha")
+    return add
