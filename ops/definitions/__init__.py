@@ -11,15 +11,3 @@ from addback.ops.definitions import (
     shape,
     vision,
 )
-
-__all__ = [
-    "elementwise",
-    "index",
-    "linalg",
-    "nn",
-    "optimizer",
-    "random",
-    "reduce",
-    "shape",
-    "vision",
-]

@@ -10,14 +10,3 @@ from addback.ops.native import (
     slicing,
     updates,
 )
-
-__all__ = [
-    "convolution",
-    "dense",
-    "elementwise",
-    "normalization",
-    "pooling",
-    "resize",
-    "slicing",
-    "updates",
-]

@@ -14,18 +14,3 @@ from addback.ops.onednn import (
     rnn,
     softmax,
 )
-
-__all__ = [
-    "broadcast",
-    "convolution",
-    "elementwise",
-    "layer_norm",
-    "leaky",
-    "matmul",
-    "normalization",
-    "pooling",
-    "rearrange",
-    "resampling",
-    "rnn",
-    "softmax",
-]

@@ -9,13 +9,3 @@ from addback.ops.definitions.elementwise import (
     nonlinear_arithmetic,
     unary,
 )
-
-__all__ = [
-    "activation",
-    "arithmetic",
-    "comparison",
-    "elementary",
-    "leaky",
-    "nonlinear_arithmetic",
-    "unary",
-]

@@ -1,5 +1,3 @@
 """Reading and writing at positions that another array holds."""
 
 from addback.ops.definitions.index import coordinates, embedding, gathering, indexing, sequence
-
-__all__ = ["coordinates", "embedding", "gathering", "indexing", "sequence"]

@@ -1,5 +1,3 @@
 """Matrix products."""
 
 from addback.ops.definitions.linalg import attention, batched, dense
-
-__all__ = ["attention", "batched", "dense"]

@@ -14,18 +14,3 @@ from addback.ops.definitions.nn import (
     rnn,
     softmax,
 )
-
-__all__ = [
-    "convolution",
-    "ctc",
-    "deconvolution",
-    "dropout",
-    "layer_norm",
-    "layer_variants",
-    "losses",
-    "normalization",
-    "pooling",
-    "regression",
-    "rnn",
-    "softmax",
-]

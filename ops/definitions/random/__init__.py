@@ -1,5 +1,3 @@
 """Random samples."""
 
 from addback.ops.definitions.random import choice, distributions
-
-__all__ = ["choice", "distributions"]

@@ -9,5 +9,3 @@ from addback.ops.definitions.shape import (
     slicing,
     views,
 )
-
-__all__ = ["casts", "creation", "rearrange", "repetition", "shape_reading", "slicing", "views"]

@@ -9,5 +9,3 @@ from addback.ops.definitions.vision import (
     resize,
     warping,
 )
-
-__all__ = ["boxes", "image", "multibox", "proposal", "regions", "resize", "warping"]
