@@ -1,4 +1,4 @@
-"""One engine's process: `python -m benchmarking.worker TASK ENGINE FOLDER MODE`.
+"""One engine's process: `python -m tools.benchmark.worker TASK ENGINE FOLDER MODE`.
 
 It answers in lines of JSON, and saves its results in the job's folder under its process id.
 """
