@@ -7,10 +7,12 @@ from typing import TypeVar
 
 from addback.core import settings
 from addback.core.cache import Cache
+from addback.core.forking import cached_property
 from addback.core.spec import Spec
 from addback.executor.compiler.graph import Graph
 from addback.executor.compiler.passes.specialize import specialize
 from addback.executor.compiler.pipeline import Mode
+from addback.executor.compiler.uses import changeable_variables, index_variables
 from addback.executor.function import Function, Signature
 from addback.executor.nodes.composition import substituted
 from addback.executor.nodes.node import Entry, Node, topological, variable_names
@@ -62,6 +64,14 @@ class Typed:
         inferring = (task.op.in_mode(False) for task in graph.tasks)
         # Whether a second inference gives the same, and changes nothing.
         self.is_repeatable = not any(op.is_random or op.updates for op in inferring)
+
+    @cached_property
+    def changeable_variables(self) -> set[str]:
+        return changeable_variables(self._graph)
+
+    @cached_property
+    def index_variables(self) -> set[str]:
+        return index_variables(self._graph)
 
     def function(self, signature: Signature, mode: Mode) -> Function:
         key = self._key, signature.key, mode

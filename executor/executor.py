@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from addback.core import settings
+from addback.core._native import Watch
 from addback.core.errors import MXNetError
 from addback.core.overlaps import check_apart
 from addback.core.requests import OpReq
@@ -74,6 +75,7 @@ class Executor:
         self._heads: dict[int, NDArray] = {}  # copies, so that no user's array overlaps them
         self._functions: dict[Mode, Function] = {}
         self._latest: tuple[Function, Saved] | None = None
+        self._watches: list[Watch] = []  # on the arguments, since the latest forward
 
     @property
     def outputs(self) -> list[NDArray]:
@@ -114,7 +116,7 @@ class Executor:
         """Write or add the gradients of the latest `forward`, whose mode it follows.
 
         `out_grads` has the gradient of each output: an array, a list, or a dict by output name.
-        An output that is a loss needs none.
+        An output that is a loss needs none. Of the arguments, only labels may have changed.
         """
         with self._owner.turns.lock:
             self._owner.turns.check_backward()
@@ -123,6 +125,7 @@ class Executor:
             if not self._requests:
                 return
             function = self._function(self._latest[0].mode._replace(has_backward=True))
+            self._check_unchanged(function)
             heads = self._copied_heads(function, out_grads)
             if function is not self._latest[0]:
                 self._forward(function.mode, list(map(NDArray, function.outputs)))
@@ -240,6 +243,19 @@ class Executor:
         function = self._function(mode)
         self._latest = None  # so that the block of what it saved serves again
         self._latest = function, function.forward(self._arguments, outputs, self._owner.workspace)
+        if self._requests:
+            self._watches = list(map(Watch, self._arguments))
+
+    def _check_unchanged(self, function: Function) -> None:
+        """Refuse a backward that would read other values than forward did."""
+        runs_forward = self._latest is None or function is not self._latest[0]
+        for name, watch in zip(self._blueprint.variables, self._watches):
+            is_read = runs_forward or name in function.read_by_backward
+            if is_read and watch.has_changed() and name not in self._typed.changeable_variables:
+                raise MXNetError(
+                    f"{name!r}, or an array that shares its memory, was overwritten after forward, "
+                    "and backward needs it; run forward again"
+                )
 
     def _copied_heads(self, function: Function, given: Any) -> list[NDArray]:
         heads = self._blueprint.heads

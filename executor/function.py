@@ -84,6 +84,8 @@ class Function:
         self.outputs = [ports[port].spec for port in outputs]
         self.heads = {int(port.key): ports[port].spec for port in heads}  # those that are read
         self._arguments = [ports[port] for port in variables]
+        read = {tensor.buffer for step in backward for tensor in step.reads}
+        self.read_by_backward = {str(port.key) for port in variables if ports[port].buffer in read}
         self._saved = plan_saved(forward, backward)
         self._scratch = [plan_arena(steps, self._saved.offsets) for steps in (forward, backward)]
         self._scratch_bytes = max(arena.nbytes for arena in self._scratch)

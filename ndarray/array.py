@@ -181,7 +181,7 @@ class NDArray(Handle):
 
     def detach(self) -> Self:
         """The same memory, unknown to autograd."""
-        view: Self = tape.alias(self)
+        view = self._view(self.shape)
         view._is_detached = True
         return view
 

@@ -11,11 +11,11 @@ import numpy as np
 from addback.core import _native
 from addback.core.errors import BadValue, out_of_memory
 from addback.core.types import Array, DType, Shape
-from addback.ndarray.autograd.tape import check_writable, save, state
+from addback.ndarray.autograd.tape import check_writable, origin_of, save, state
 from addback.ndarray.conversion import host_array
 from addback.ndarray.handle import COPY, Handle
 from addback.ndarray.invoke import call, invoke
-from addback.ndarray.keys import Key, checked_key
+from addback.ndarray.keys import Key, checked_key, contiguous_run
 from addback.ndarray.selection import is_few, located
 from addback.ndarray.views import indexing_call, reshaped
 from addback.ops.lowering.cache import run
@@ -31,8 +31,16 @@ def fits_float(value: Any) -> bool:
 
 
 def assign(array: Handle, key: Any, value: Any) -> None:
-    cls, dtype = type(array), array._spec.dtype
     everything = key is ... or (type(key) is slice and key == _ALL)
+    _assign(array, key, value, everything)
+    if array._view_writes and not (state.recording and origin_of(array)):
+        part = contiguous_run(checked_key(key, array.shape), array.shape)
+        if part is not None:
+            array._view_writes.forget(array._view(*part))
+
+
+def _assign(array: Handle, key: Any, value: Any, everything: bool) -> None:
+    cls, dtype = type(array), array._spec.dtype
     if everything and fits_float(value):
         invoke(cls, _filler(array.shape, dtype), (), (array,), None, (float(value),))
         return

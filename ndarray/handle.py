@@ -11,6 +11,7 @@ from addback.core.errors import MXNetError
 from addback.core.spec import Excerpt, Spec
 from addback.core.tags import DEFAULT
 from addback.core.types import Array, Shape, as_dtype
+from addback.ndarray.view_writes import ViewWrites
 from addback.ops.definitions.shape.views import Copy
 from addback.ops.lowering.cache import run
 
@@ -23,6 +24,7 @@ class Handle(_native.RawArray):
     _spec: Spec
     _origin: Any = None  # where it stands on autograd's tape
     _is_detached = False
+    _view_writes: ViewWrites | None = None  # once it has or is a view
 
     @property
     def shape(self) -> Shape:
@@ -59,6 +61,9 @@ class Handle(_native.RawArray):
         """The elements from row-major position `start` on, in the same memory and off the tape."""
         spec, offset = self._spec.view(shape, start)
         view = _native.view(type(self), self, spec, offset)
+        if self._view_writes is None:
+            self._view_writes = ViewWrites()
+        view._view_writes = self._view_writes
         if self._is_detached:
             view._is_detached = True
         return view

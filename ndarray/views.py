@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from addback.core import settings
+from addback.core import _native, settings
 from addback.core.errors import BadValue, MXNetError
 from addback.core.types import Shape, check_shape
 from addback.ndarray.autograd.tape import record, state
@@ -30,6 +30,7 @@ def item(array: H, key: Any) -> H:
     if (run := contiguous_run(key, shape)) is not None:
         result = _view(array, _never_scalar(run[0], shape), run[1])
     elif not array._spec.is_plain and is_few(array, key):
+        _native.check_read(array)
         elements, there = located(array, key)
         values = elements[there]
         result = array._copy_of(values.reshape(_never_scalar(values.shape, shape)))

@@ -3,6 +3,8 @@
 #include <pybind11/stl.h>
 #include <structmember.h>
 
+#include <utility>
+
 #include "watch.h"
 
 namespace addback {
@@ -61,6 +63,7 @@ py::object borrow(py::type type, py::handle spec, py::array source) {
 // All the bytes, for others to write to for as long as the result lives.
 py::array lend(py::handle array) {
   const Region& region = region_of(array);
+  check_read(region);
   py::capsule loan(new std::shared_ptr<Storage>(region.storage), [](void* pointer) {
     auto* storage = static_cast<std::shared_ptr<Storage>*>(pointer);
     ++(*storage)->past_loans;
@@ -78,6 +81,13 @@ RawArray* as_array(PyObject* object) {
   if (!PyObject_TypeCheck(object, array_type))
     throw py::type_error(std::string("expected an NDArray, got ") + Py_TYPE(object)->tp_name);
   return reinterpret_cast<RawArray*>(object);
+}
+
+void check_read(const Region& region) {
+  if (!region.storage->is_stale()) return;
+  py::set_error(py::module_::import("addback.core.errors").attr("MXNetError"),
+                "it reads an array that was overwritten after its forward; give the new values an array of their own");
+  throw py::error_already_set();
 }
 
 py::object make_array(PyObject* type, py::handle spec, py::handle key, Region region) {
@@ -123,15 +133,21 @@ void bind_array(py::module_& module) {
   module.def("lend", lend);
   module.def("as_numpy", [](py::handle array, const py::dtype& dtype,
                             const std::vector<py::ssize_t>& shape, bool writable) {
+    if (!writable) check_read(region_of(array));
     return numpy_view(region_of(array), 0, dtype, shape, writable);
   });
   module.def("address", [](py::handle array) {
     return reinterpret_cast<std::uintptr_t>(region_of(array).data);
   });
-  module.def("mark_written", [](py::handle array) { ++region_of(array).storage->version; });
+  module.def("mark_written", [](py::handle array) { region_of(array).storage->note_write(); });
+  module.def("check_read", [](py::handle array) { check_read(region_of(array)); });
+  module.def("next_moment", [] { return ++current_moment; });
+  module.def("guard_reads", [](std::uint64_t moment) { return std::exchange(guarded_moment, moment); });
+  module.def("holders", [](py::handle array) { return region_of(array).storage.use_count(); });
   py::class_<Watch>(module, "Watch")
       .def(py::init([](py::handle array) { return new Watch(region_of(array)); }))
-      .def("has_changed", &Watch::has_changed);
+      .def("has_changed", &Watch::has_changed)
+      .def("was_written_outside", &Watch::was_written_outside);
 }
 
 }  // namespace addback

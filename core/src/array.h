@@ -19,6 +19,8 @@ struct RawArray {
 };
 
 RawArray* as_array(PyObject* object);
+// Raises inside a user's backward, if the memory was overwritten after the forward.
+void check_read(const Region& region);
 py::object make_array(PyObject* type, py::handle spec, py::handle key, Region region);
 
 // A NumPy view that keeps the storage alive.

@@ -94,6 +94,11 @@ PyObject* run_call(PyObject* capsule, PyObject* const* args, Py_ssize_t count) {
     slots.reserve(call.program->slot_bytes.size());
     for (PyObject* operands : {args[1], args[2]})
       for (Py_ssize_t i = 0; i < length(operands); ++i) slots.push_back(&item(operands, i)->region);
+    if (guarded_moment) {
+      const auto outputs = slots.begin() + length(args[1]);
+      for (auto input = slots.begin(); input != outputs; ++input)  // `total += x` only keeps a tally
+        if (std::find(outputs, slots.end(), *input) == slots.end()) check_read(**input);
+    }
     py::list results(call.fresh.size());
     for (std::size_t i = 0; i < call.fresh.size(); ++i) {
       const auto& [spec, key, nbytes] = call.fresh[i];

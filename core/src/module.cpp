@@ -33,9 +33,9 @@ PYBIND11_MODULE(_native, module) {
 
   // A child forked while GNU OpenMP has threads waits for them forever.
   pthread_atfork([] { omp_pause_resource_all(omp_pause_hard); }, nullptr, nullptr);
-  default_threads = omp_get_max_threads();
+  set_default_threads(omp_get_max_threads());
   module.def("default_threads", [] { return default_threads.load(); });
-  module.def("set_default_threads", [](int threads) { default_threads = threads; });
+  module.def("set_default_threads", set_default_threads);
   module.def("with_threads", [](int threads, const py::function& function) {
     const ThreadCount thread_count(threads);
     return call_python(function, py::tuple());

@@ -6,8 +6,11 @@
 #include <dnnl.hpp>
 #include <dnnl_debug.h>
 #include <map>
+#include <optional>
 
 #include "routine.h"
+#include "signals.h"
+#include "threads.h"
 
 namespace addback {
 namespace {
@@ -44,29 +47,43 @@ dnnl::memory::format_tag format_tag(const std::string& name) {
 // raised the resident size by 13 to 50 KB apiece, with a mean of 25 (oneDNN 3.2, AVX2).
 constexpr std::size_t kTypicalPrimitiveBytes = 25'000;
 
+bool may_run_faulty_sgemm(const Descriptor& descriptor) {
+  if (dnnl::version()->major * 100 + dnnl::version()->minor >= 312) return false;
+  const std::string name = descriptor.impl_info_str();
+  const bool is_gemm = name.find("gemm") != name.npos && name.find("brgemm") == name.npos;
+  return is_gemm || descriptor.get_kind() == dnnl::primitive::kind::rnn;
+}
+
 class Primitive : public Routine {
  public:
   Primitive(const Descriptor& descriptor, const std::vector<int>& arguments)
-      : primitive_(descriptor.get()), scratch_(descriptor.scratchpad_desc()) {
+      : primitive_(descriptor.get()), scratch_(descriptor.scratchpad_desc()),
+        holds_signals_(may_run_faulty_sgemm(descriptor)) {
     for (int id : arguments) arguments_.emplace_back(id, descriptor.query_md(dnnl::query::exec_arg_md, id));
     scratch_bytes = scratch_.get_size();
     table_bytes = kTypicalPrimitiveBytes;
   }
 
   void run(const Frame& frame) const override {
-    thread_local dnnl::stream stream(engine());
     // Handles are made for each run, because several threads may be in here at once.
     std::unordered_map<int, dnnl::memory> handles;
     for (std::size_t i = 0; i < arguments_.size(); ++i)
       handles.emplace(arguments_[i].first, dnnl::memory(arguments_[i].second, engine(), frame.args[i]));
     if (scratch_bytes) handles.emplace(DNNL_ARG_SCRATCHPAD, dnnl::memory(scratch_, engine(), frame.scratch));
-    primitive_.execute(stream, handles);
-    stream.wait();
+    with_full_team(threads_, [&] {
+      thread_local dnnl::stream stream(engine());
+      std::optional<HeldSignals> held;
+      if (holds_signals_) held.emplace();
+      primitive_.execute(stream, handles);
+      stream.wait();
+    });
   }
 
  private:
   dnnl::primitive primitive_;
   Desc scratch_;
+  const bool holds_signals_;
+  const int threads_ = omp_get_max_threads();  // that it was made for
   std::vector<std::pair<int, Desc>> arguments_;
 };
 

@@ -105,7 +105,7 @@ void Program::replay(const std::vector<const Region*>& slots, Replay options) co
     const Program& program;
     const std::vector<const Region*>& slots;
     ~RaiseVersions() {
-      for (std::size_t slot : program.written) ++slots[slot]->storage->version;
+      for (std::size_t slot : program.written) slots[slot]->storage->note_write();
     }
   } raise_versions{*this, slots};
   const ThreadCount thread_count(threads);

@@ -21,13 +21,26 @@ struct OutOfMemory : std::bad_alloc {
 
 class Watch;
 
+// A clock that ticks after each forward of a user's own, and so orders writes against those.
+inline std::atomic<std::uint64_t> current_moment{1};
+// While this thread runs a user's backward, the moment of its forward. Else 0.
+inline thread_local std::uint64_t guarded_moment = 0;
+
 struct Storage {
+  const std::uint64_t made_at = current_moment;
+  std::atomic<std::uint64_t> written_at{0};  // but for the writes of a user's backward
   std::atomic<std::uint64_t> version{0};
   std::atomic<int> loans{0};  // while others hold the memory, the version says nothing
   std::atomic<std::uint64_t> past_loans{0};
   std::list<Watch*> watches;
   void* allocation = nullptr;
   std::function<void()> release;  // for memory that is not ours
+
+  void note_write() {
+    ++version;
+    if (!guarded_moment) written_at.store(current_moment, std::memory_order_relaxed);
+  }
+  bool is_stale() const { return made_at < guarded_moment && guarded_moment <= written_at; }
 
   ~Storage();
 };

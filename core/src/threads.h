@@ -6,13 +6,18 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <atomic>
+#include <future>
 
 #include "storage.h"
 
 namespace addback {
 
 inline std::atomic<int> default_threads{1};
+
+// OpenMP never grants more than OMP_THREAD_LIMIT.
+inline void set_default_threads(int threads) { default_threads = std::min(threads, omp_get_thread_limit()); }
 
 // OpenMP ends the process if it cannot start a thread. So where address space is limited, the
 // calling thread's team is started here, after a trial of the room for its stacks.
@@ -52,5 +57,28 @@ class ThreadCount {
   int before_;
   bool changed_;
 };
+
+// Runs `body` where its parallel regions get all of `threads`. OpenMP would grant fewer under
+// OMP_DYNAMIC or OMP_MAX_ACTIVE_LEVELS=0, and inside another library's region.
+template <class Body>
+void with_full_team(int threads, const Body& body) {
+  auto run = [&] {
+    struct Settings {
+      const int dynamic = omp_get_dynamic(), levels = omp_get_max_active_levels();
+      Settings() {
+        if (dynamic) omp_set_dynamic(0);
+        if (!levels) omp_set_max_active_levels(1);
+      }
+      ~Settings() {
+        if (dynamic) omp_set_dynamic(dynamic);
+        if (!levels) omp_set_max_active_levels(0);
+      }
+    } const settings;
+    const ThreadCount thread_count(threads);
+    body();
+  };
+  if (threads > 1 && omp_in_parallel()) return std::async(std::launch::async, run).get();  // a new thread is in no region
+  run();
+}
 
 }  // namespace addback

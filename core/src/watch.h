@@ -27,7 +27,8 @@ class Watch {
       if (watch->region_.overlaps(lent)) watch->remember_contents();
   }
 
-  bool has_changed() const { return region_.storage->version != version_ || (hash_ && *hash_ != hash()); }
+  bool has_changed() const { return region_.storage->version != version_ || was_written_outside(); }
+  bool was_written_outside() const { return region_.storage->version == version_ && hash_ && *hash_ != hash(); }
 
  private:
   std::list<Watch*>& watches() const { return region_.storage->watches; }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, TypeAlias
 
 from addback.core.errors import MXNetError
@@ -23,12 +23,15 @@ def backward(
     heads: Sequence[Handle], head_grads: Sequence[Handle | None], retain: bool, training: bool
 ) -> None:
     """Write or add the gradient of every leaf, under its request."""
-    records, leaves = _reachable(heads)
+    starts = list(map(tape.source_of, heads))
+    records, leaves = _reachable(heads, starts)
     wanted = [leaf for leaf in leaves if leaf.req is not OpReq.kNullOp]
     check_apart({f"variable {i}": (leaf.grad, leaf.req) for i, leaf in enumerate(wanted)})
     with tape.modes(recording=False, training=training):
         trace = Trace()
-        found = _propagate(trace, heads, head_grads, records, set(wanted))
+        found = _propagate(
+            trace, zip(heads, starts, head_grads), records, set(wanted), _has_gradient
+        )
         totals = [
             found.get(leaf) or Total(leaf.grad.shape, leaf.grad._spec.dtype) for leaf in wanted
         ]
@@ -48,7 +51,8 @@ def gradients(
     create_graph: bool,
 ) -> list[Any]:
     """The gradients of `variables` as new arrays. Their `grad` buffers are left alone."""
-    records, leaves = _reachable(heads)
+    starts = list(map(tape.source_of, heads))
+    records, leaves = _reachable(heads, starts)
     origins = [tape.origin_of(variable) for variable in variables]
     known = {*records, *leaves}
     for position, origin in enumerate(origins):
@@ -58,7 +62,9 @@ def gradients(
             )
     with tape.modes(recording=create_graph, training=training):
         trace = Trace()
-        found = _propagate(trace, heads, head_grads, records, set(origins))
+        found = _propagate(
+            trace, zip(heads, starts, head_grads), records, set(origins), origins.__contains__
+        )
         results = [
             trace.apply(COPY, [found[origin]])[0]
             if origin in found
@@ -71,10 +77,15 @@ def gradients(
     return [result.array for result in results]
 
 
-def _reachable(heads: Sequence[Handle]) -> tuple[list[Record], list[Leaf]]:
+def _has_gradient(origin: Origin | None) -> bool:
+    return isinstance(origin, Leaf) and origin.req is not OpReq.kNullOp
+
+
+def _reachable(
+    heads: Sequence[Handle], starts: Sequence[Origin | None]
+) -> tuple[list[Record], list[Leaf]]:
     """The records behind `heads`, each after those that it reads, and the leaves."""
-    origins = [tape.origin_of(head) for head in heads]
-    if all(origin is None for origin in origins):
+    if not any(starts):
         raise MXNetError(
             "nothing to differentiate: compute the array inside autograd.record(), from arrays "
             "with attach_grad(), and pass retain_graph=True to run backward twice"
@@ -82,7 +93,7 @@ def _reachable(heads: Sequence[Handle]) -> tuple[list[Record], list[Leaf]]:
     records: list[Record] = []
     leaves: dict[Leaf, None] = {}
     seen: set[Record] = set()
-    stack: list[Origin | Record | None] = [head._origin for head in heads]
+    stack: list[Origin | Record | None] = [x or head._origin for x, head in zip(starts, heads)]
     while stack:
         item = stack.pop()
         if isinstance(item, Record):
@@ -102,10 +113,10 @@ def _reachable(heads: Sequence[Handle]) -> tuple[list[Record], list[Leaf]]:
 
 def _propagate(
     trace: Trace,
-    heads: Sequence[Handle],
-    head_grads: Sequence[Handle | None],
+    heads: Iterable[tuple[Handle, Origin | None, Handle | None]],  # with its source and gradient
     records: Sequence[Record],
     wanted: Collection[Origin | None],
+    would_miss: Callable[[Origin | None], bool],  # a gradient that cannot reach it
 ) -> dict[Origin | None, Total]:
     """Trace every rule on the way from the heads to `wanted`. Nothing is computed yet."""
     F = Namespace(trace.apply)
@@ -121,11 +132,11 @@ def _propagate(
             found[origin] = Total(grad.shape, grad.dtype)
         trace.add(found[origin], grad)
 
-    for head, grad in zip(heads, head_grads, strict=True):
+    for head, start, grad in heads:
         if grad is None:
-            contribute(tape.origin_of(head), F._full(shape=head.shape, dtype=head.dtype, value=1))
+            contribute(start, F._full(shape=head.shape, dtype=head.dtype, value=1))
         elif isinstance(grad, Handle) and (grad.shape, grad.dtype) == (head.shape, head.dtype):
-            contribute(tape.origin_of(head), Promise.of(grad))
+            contribute(start, Promise.of(grad))
         else:
             given = grad._spec if isinstance(grad, Handle) else type(grad).__name__
             raise MXNetError(f"a head gradient is {given}, expected an NDArray of {head._spec}")
@@ -145,8 +156,9 @@ def _propagate(
             if x.was_overwritten and isinstance(x.origin, Produced):
                 raise overwritten(f"the output of {x.origin.record.op.name}", "before it was used")
             contribute(x.origin, term)
-    for origin in unseen & found.keys():
-        trace.apply(_CheckNothingLost(unseen=origin, wanted=wanted), [found[origin]])
+    for origin, total in found.items():
+        if isinstance(origin, Unseen):
+            trace.apply(_CheckNothingLost(unseen=origin, would_miss=would_miss), [total])
     return found
 
 
@@ -160,10 +172,10 @@ def _promised(record: Record, operand: Operand, origin: Origin | None) -> Promis
 
 
 class _CheckNothingLost(OnArrays):
-    """Refuses a gradient that would have to reach `wanted` through a write to another view."""
+    """Refuses a gradient that would have to pass through a write to another view."""
 
     unseen: Unseen
-    wanted: Collection[Origin | None]
+    would_miss: Callable[[Origin | None], bool]
 
     name = "backward"
     outputs = ()
@@ -180,7 +192,7 @@ class _CheckNothingLost(OnArrays):
         seen: set[Record] = set()
         while stack:
             origin = stack.pop()
-            if origin in self.wanted:
+            if self.would_miss(origin):
                 raise MXNetError(
                     "a recorded call wrote to an array through one view, and another read it "
                     "through another, which autograd cannot follow; write a[i] = x and not "

@@ -9,8 +9,8 @@ from addback.core import _native
 from addback.core.requests import OpReq
 from addback.core.types import FLOAT16
 from addback.ndarray.autograd.deferred import Deferred, OnArrays, Promise, Total
-from addback.ndarray.autograd.recording import ADD, run_recorded
-from addback.ndarray.autograd.tape import state
+from addback.ndarray.autograd.recording import run_recorded
+from addback.ndarray.autograd.tape import ADD, state
 from addback.ndarray.handle import COPY, Handle
 from addback.ops.lowering.cache import DROPPED, NEW, Fate, run
 

@@ -9,13 +9,10 @@ from addback.core.errors import MXNetError
 from addback.core.requests import OpReq
 from addback.ndarray.autograd import tape
 from addback.ndarray.handle import COPY, Handle
-from addback.ops.definitions.elementwise.arithmetic import ElemwiseAdd
 from addback.ops.lowering.cache import run
 from addback.ops.operator import Op
 
 A = TypeVar("A", bound=Handle)
-
-ADD = ElemwiseAdd()
 
 
 def run_recorded(
@@ -48,7 +45,7 @@ def _commit(
         raise MXNetError(f"out is {[y._spec for y in out]}, expected {[y._spec for y in results]}")
     for result, target, req in zip(results, out, reqs):
         if req is OpReq.kAddTo:
-            run_recorded(cls, ADD, (target, result), (target,))
+            run_recorded(cls, tape.ADD, (target, result), (target,))
         elif req is not OpReq.kNullOp:
             run_recorded(cls, COPY, (result,), (target,))
     return list(out)

@@ -5,44 +5,46 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from typing import Any, NamedTuple
 
 from addback.core import _native
 from addback.core.errors import MXNetError
 from addback.core.requests import OpReq
-from addback.ndarray.autograd.view_writes import ViewWrites, Write
 from addback.ndarray.handle import Handle
+from addback.ndarray.view_writes import Write
+from addback.ops.definitions.elementwise.arithmetic import ElemwiseAdd
 from addback.ops.operator import Op
 
 
 class _State(threading.local):
     recording = False
     training = False
-    writes: ViewWrites | None = None  # of the outermost `record` block
 
 
 state = _State()
+_serials = count()  # orders leaves and records in time
+
+ADD = ElemwiseAdd()
 
 
 @contextmanager
 def modes(recording: bool | None = None, training: bool | None = None) -> Iterator[None]:
     """Set this thread's modes inside the block. None leaves one as it is."""
-    before = state.recording, state.training, state.writes
-    if recording and state.writes is None:
-        state.writes = ViewWrites()
+    before = state.recording, state.training
     state.recording = before[0] if recording is None else recording
     state.training = before[1] if training is None else training
     try:
         yield
     finally:
-        state.recording, state.training, state.writes = before
+        state.recording, state.training = before
 
 
 class Leaf:
     """An array whose gradient was asked for."""
 
     def __init__(self, grad: Any, req: OpReq) -> None:
-        self.grad, self.req = grad, req
+        self.grad, self.req, self.serial = grad, req, next(_serials)
 
 
 class Unseen(Leaf):
@@ -67,6 +69,7 @@ class Record:
 
     def __init__(self, op: Op, inputs: Sequence[Operand], results: Sequence[Operand]) -> None:
         self.op, self.inputs, self.results = op, inputs, results
+        self.serial = next(_serials)
         self.is_tracked: bool = any(_is_tracked(x.origin) for x in inputs)
 
 
@@ -85,7 +88,7 @@ def alias(array: Handle) -> Any:
 
 
 def save(arrays: Sequence[Handle]) -> list[Operand]:
-    return [_saved(array, origin_of(array) or _unseen(array)) for array in arrays]
+    return [_saved(array, source_of(array)) for array in arrays]
 
 
 def _saved(array: Handle, origin: Leaf | Produced | None) -> Operand:
@@ -94,16 +97,40 @@ def _saved(array: Handle, origin: Leaf | Produced | None) -> Operand:
     return Operand(alias(array), _native.Watch(array), origin, was_overwritten)
 
 
-def _unseen(array: Handle) -> Unseen | None:
-    writes = state.writes.within(array) if state.writes and not array._is_detached else []
-    return Unseen(writes) if writes else None
+def source_of(array: Handle) -> Leaf | Produced | None:
+    """Where its gradient goes: to its origin, and to what was written later through other views."""
+    origin = origin_of(array)
+    if array._view_writes is None or array._is_detached:
+        return origin
+    known = origin.record if isinstance(origin, Produced) else origin
+    writes = [
+        write
+        for write in array._view_writes.within(array)
+        if _is_live(write.origin.record)
+        and (not known or write.origin.record.serial > known.serial)
+    ]
+    if not writes:
+        return origin
+    if origin is None:
+        return Unseen(writes)
+    # An addition hands its gradient to both operands.
+    both = [_saved(array, origin), _saved(array, Unseen(writes))]
+    return Produced(Record(ADD, both, [_saved(array, None)]), 0)
+
+
+def _is_live(record: Record) -> bool:
+    """False once backward has freed it, or all that it read."""
+    origins = (x.origin for x in record.inputs)
+    return any(isinstance(x, Leaf) or (x and x.record.results) for x in origins)
 
 
 def note_written(targets: Sequence[Handle]) -> None:
     """After a recorded call has written to arrays that may have other views."""
     for target in targets:
-        if state.writes and (origin := origin_of(target)):
-            state.writes.add(target, origin)
+        if target._view_writes is not None:
+            target._view_writes.forget(target)
+            if origin := origin_of(target):
+                target._view_writes.add(target, origin)
 
 
 def append(op: Op, inputs: Sequence[Operand], results: Sequence[Handle]) -> None:
@@ -115,8 +142,10 @@ def append(op: Op, inputs: Sequence[Operand], results: Sequence[Handle]) -> None
 
 
 def record(op: Op, inputs: Sequence[Handle], outputs: Sequence[Handle], is_view: bool) -> None:
-    """Record outputs that were made without running `op`. A view has read no element yet."""
-    append(op, [_saved(x, origin_of(x)) for x in inputs] if is_view else save(inputs), outputs)
+    """Record outputs that were made without running `op`."""
+    # A view of an array that is not on the tape finds the writes to its elements when it is read.
+    if not is_view or origin_of(inputs[0]):
+        append(op, save(inputs), outputs)
 
 
 def overwritten(what: str, when: str = "and backward needs it") -> MXNetError:

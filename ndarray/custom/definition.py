@@ -25,6 +25,7 @@ class Definition:
     def __init__(self, op_type: str, cls: Callable[..., Any], options: Mapping[str, str]) -> None:
         self._op_type, self._cls, self._options = op_type, cls, options
         self._prop = cls(**options)
+        self.moment = 0  # of its latest forward
         self._made: tuple[Any, list[Spec]] | None = None
         self.arguments: tuple[str, ...] = tuple(self._prop.list_arguments())
         self.outputs: tuple[str, ...] = tuple(self._prop.list_outputs())

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from addback.core._native import Watch
+from addback.core._native import Watch, next_moment
 from addback.core.errors import MXNetError
 from addback.core.types import DType, Shape
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd import tape
 from addback.ndarray.autograd.deferred import OnArrays
+from addback.ndarray.custom.guard import reading_as_of
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 
@@ -47,8 +48,13 @@ class Function:
         # An output may be an input itself, whose place on the tape must stay.
         outputs = [tape.alias(y) for y in _arrays(returned, f"the results of {name}.forward")]
         left = [value for key, value in vars(self).items() if value is not before.get(key)]
-        kept = [Watch(array) for array in _arrays_within(left)]
-        call = _RecordedFunction(function=self, counts=(len(inputs), len(outputs)), kept=kept)
+        call = _RecordedFunction(
+            function=self,
+            counts=(len(inputs), len(outputs)),
+            kept=list(map(Watch, _arrays_within(left))),
+            held=list(map(Watch, _arrays_within(before.values()))),
+            moment=next_moment(),
+        )
         tape.append(call, saved, outputs)
         return outputs[0] if isinstance(returned, NDArray) else tuple(outputs)
 
@@ -59,6 +65,8 @@ class _RecordedFunction(Op):
     function: Function
     counts: tuple[int, int]  # of inputs and of outputs
     kept: list[Watch]  # on the arrays that forward left in the function
+    held: list[Watch]  # on those that were there before, for writes through NumPy or DLPack
+    moment: int
 
     name = "autograd.Function"
 
@@ -103,18 +111,21 @@ class _FunctionBackward(OnArrays):
         return list(self.dtypes)
 
     def run(self, *grads: NDArray) -> list[NDArray]:
-        if any(watch.has_changed() for watch in self.forward.kept):
+        kept, held = self.forward.kept, self.forward.held
+        if any(x.has_changed() for x in kept) or any(x.was_written_outside() for x in held):
             raise tape.overwritten(
                 f"an array that was saved for {self.name}", "and it may be needed"
             )
         # Copies, because other branches may share a gradient that the user's code changes.
-        returned = self.forward.function.backward(*(grad.copy() for grad in grads))
-        found = _arrays(returned, f"the results of {self.name}")
+        copies = [grad.copy() for grad in grads]
+        with reading_as_of(self.forward.moment, self.name):
+            returned = self.forward.function.backward(*copies)
+            found = [grad.copy() for grad in _arrays(returned, "its results")]
         have = [f"{x._spec.dtype}{x.shape}" for x in found]
         want = [f"{dtype}{shape}" for dtype, shape in zip(self.dtypes, self.shapes)]
         if have != want:
             raise MXNetError(f"{self.name} returned {have}, but the inputs are {want}")
-        return [grad.copy() for grad in found]
+        return found
 
 
 def _arrays_within(values: Iterable[Any]) -> Iterator[NDArray]:

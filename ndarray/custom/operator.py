@@ -6,7 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
 from typing import Any, ClassVar, Self
 
-from addback.core._native import address
+import numpy as np
+
+from addback.core._native import address, next_moment
 from addback.core.errors import MXNetError
 from addback.core.forking import cached_property
 from addback.core.spec import Spec
@@ -15,6 +17,7 @@ from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import modes
 from addback.ndarray.creation import array
 from addback.ndarray.custom.definition import Definition
+from addback.ndarray.custom.guard import reading_as_of
 from addback.ops.attributes import is_unread
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
@@ -59,6 +62,10 @@ class Custom(Op):
     def output_names(self) -> tuple[str, ...]:
         return self.definition.outputs
 
+    def hidden_names(self) -> tuple[str, ...]:
+        """The states as forward leaves them, by which backward notices a later change."""
+        return tuple(f"{name} after forward" for name in self.auxiliary)
+
     def updated_names(self) -> tuple[str, ...]:
         return self.auxiliary
 
@@ -66,19 +73,19 @@ class Custom(Op):
         return self.definition.shapes(shapes)[0] if shapes and shapes[0] is not None else {}
 
     def infer_shape(self, *shapes: Shape) -> list[Shape]:
-        return self._decided("shape", self.definition.shapes(shapes)[1])
+        return self._decided("shape", self.definition.shapes(shapes)[1], shapes)
 
     def expected_dtypes(self, dtypes: Sequence[DType | None]) -> Mapping[str, DType]:
         return self.definition.dtypes(dtypes)[0] if dtypes and dtypes[0] is not None else {}
 
     def infer_dtype(self, *dtypes: DType) -> list[DType]:
-        return self._decided("type", self.definition.dtypes(dtypes)[1])
+        return self._decided("type", self.definition.dtypes(dtypes)[1], dtypes)
 
-    def _decided(self, what: str, found: list[Any]) -> list[Any]:
+    def _decided(self, what: str, found: list[Any], inputs: Sequence[Any]) -> list[Any]:
         for name, value in zip(self.output_names(), found):
             if value is None:
                 raise MXNetError(f"infer_{what} of {self.op_type!r} leaves {name} unknown")
-        return found
+        return [*found, *inputs[len(self.definition.arguments) :]]
 
     def reference(self, *values: Array) -> list[Array]:
         operator, specs = self.definition.operator(self, [Spec(x.shape, x.dtype) for x in values])
@@ -94,7 +101,8 @@ class Custom(Op):
                 aux=given[count:],
             )
             _take_replacements(outputs, out_data)
-        return [y.asnumpy() for y in outputs + given[count:]]
+        self.definition.moment = next_moment()
+        return [y.asnumpy() for y in outputs + given[count:] * 2]
 
     def gradient(
         self,
@@ -136,7 +144,7 @@ class CustomBackward(Op):
     def input_names(self) -> tuple[str, ...]:
         heads = (f"out_grad[{i}]" for i in self.heads)
         outputs = (f"out_data[{i}]" for i in range(len(self.forward.output_names())))
-        return (*heads, *outputs, *self.forward.input_names())
+        return (*heads, *outputs, *self.forward.hidden_names(), *self.forward.input_names())
 
     def output_names(self) -> tuple[str, ...]:
         return self.forward.definition.arguments
@@ -145,20 +153,33 @@ class CustomBackward(Op):
         return self.auxiliary
 
     def result_shapes(self, shapes: Sequence[Shape]) -> list[Shape]:
-        return self._grouped(shapes)[2]
+        return self._grouped(shapes)[3]
 
     def result_dtypes(self, dtypes: Sequence[DType]) -> list[DType]:
-        return self._grouped(dtypes)[2]
+        return self._grouped(dtypes)[3]
 
     def _grouped(self, items: Sequence[Any]) -> list[list[Any]]:
-        """What belongs to the head gradients, the outputs, the arguments and the states."""
+        """Of the head gradients, outputs, states after forward, arguments and states."""
         rest, definition = iter(items), self.forward.definition
-        groups = self.heads, definition.outputs, definition.arguments, definition.states
+        states = definition.states
+        groups = self.heads, definition.outputs, states, definition.arguments, states
         return [[next(rest) for _ in group] for group in groups]
 
     def reference(self, *values: Array) -> list[Array]:
-        with modes(recording=False, training=self.forward.training):
-            heads, out_data, in_data, aux = self._grouped(_copies(values))
+        heads, outputs, left, arguments, states = self._grouped(values)
+        results = self._run(heads, outputs, arguments, states)
+        if _differ(left, states):  # a second forward may have counted, which does no harm
+            as_left = self._run(heads, outputs, arguments, left)
+            if _differ(as_left[: len(arguments)], results):
+                raise MXNetError(
+                    "its gradient depends on an auxiliary state that was overwritten after forward"
+                )
+        return results
+
+    def _run(self, *groups: Sequence[Array]) -> list[Array]:
+        guard = reading_as_of(self.forward.definition.moment, repr(self.forward.op_type))
+        with modes(recording=False, training=self.forward.training), guard:
+            heads, out_data, in_data, aux = map(_copies, groups)
             specs = [x._spec for x in in_data + aux]
             operator, _ = self.forward.definition.operator(self.forward, specs)
             grads = [NDArray._zeros(x._spec) for x in in_data]
@@ -174,6 +195,10 @@ class CustomBackward(Op):
             )
             _take_replacements(compress(grads, self.needed), compress(in_grad, self.needed))
         return [x.asnumpy() for x in grads + aux]
+
+
+def _differ(some: Sequence[Array], others: Sequence[Array]) -> bool:
+    return not all(np.array_equal(x, y, equal_nan=True) for x, y in zip(some, others))
 
 
 def _copies(values: Sequence[Array]) -> list[NDArray]:

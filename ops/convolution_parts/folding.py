@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from functools import partial
 
 from addback.core import _native
 from addback.core.spec import Spec
@@ -63,6 +64,14 @@ class FoldedInputs:
 
         sources = [self._weight, *self._norm]
         return self._builder.derive((name, self._norm_key), sources, spec, recipe)
+
+    def unpacked(self) -> dict[str, Tensor | None]:
+        """The weights in the default layout, and what BatchNorm multiplies each filter by."""
+        name, fold = ("factors", self._norm_key), partial(self._fold, "fold_factors")
+        factors = (
+            self._builder.derive(name, self._norm, self._channel, fold) if self._norm else None
+        )
+        return {"unpacked": in_default_layout(self._builder, self._weight), "factors": factors}
 
     def bias(self) -> Tensor | None:
         if not self._norm:

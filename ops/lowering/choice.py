@@ -20,7 +20,7 @@ from addback.ops.lowering.kernel import (
     require,
     subject,
 )
-from addback.ops.lowering.transfer import ONEDNN_MAX_SIZE
+from addback.ops.lowering.transfer import ONEDNN_MAX_BYTES
 
 LIBRARIES = ("native", "onednn", "numpy")  # the default priority, fastest first
 
@@ -60,7 +60,7 @@ def _build(key: KernelKey, factory: Factory, call: Call) -> Kernel:
     for spec in (*call.inputs, *call.outputs):
         require(key.dtype is None or spec.dtype == key.dtype, f"no kernel for {spec.dtype}")
         require(spec.size, "an array is empty")
-        require(key.library != "onednn" or spec.size <= ONEDNN_MAX_SIZE, "an array is too large")
+        require(key.library != "onednn" or spec.nbytes <= ONEDNN_MAX_BYTES, "an array is too large")
     return factory(subject(call.op)[0], call)
 
 

@@ -19,7 +19,9 @@ from addback.core.tags import DEFAULT
 from addback.core.types import FLOAT32, FLOAT64, Array
 from addback.ops.lowering.builder import Builder, Label
 
-ONEDNN_MAX_SIZE = 2**31 - 1  # it narrows sizes to int in places
+# 3.2 keeps byte offsets in 32 bits in places, as its later fixes for pooling, weight gradients and
+# reorders show. Half of that range leaves room for the padding of its own buffers.
+ONEDNN_MAX_BYTES = 2**30
 
 
 def transformed(builder: Builder, source: Tensor, spec: Spec) -> Tensor:
@@ -107,7 +109,7 @@ def reorder_routine(source: object, target: object, adds: bool) -> _native.Routi
 def _suits_onednn(*specs: Spec) -> bool:
     if any(isinstance(spec.layout, Opaque) for spec in specs):
         return any(spec.is_plain for spec in specs)
-    return all(s.dtype == FLOAT32 and s.tag and s.nbytes // 4 <= ONEDNN_MAX_SIZE for s in specs)
+    return all(s.dtype == FLOAT32 and s.tag and s.nbytes <= ONEDNN_MAX_BYTES for s in specs)
 
 
 def _descs(*specs: Spec) -> list[object]:

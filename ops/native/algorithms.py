@@ -46,11 +46,18 @@ class Algorithm(NamedTuple):
         }
 
     def convolve(
-        self, sweep: Sweep, limits: dict[str, float], adds: bool, **operands: Tensor | None
+        self,
+        sweep: Sweep,
+        packing: Packing,
+        limits: dict[str, float],
+        adds: bool,
+        **operands: Tensor | None,
     ) -> tuple[_native.Routine, Tensors, Tensors]:
         parameters = self.parameters(sweep) | limits | {"adds": adds}
         if self.name == "depthwise":  # it has no scratch memory to lay out for each thread
             del parameters["threads"]
+        if self.tile:  # for the tiles that it computes directly
+            parameters["view"] = packing.view()
         return _native.kernel(self.name, parameters, **operands)
 
     def packing(self, sweep: Sweep, weight: Shape, backward: bool) -> Packing:
@@ -81,9 +88,11 @@ class Packing(NamedTuple):
             return Spec(((self.tile + 2) ** 2, (-(-matrix // 16) | 1) * 16))
         return Spec((len(self.taps), matrix))
 
+    def view(self) -> dict[str, Any]:
+        return {name: x for name, x in self._asdict().items() if name not in ("whole", "tile")}
+
     def emit(self, builder: Builder, weights: Tensor, factors: Tensor | None, out: Tensor) -> None:
-        parameters = self._asdict()
-        del parameters["whole" if self.tile else "tile"]
+        parameters = self.view() | ({"tile": self.tile} if self.tile else {"whole": self.whole})
         name = "winograd_pack" if self.tile else "pack"
         step = _native.kernel(name, parameters, weights=weights, factors=factors, out=out)
         builder.helper(*step, "weights", "reorder")

@@ -10,10 +10,10 @@ from addback.core import _native
 from addback.core.steps import Tensor
 from addback.ops.convolution_parts.folding import FoldedInputs, as_fused, fused_kernel
 from addback.ops.convolution_parts.transposed import register_deconvolution
+from addback.ops.convolution_parts.weight_gradient import weight_gradient
 from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.definitions.nn.fused import FusedConvolution
 from addback.ops.lowering.builder import Builder
-from addback.ops.lowering.channel_sums import sum_channels
 from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel
 from addback.ops.lowering.layouts import channels_last, plain
@@ -38,6 +38,7 @@ def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
         folded = FoldedInputs(builder, op, inputs)
         step = algorithm.convolve(
             sweep,
+            packing,
             op.limits,
             adds[0],
             data=folded.data,
@@ -46,6 +47,7 @@ def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
             residual=folded.residual,
             slope=folded.slopes(),
             out=outputs[0],
+            **(folded.unpacked() if algorithm.tile else {}),
         )
         builder.run(*step)
 
@@ -68,7 +70,9 @@ def backward_data(op: Convolution, call: Call) -> Kernel:
             packed = builder.derive(packing, inputs[1:], packing.spec(), partial(_repack, packing))
             flops = op.flops(data.shape) * len(packing.taps) // math.prod(op.kernel)
             operands = {"data": inputs[0], "weights": packed, "out": outputs[0]}
-            builder.run(*algorithm.convolve(sweep, _NO_LIMITS, adds[0], **operands), flops=flops)
+            operands |= {"unpacked": inputs[1]} if algorithm.tile else {}
+            step = algorithm.convolve(sweep, packing, _NO_LIMITS, adds[0], **operands)
+            builder.run(*step, flops=flops)
 
     return Kernel(
         [grad, weight], [channels_last(data)], emit, accumulates={0}, detail=algorithm.detail
@@ -77,22 +81,10 @@ def backward_data(op: Convolution, call: Call) -> Kernel:
 
 @kernel("native", Convolution, method="backward_weights")
 def backward_weights(op: Convolution, call: Call) -> Kernel:
-    grad, data = map(channels_last, call.inputs)
-    algorithm = choose_algorithm(op, data.shape, call)
-    name = f"{algorithm.name}_weights"
-    parameters = algorithm.parameters(forward_sweep(op.window, data.shape, grad.shape))
-
-    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
-        if call.wanted[0]:
-            operands = {"grad": inputs[0], "data": inputs[1], "out": outputs[0]}
-            step = _native.kernel(name, parameters | {"adds": adds[0]}, **operands)
-            builder.run(*step, flops=op.flops(data.shape))
-        if any(call.wanted[1:]):
-            sum_channels(builder, inputs[0], outputs[-1], adds[-1])
-
-    gives = [spec if wanted else None for spec, wanted in zip(call.outputs, call.wanted)]
-    takes = [grad, data if call.wanted[0] else None]
-    return Kernel(takes, gives, emit, accumulates={0, 1}, detail=algorithm.detail)
+    grad, data = (spec.shape for spec in call.inputs)
+    algorithm = choose_algorithm(op, data, call)
+    parameters = algorithm.parameters(forward_sweep(op.window, data, grad))
+    return weight_gradient(op, call, f"{algorithm.name}_weights", parameters, algorithm.detail)
 
 
 register_deconvolution("native", forward, backward_data, backward_weights)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from addback.core._native import dnnl
@@ -11,9 +11,9 @@ from addback.core.steps import Tensor
 from addback.core.types import Shape
 from addback.ops.convolution_parts.folding import FoldedInputs, as_fused, fused_kernel
 from addback.ops.convolution_parts.transposed import register_deconvolution
-from addback.ops.definitions.elementwise.unary import Clip
+from addback.ops.convolution_parts.weight_gradient import any_weight_gradient
 from addback.ops.definitions.nn.convolution import Convolution
-from addback.ops.definitions.nn.fused import FusedConvolution, has_slopes
+from addback.ops.definitions.nn.fused import FusedConvolution
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel
@@ -27,10 +27,11 @@ from addback.ops.onednn.primitive import chosen, no_desc, primitive, window_of
 class _Geometry:
     """The specs and memory descs that a convolution shares with its gradients."""
 
-    def __init__(
-        self, op: Convolution, data: Shape, layout: Callable[[Spec], Spec] = channels_last
-    ) -> None:
-        self.data, self.output = layout(Spec(data)), layout(Spec(op.infer_shape(data)))
+    def __init__(self, op: Convolution, data: Shape) -> None:
+        self.data, self.output = (
+            channels_last(Spec(data)),
+            channels_last(Spec(op.infer_shape(data))),
+        )
         self.weight = Spec(op.parameter_shapes(data)["weight"])
         self.bias = None if op.no_bias else Spec((op.num_filter,))
         filters, *rest = self.weight.shape
@@ -72,12 +73,7 @@ def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
     )
 
     def descriptor_for(weight: Any, adds: bool) -> Any:
-        post = post_ops(adds or op.adds_residual)
-        if isinstance(op.activation, Clip):
-            post.eltwise(dnnl.Algorithm.eltwise_clip, op.activation.a_min, op.activation.a_max)
-        elif op.activation and not has_slopes(op.activation):
-            post.eltwise(dnnl.Algorithm.eltwise_relu, 0, 0)
-        return geometry.forward(False, weight, post)
+        return geometry.forward(False, weight, post_ops(adds or op.adds_residual))
 
     descriptor = descriptor_for(geometry.any_weight, False)
 
@@ -97,6 +93,8 @@ def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
                 [dnnl.SRC, dnnl.WEIGHTS, dnnl.DST]
             )
             builder.run(prelu, [sums, slopes], outputs, detail="slopes", flops=0)
+        elif op.activation:
+            faults.clamp_after(builder, sums, op.limits)
 
     # The one sum post-op comes before the activation, and may be taken by the residual.
     accumulates = () if op.activation or op.adds_residual else (0,)
@@ -119,7 +117,9 @@ def backward_data(op: Convolution, call: Call) -> Kernel:
 @kernel("onednn", Convolution, method="backward_weights")
 def backward_weights(op: Convolution, call: Call) -> Kernel:
     data = call.inputs[1].shape
-    geometry = _Geometry(op, data, faults.weight_gradient_layout(op, data))
+    if faults.has_wrong_weight_gradient(op, data):
+        return any_weight_gradient(op, call)
+    geometry = _Geometry(op, data)
     descriptor = dnnl.convolution_backward_weights(
         geometry.hint(),
         geometry.src,

@@ -1,16 +1,19 @@
 """Where oneDNN is wrong or inexact, and what its kernels here do about it.
 
 Each entry starts with the version and the instruction sets on which the fault was seen. Its remedy
-applies everywhere, so that a plan does not depend on the machine. There are three kinds: decline
-the call, choose a layout that leads to another of oneDNN's kernels, or repair the result.
+applies everywhere, so that a plan does not depend on the machine. A remedy declines the call, leads
+it to another kernel by a layout, has a kernel of ours stand in, or repairs the result.
 
-ops/lowering/transfer.py holds the two limits that reorders need too: `ONEDNN_MAX_SIZE`, and that
-`post_ops` are not for backward primitives.
+Four remedies concern every primitive, reorders too, and so lie beneath this file:
+- ops/lowering/transfer.py: `ONEDNN_MAX_BYTES`, and that `post_ops` are not for backward primitives.
+- core/src/threads.h: `with_full_team`. 3.2, every instruction set: a primitive that gets fewer
+  threads than it was made for is wrong or hangs.
+- core/src/signals.h. Before 3.12, AVX2 and AVX-512: a signal during sgemm corrupts the heap.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 from addback.core import _native
@@ -39,6 +42,12 @@ def decline_activation(op: Nonlinearity) -> None:
     require(op.function != "softrelu", "its softrelu loses small results, and makes some negative")
 
 
+def clamp_after(builder: Builder, sums: Tensor, limits: Mapping[str, float]) -> None:
+    """3.2, SSE4.1 and AVX2: as post-ops too, ReLU and clip swallow NaN. So ours follows instead."""
+    parameters = {"size": sums.spec.size, **limits, "adds": False}
+    builder.helper(*_native.kernel("clip", parameters, x=sums, out=sums), "activation")
+
+
 def decline_leaky(op: LeakyReLU) -> None:
     """3.2, SSE4.1 and AVX2: with a slope of 0 it runs its ReLU."""
     require(op.act_type != "leaky" or op.slope, "its plain ReLU swallows NaN")
@@ -59,12 +68,31 @@ def decline_batch_norm_sums(op: BatchNorm, data: Shape) -> None:
     require(not op.has_long_sums(data), "its long sums lose digits")
 
 
-def weight_gradient_layout(op: Convolution, data: Shape) -> Arrange:
-    """3.2, AVX2: on several threads, the strided 1x1 kernel for channels-last gives wrong numbers
-    or hangs where the channels do not fill a vector. A multiple of 16 fills AVX-512's too.
+def has_wrong_weight_gradient(op: Convolution, data: Shape) -> bool:
+    """Our own kernel then stands in. Each condition is wider than what was seen.
+
+    3.2, AVX2: on several threads, the strided 1x1 kernel gives wrong numbers or hangs where the
+    channels do not fill a vector. A multiple of 16 fills AVX-512's too.
+
+    3.2, AVX-512: with a depth stride over a short, padded depth it is wrong, hangs or corrupts the
+    heap, also on one thread.
+
+    3.2 and 3.13, AVX-512: wrong with a width stride, a width padding of 15 to 28 and 29 to 55
+    output columns.
     """
-    is_faulty = max(op.kernel) == 1 < max(op.window.stride) and data[1] // op.num_group % 16
-    return plain if is_faulty else channels_last
+    stride, padding = op.window.stride, op.window.before
+    return (
+        (max(op.kernel) == 1 < max(stride) and data[1] // op.num_group % 16 != 0)
+        or (len(stride) == 3 and stride[0] > 1 and padding[0] > 0)
+        or (stride[-1] > 1 and padding[-1] >= 8)
+    )
+
+
+def misreads_transposed_batches(count: int, inner: int) -> bool:
+    """3.2.0, AVX-512: from an inner size of 2,048 it splits a transposed left operand's inner axis
+    among threads, which gives garbage for a batch. The operand is then transposed beforehand.
+    """
+    return count > 1 and inner >= 1024
 
 
 def lrn_gradient_layout(op: LRN) -> Arrange:

@@ -7,6 +7,7 @@ from typing import Any
 
 from addback.core import _native
 from addback.core._native import dnnl
+from addback.core.requests import OpReq
 from addback.core.spec import Spec
 from addback.ops.definitions.linalg.batched import BatchDot
 from addback.ops.definitions.linalg.dense import Dot, FullyConnected
@@ -14,7 +15,8 @@ from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel
 from addback.ops.lowering.layouts import plain
-from addback.ops.lowering.transfer import post_ops
+from addback.ops.lowering.transfer import post_ops, reorder_routine
+from addback.ops.onednn import faults
 from addback.ops.onednn.primitive import accumulating, no_desc
 
 
@@ -45,14 +47,24 @@ def batch_dot(op: BatchDot, call: Call) -> Kernel:
     lhs, output = call.inputs[0], call.outputs[0]
     (m, n), k = output.shape[-2:], lhs.shape[-2 if op.transpose_a else -1]
     count = output.size // (m * n)
-    left = dnnl.Desc((count, m, k), "acb" if op.transpose_a else "abc")
+    stored = dnnl.Desc((count, m, k), "acb" if op.transpose_a else "abc")
+    is_turned = op.transpose_a and faults.misreads_transposed_batches(count, k)
+    left = dnnl.Desc((count, m, k), "abc") if is_turned else stored
     right = dnnl.Desc((count, k, n), "acb" if op.transpose_b else "abc")
-    return accumulating(
+    inner = accumulating(
         lambda post: dnnl.matmul(left, right, no_desc(), dnnl.Desc((count, m, n), "abc"), post),
         dict(zip((dnnl.SRC, dnnl.WEIGHTS), map(plain, call.inputs))),
         {dnnl.DST: output},
         flops=2 * output.size * k,
     )
+
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
+        turned = builder.temporary(Spec((count, m, k)))
+        routine = reorder_routine(stored, left, adds=False)
+        builder.run(routine, inputs[:1], [turned], kind="reorder", reqs=(OpReq.kWriteTo,), flops=0)
+        inner.emit(builder, [turned, inputs[1]], outputs, adds)
+
+    return inner._replace(emit=emit) if is_turned else inner
 
 
 @kernel("onednn", FullyConnected)

@@ -168,98 +168,10 @@ class Direct : public Banded {
   Index block_, column_parts_ = 1;
 };
 
-// The weight gradient: the output's gradient, transposed, times the windows, over blocks of pixels.
-class DirectWeights : public Routine {
- public:
-  explicit DirectWeights(Given& given)
-      : sweep_(given), p_{given}, at_{given}, depth_(sweep_.taps * sweep_.channels),
-        groups_(ceil_div(sweep_.filters, kGroup)), panels_(ceil_div(depth_, kPanel)),
-        partials_{sweep_.filters, sweep_.channels, sweep_.taps, sweep_.channels, skewed(depth_)},
-        together_(sweep_.filters * depth_ > kCachedFloats || sweep_.pixels() < kBlock * p_.threads) {
-    crew_floats_ = groups_ * kGroupStride + panels_ * kPanelStride;
-    sums_at_ = p_.threads * partials_.filter_stride + (together_ ? 1 : p_.threads) * crew_floats_;
-    scratch_bytes = (sums_at_ + (together_ ? 1 : p_.threads) * partials_.size()) * sizeof(float);
-    table_bytes = bytes_of(sweep_.runs);
-  }
-
-  void run(const Frame& frame) const override {
-    float* scratch = static_cast<float*>(frame.scratch);
-    in_crews(p_.threads, together_, [&](Crew crew) {
-      float* window = scratch + omp_get_thread_num() * partials_.filter_stride;
-      float* left = scratch + p_.threads * partials_.filter_stride + crew.number * crew_floats_;
-      float* right = left + groups_ * kGroupStride;
-      float* sums = scratch + sums_at_ + crew.number * partials_.size();
-      const Range pixels = Range{0, sweep_.pixels()}.piece(crew.number, crew.count);
-      for_blocks(pixels, kBlock, [&](Range block) {
-        pack(frame, block.begin, crew.share(block.size()), window, left, right);
-        crew.sync();
-        const Range tasks = crew.share(groups_ * panels_);
-        for (Index task = tasks.begin; task < tasks.end; ++task) {
-          const Index group = task / panels_, panel = task % panels_;
-          multiply_group(left + group * kGroupStride, std::min<Index>(kGroup, sweep_.filters - group * kGroup),
-                         right + panel * kPanelStride, panel_width(depth_, panel * kPanel), block.size(),
-                         sums + group * kGroup * partials_.filter_stride + panel * kPanel,
-                         partials_.filter_stride, block.begin > pixels.begin);
-        }
-        crew.sync();
-      });
-      partials_.reduce(scratch + sums_at_, crew.count, frame[at_.out], p_.adds);
-    });
-  }
-
- private:
-  static constexpr Index kBlock = 128;
-  static constexpr Index kGroupStride = skewed(kBlock * kGroup), kPanelStride = skewed(kBlock * kPanel);
-
-  void pack(const Frame& frame, Index base, Range mine, float* window, float* left, float* right) const {
-    Pixel pixel = sweep_.pixel(base + mine.begin);
-    const Index filters = sweep_.filters, depth = depth_;
-    const float *grads = frame[at_.grad], *data = frame[at_.data];
-    for (Index i = mine.begin; i < mine.end; ++i, sweep_.advance(pixel)) {
-      const float* grad = grads + (base + i) * filters;
-      float* to = left + i * kGroup;
-      for (Index first = 0; first < filters; first += kGroup, to += kGroupStride)
-        copy_vectors(grad + first, std::min<Index>(kGroup, filters - first), to);
-      const float* elements = read_window(data, pixel, window);
-      to = right;
-      for (Index first = 0; first < depth; first += kPanel, to += kPanelStride)
-        copy_vectors(elements + first, std::min<Index>(kPanel, depth - first), to + i * panel_width(depth, first));
-    }
-  }
-
-  INLINE const float* read_window(const float* source, const Pixel& pixel, float* spare) const {
-    if (sweep_.runs.size() == 1) return sweep_.read(source, pixel, sweep_.runs[0], spare);
-    float* at = spare;
-    for (const Run& run : sweep_.runs) {
-      const float* found = sweep_.read(source, pixel, run, at);
-      if (found != at) std::copy_n(found, run.length * sweep_.channels, at);
-      at += run.length * sweep_.channels;
-    }
-    return spare;
-  }
-
-  // Fills the last vector with zeros.
-  static INLINE void copy_vectors(const float* from, Index count, float* to) {
-    UNROLL for (int v = 0; v < 4; ++v) {
-      if (count >= (v + 1) * kLanes) store(to + v * kLanes, load(from + v * kLanes));
-      else if (count > v * kLanes) store(to + v * kLanes, load(from + v * kLanes, Part{int(count) - v * kLanes}));
-    }
-  }
-
-  Sweep sweep_;
-  const WeightGradientParameters p_;
-  const WeightGradientOperands at_;
-  Index depth_, groups_, panels_;
-  Partials partials_;
-  bool together_;
-  Index crew_floats_, sums_at_;
-};
-
 }  // namespace
 
 RoutinePtr direct(const std::string& name, Given& given) {
   if (name == "direct") return std::make_shared<Direct>(given);
-  if (name == "direct_weights") return std::make_shared<DirectWeights>(given);
   return nullptr;
 }
 

@@ -46,6 +46,18 @@ struct WeightGradientOperands : Fields {
   Output NAMED(out);
 };
 
+// Calls body(this crew's part, whether it is the first) for spans of [0, count) that are summed apart,
+// which keeps the rounding error of a long sum small. Every thread of the team calls this.
+template <class Body>
+INLINE void for_spans(Index count, Index block, const Crew& crew, Body body) {
+  for_blocks({0, count}, 256 * block * crew.count, [&](Range span) {
+    if (span.begin > 0) {
+#pragma omp barrier
+    }
+    body(span.piece(crew.number, crew.count), span.begin == 0);
+  });
+}
+
 // Sums of a weight gradient as [filter][tap][channel], one set for each crew.
 struct Partials {
   Index filters, channels, taps;

@@ -87,7 +87,10 @@ class BaseModule:
         raise NotImplementedError
 
     def get_params(self) -> tuple[Params, Params]:
-        """Copies of the parameters and of the auxiliary states, by name."""
+        """Copies of the parameters and of the auxiliary states, by name.
+
+        What is written into one reaches the module, until its next `update` or `set_params`.
+        """
         raise NotImplementedError
 
     def init_params(

@@ -11,6 +11,7 @@ from addback.core import settings
 from addback.core.errors import MXNetError
 from addback.core.requests import OpReq
 from addback.executor.blueprint import Blueprint
+from addback.executor.bound_arrays import rounded_integer
 from addback.executor.executor import Executor, Owner
 from addback.executor.function import STEP_BYTES, Conditions
 from addback.executor.nodes.propagation import listing
@@ -85,6 +86,9 @@ class ExecutorGroup:
         else:
             labels = []
         self._select(network, data, labels)
+        if wider := self._exact_dtypes(data + labels, inputs):
+            data, labels = ([wider.get(x.name, x) for x in descs] for descs in (data, labels))
+            self._select(network, data, labels, binds_anew=True)
         self.data, self.labels = data, labels or self.labels
         self._absent_labels = [name for name in network.label_arguments if name not in inputs]
         args = self.current.arg_dict
@@ -117,10 +121,29 @@ class ExecutorGroup:
         for executor, _ in self._recent.values():
             monitor.install(executor)
 
-    def _select(self, network: Network, data: list[DataDesc], labels: list[DataDesc]) -> None:
+    def _exact_dtypes(
+        self, descs: Sequence[DataDesc], inputs: Mapping[str, Any]
+    ) -> dict[str, DataDesc]:
+        """The inputs whose ids the bound dtype would round, and that the graph takes in any."""
+        args = self.current.arg_dict
+        return {
+            x.name: DataDesc(x.name, x.shape, "int64", x.layout)
+            for x in descs
+            if x.name in args
+            and rounded_integer(inputs[x.name], args[x.name]._spec.dtype) is not None
+            and x.name in self.current._typed.index_variables
+        }
+
+    def _select(
+        self,
+        network: Network,
+        data: list[DataDesc],
+        labels: list[DataDesc],
+        binds_anew: bool = False,
+    ) -> None:
         """Make `current` fit these inputs. A failure changes nothing."""
         key, before = _key(network, data), self.current
-        executor, _ = self._recent.get(key, (None, 0))
+        executor, _ = (None, 0) if binds_anew else self._recent.get(key, (None, 0))
         args = executor.arg_dict if executor else {}
         if executor is None or any(args[x.name].shape != x.shape for x in labels if x.name in args):
             executor = self._bind(network, data + labels, before.arg_dict)

@@ -29,6 +29,7 @@ from addback.module.inputs import described
 from addback.module.network import Network, listed_names
 from addback.module.parameters import Parameters, gradient_requests, refuse_extras
 from addback.module.replicas import Replicas
+from addback.module.snapshots import Snapshots
 from addback.module.trainer import Trainer
 
 
@@ -59,11 +60,16 @@ class Module(BaseModule):
         self._context = _checked_contexts(context, group2ctxs)
         self._default = Network(symbol, data_names, label_names, state_names)  # has all parameters
         self._fixed = listed_names(fixed_param_names, "fixed_param_names", self._default.arg_names)
+        self._snapshots = Snapshots()
         self._group: ExecutorGroup | None = None
         self._loaded: tuple[Params, Params] | None = None  # values that wait for `bind`
         self._trainer: Trainer | None = None
         self._states_file: FilePath | None = None  # waits for `init_optimizer`
         self._differentiated: set[str] = set()  # parameters, since the latest update
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._snapshots.apply_edits()
+        return vars(self)
 
     @property
     def _exec_group(self) -> ExecutorGroup:
@@ -121,6 +127,7 @@ class Module(BaseModule):
             return
         if inputs_need_grad and not for_training:
             raise MXNetError("inputs_need_grad=True needs for_training=True")
+        self._snapshots.apply_edits()
         network, parameters = self._default, None
         if shared_module is not None:
             if not isinstance(shared_module, Module) or not shared_module.params_initialized:
@@ -133,6 +140,9 @@ class Module(BaseModule):
         group = ExecutorGroup(network, data, labels, parameters, requests if for_training else {})
         if self._loaded is not None and parameters is None:
             group.parameters.fill(network, None, *self._loaded, allow_missing=False)
+            self._snapshots.move_to(group.parameters.args | group.parameters.aux)
+        if shared_module is not None:
+            self._snapshots = shared_module._snapshots
         self._group, self._loaded = group, None
         self.binded, self.for_training, self.inputs_need_grad = True, for_training, inputs_need_grad
         self.params_initialized |= shared_module is not None
@@ -146,7 +156,7 @@ class Module(BaseModule):
     # ---- Parameters and states ----
 
     def get_params(self) -> tuple[Params, Params]:
-        args, aux = ({name: x.copy() for name, x in held.items()} for held in self._params())
+        args, aux = map(self._snapshots.take, self._params())
         return args, aux
 
     def init_params(
@@ -165,7 +175,9 @@ class Module(BaseModule):
         # Here alone, a misspelt name would leave a parameter unset and go unnoticed.
         if initializer is None and allow_missing and not allow_extra:
             refuse_extras(self._default, arg_params, aux_params)
+        self._snapshots.apply_edits()
         parameters.fill(self._default, initializer, arg_params, aux_params, allow_missing)
+        self._snapshots.release()
         self.params_initialized = True
 
     def get_states(self, merge_multi_context: bool = True) -> list[Any]:
@@ -195,6 +207,7 @@ class Module(BaseModule):
             raise MXNetError(f"the batch is a {type(data_batch).__name__}, expected a DataBatch")
         group = self._exec_group
         with group.lock:
+            self._snapshots.apply_edits()
             group.feed(data_batch, *self._expected(data_batch), self.for_training)
             group.current.forward(self.for_training if is_train is None else is_train)
 
@@ -246,6 +259,7 @@ class Module(BaseModule):
         if self.optimizer_initialized and not force_init:
             self.logger.warning("optimizer already initialized, ignoring...")
             return
+        self._snapshots.apply_edits()
         threads = get_num_threads()
         job = (kvstore if isinstance(kvstore, KVStore) else KVStore(kvstore or "local"))._job
         if get_num_threads() != threads:  # the ranks of this machine have shared out its cores
@@ -275,6 +289,7 @@ class Module(BaseModule):
         # A parameter that this bucket lacks has a stale gradient, unless it was added to.
         added = {name for name in self._differentiated if group.requests.get(name) is OpReq.kAddTo}
         due = (added | {*self._network.param_names}) & group.requests.keys()
+        self._snapshots.release()
         trainer.step(group.parameters, [n for n in self._default.param_names if n in due])
         self._differentiated.clear()
 
@@ -337,6 +352,7 @@ class Module(BaseModule):
 
     def _params(self) -> tuple[Params, Params]:
         """The parameters and auxiliary states themselves."""
+        self._snapshots.apply_edits()
         if self._loaded is not None:
             return self._loaded
         args, aux, _ = self._require_params()

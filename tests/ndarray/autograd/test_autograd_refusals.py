@@ -101,6 +101,37 @@ def test_backward_refuses_what_a_function_kept_if_it_was_overwritten(keep, kept)
         y.backward()
 
 
+READ_BY_BACKWARD = {
+    "an operator": lambda grad, scale: grad * scale,
+    "asnumpy": lambda grad, scale: nd.array(grad.asnumpy() * scale.asnumpy()),
+    "a view": lambda grad, scale: grad * scale.reshape((2, 1))[0],
+    "the result itself": lambda grad, scale: scale,
+}
+
+
+@pytest.mark.parametrize("read", READ_BY_BACKWARD.values(), ids=READ_BY_BACKWARD)
+def test_backward_refuses_any_overwritten_array_that_a_function_reads(read):
+    scale, calls = nd.full(2, 3), nd.zeros(1)
+
+    class Scale(mx.autograd.Function):
+        def forward(self, x):
+            calls.__iadd__(1)
+            return x * scale
+
+        def backward(self, grad):
+            calls.__iadd__(1)  # a tally, which does no harm
+            return read(grad, scale)
+
+    x = tracked()
+    with mx.autograd.record():
+        first, second = Scale()(x), Scale()(x)
+    first.backward()
+    assert (x.grad.asnumpy().tolist(), calls.asscalar()) == ([3, 3], 3)
+    scale[:] = 5
+    with pytest.raises(mx.MXNetError, match=r"Scale\.backward.*overwritten"):
+        second.backward()
+
+
 def tracked():
     x = nd.ones(2)
     x.attach_grad()
@@ -173,13 +204,70 @@ def test_a_statistic_of_written_views_may_be_changed_in_place():
     assert mean.asscalar() == 1
 
 
-def test_a_state_from_an_earlier_block_is_a_constant():
+@pytest.mark.parametrize("cut", ["backward", "detach"])
+def test_a_state_from_an_earlier_step_is_a_constant_once_it_is_cut_off(cut):
     x, states = tracked(), nd.full((2, 2), 3)
-    for _ in range(2):
+    for step in range(2):
         with mx.autograd.record():
-            state = states[0].copy() * x
+            state = (states.detach() if cut == "detach" else states)[0].copy() * x
             states[0][:] = state
-    state.backward()
+        if step or cut == "backward":
+            state.backward()
+    assert x.grad.asnumpy().tolist() == [3, 3]
+
+
+def in_another_block(x, base):
+    with mx.autograd.record():
+        base[1][:] = x * 10
+    with mx.autograd.record():
+        return base.sum() + x.sum()
+
+
+def under_set_recording(x, base):
+    mx.autograd.set_recording(True)
+    try:
+        base[1][:] = x * 10
+        return base.sum() + x.sum()
+    finally:
+        mx.autograd.set_recording(False)
+
+
+def into_the_head(x, base):
+    with mx.autograd.record():
+        base[1][:] = x * 10
+    return [base, x]
+
+
+def through_an_older_view_of_a_recorded_array(x, base):
+    row = base[1]
+    with mx.autograd.record():
+        base += x.sum()
+        row[:] = x * 10
+        return base.sum()
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        in_another_block,
+        under_set_recording,
+        into_the_head,
+        through_an_older_view_of_a_recorded_array,
+    ],
+)
+def test_a_write_through_a_view_is_not_lost_however_it_was_recorded(program):
+    with pytest.raises(mx.MXNetError, match="one view|overwritten"):
+        mx.autograd.backward(program(tracked(), nd.zeros((3, 2))))
+
+
+def test_a_buffer_that_is_cleared_forgets_what_was_written_through_its_views():
+    x, base = tracked(), nd.zeros((3, 2))
+    with mx.autograd.record():
+        base[1][:] = x * 10
+    base[:] = 1
+    with mx.autograd.record():
+        loss = (base * x).sum()
+    loss.backward()
     assert x.grad.asnumpy().tolist() == [3, 3]
 
 

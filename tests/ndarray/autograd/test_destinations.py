@@ -49,6 +49,24 @@ def test_a_gradient_that_two_branches_share_is_not_added_to():
     assert [v.asnumpy().tolist() for v in (x.grad, y.grad, head)] == [[6, 60], [7, 70], [1, 10]]
 
 
+def test_a_shared_gradient_is_not_added_to_by_the_branch_that_has_a_term_already():
+    x, y = leaf([1]), leaf([1])
+    with mx.autograd.record():
+        a, b = x * 1, y * 1
+        heads = [(a + b) * 2, b + 0, a + 0]
+    mx.autograd.backward(heads, [nd.array([value]) for value in (1, 10, 100)])
+    assert (x.grad.asscalar(), y.grad.asscalar()) == (102, 12)
+
+
+def test_a_shared_gradient_is_not_added_to_by_the_branch_that_it_reaches_first():
+    x, y = leaf([1]), leaf([1])
+    with mx.autograd.record():
+        a, b = x * 1, y * 1
+        heads = [a * 100, b * 10, (a + b) * 2]
+    mx.autograd.backward(heads)
+    assert (x.grad.asscalar(), y.grad.asscalar()) == (102, 12)
+
+
 @pytest.mark.parametrize("req", ["write", "add"])
 def test_gradient_arrays_that_backward_reads_are_written_last(req):
     x, y = leaf([1, 2], req, earlier=3), leaf([1, 1], req, earlier=7)

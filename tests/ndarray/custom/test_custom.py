@@ -1,5 +1,6 @@
 import gc
 import weakref
+from functools import partial
 
 import numpy as np
 import pytest
@@ -215,3 +216,45 @@ def test_replacing_an_item_of_the_list_writes_the_array():
         y = mx.nd.Custom(x, op_type="replacing")
     y.backward()
     assert (y.asnumpy().tolist(), x.grad.asnumpy().tolist()) == ([3, 6], [3, 3])
+
+
+class Gate(mx.operator.CustomOp):
+    """x times its state."""
+
+    def forward(self, is_train, req, in_data, out_data, aux):
+        self.assign(out_data[0], req[0], in_data[0] * aux[0])
+
+    def backward(self, req, out_grad, in_data, out_data, in_grad, aux):
+        self.assign(in_grad[0], req[0], out_grad[0] * aux[0])
+
+
+@mx.operator.register("gate")
+class GateProp(mx.operator.CustomOpProp):
+    def list_auxiliary_states(self):
+        return ["factor"]
+
+    def infer_shape(self, shapes):
+        return shapes, shapes, shapes
+
+    def create_operator(self, ctx, shapes, dtypes):
+        return Gate()
+
+
+@pytest.mark.parametrize("way", ["autograd", "executor"])
+def test_backward_refuses_an_overwritten_state_that_its_gradient_depends_on(way):
+    x, factor = mx.nd.ones(2), mx.nd.full(2, 3)
+    x.attach_grad()
+    if way == "autograd":
+        with mx.autograd.record():
+            y = mx.nd.Custom(x, factor, op_type="gate")
+        backward = partial(y.backward, retain_graph=True)
+    else:
+        symbol = mx.sym.Custom(mx.sym.var("x"), op_type="gate")
+        executor = symbol.bind(mx.cpu(), [x], [x.grad], aux_states=[factor])
+        executor.forward(is_train=True)
+        backward = partial(executor.backward, mx.nd.ones(2))
+    backward()
+    assert_array_equal(x.grad.asnumpy(), 3)
+    factor[:] = 5
+    with pytest.raises(mx.MXNetError, match="overwritten"):
+        backward()

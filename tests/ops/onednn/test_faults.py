@@ -1,30 +1,66 @@
 """Calls on which one of oneDNN's kernels is wrong, so that another must be chosen."""
 
-import numpy as np
 import pytest
-from support.native import forced
+from support.native import Problem, Run, forced, kernels_of
 
 import addback as mx
+from addback.core.spec import Spec
+from addback.ops.lowering import transfer
+
+S = mx.sym
+
+# The data's shape, the window, and the numbers of filters and groups.
+WEIGHT_GRADIENTS = {
+    "strided 1x1, 1-D": ((3, 3, 48), {"kernel": (1,), "stride": (3,)}, 3, 1),
+    "strided 1x1": ((3, 6, 12, 12), {"kernel": (1, 1), "stride": (3, 3)}, 6, 2),
+    "the stem of a video network": (
+        (1, 3, 5, 9, 9),
+        {"kernel": (7, 7, 7), "stride": (2, 2, 2), "pad": (3, 3, 3)},
+        16,
+        1,
+    ),
+    "a short, dilated depth": (
+        (2, 34, 3, 4, 5),
+        {"kernel": (3, 2, 1), "stride": (2, 1, 2), "pad": (2, 0, 1), "dilate": (2, 2, 1)},
+        10,
+        2,
+    ),
+    "wide padding, 1-D": ((2, 16, 70), {"kernel": (41,), "stride": (2,), "pad": (20,)}, 16, 1),
+    "wide padding, grouped": (
+        (1, 32, 3, 70),
+        {"kernel": (1, 31), "stride": (1, 2), "pad": (0, 15)},
+        32,
+        2,
+    ),
+}
 
 
-@pytest.mark.parametrize("threads", [2, 3])
-@pytest.mark.parametrize("shape", [(3, 3, 48), (1, 3, 12, 12), (3, 3, 12, 12)])
+@pytest.mark.parametrize("run", [Run(1), Run(2, ("add",)), Run(5, ("add", "write"))])
+@pytest.mark.parametrize("case", WEIGHT_GRADIENTS)
 @pytest.mark.parametrize("name", ["Convolution", "Deconvolution"])
-def test_the_gradients_of_a_strided_1x1_kernel_on_few_channels(name, shape, threads):
-    rank, rng = len(shape) - 2, np.random.default_rng(0)
-    window = {"kernel": (1,) * rank, "stride": (3,) * rank}
-    window |= {"adj": (2,) * rank} if name == "Deconvolution" else {}
-    symbol = getattr(mx.sym, name)(mx.sym.var("data"), num_filter=3, no_bias=False, **window)
-    arg_shapes, [output], _ = symbol.infer_shape(data=shape)
-    head, *args = (mx.nd.array(rng.integers(-3, 4, x)) for x in (output, *arg_shapes))
+def test_our_weight_gradient_stands_in(name, case, run):
+    shape, window, filters, groups = WEIGHT_GRADIENTS[case]
+    attributes = window | {"num_group": groups, "no_bias": False}
+    symbol = S.Convolution(S.var("data"), num_filter=filters, **attributes)
+    if name == "Deconvolution":
+        filters, shape = shape[1], symbol.infer_shape(data=shape)[1][0]
+        symbol = S.Deconvolution(S.var("data"), num_filter=filters, **attributes)
+    problem = Problem(symbol, shape)
+    with forced(run.threads), mx.kernels.prefer("onednn"):
+        executor = problem.check_executor(run, 1e-5)
+    assert ("native", "direct") in kernels_of(executor, name)
 
-    def gradients(library):
-        with forced(threads), mx.kernels.prefer(library):
-            executor = symbol.bind(mx.cpu(), args, [x.zeros_like() for x in args])
-        executor.forward(is_train=True)
-        executor.backward(head)
-        return [grad.asnumpy() for grad in executor.grad_arrays]
 
-    expected = gradients("numpy")
-    for _ in range(5):  # the threads race
-        np.testing.assert_equal(gradients("onednn"), expected)
+@pytest.mark.parametrize("run", [Run(3, layout="byte range"), Run(16, ("add",), "byte range")])
+@pytest.mark.parametrize("transpose_a", [False, True])
+def test_a_long_transposed_batch_is_turned_first(transpose_a, run):
+    other = S.var("other_weight", shape=(2, 2048 if transpose_a else 5, 7))
+    problem = Problem(S.batch_dot(S.var("data"), other, transpose_a=transpose_a), (2, 2048, 5))
+    with forced(run.threads):
+        steps = problem.check_executor(run, 1e-5).plan().steps
+    assert any(step.kind == "reorder" and "batch_dot" in step.op for step in steps)
+
+
+def test_offsets_that_might_overflow_32_bits_are_kept_from_onednn():
+    assert transfer._suits_onednn(Spec((2**20,)))
+    assert not transfer._suits_onednn(Spec((2**29,)))

@@ -101,7 +101,7 @@ def test_parameters_are_copied_in_and_out_whole_or_not_at_all(tmp_path):
     module = bound()
     before, (args, aux) = weights(module), module.get_params()
     module.save_params(tmp_path / "w.params")
-    args["fc_weight"][:] = 7
+    args["fc_weight"] = mx.nd.full((3, 4), 7)
     with pytest.raises(mx.MXNetError, match="fc_bias"):
         module.set_params({**args, "fc_bias": mx.nd.ones(9)}, aux)
     assert_array_equal(weights(module)["fc_weight"], before["fc_weight"])
@@ -111,6 +111,51 @@ def test_parameters_are_copied_in_and_out_whole_or_not_at_all(tmp_path):
     assert (weights(module)["fc_weight"] == 7).all()
     module.load_params(tmp_path / "w.params")
     assert_array_equal(weights(module)["fc_weight"], before["fc_weight"])
+
+
+@pytest.mark.parametrize("reader", ["forward", "get_params", "rebinding", "save_params"])
+def test_an_edit_to_what_get_params_gave_reaches_the_module(reader, tmp_path):
+    module = bound()
+    module.get_params()[0]["fc_weight"][:] = 0
+    module.get_params()[0]["fc_bias"][:] = 0
+    if reader == "forward":
+        module.forward(batch(4))
+        assert_allclose(module.get_outputs()[0].asnumpy(), 1 / 3)
+    elif reader == "save_params":
+        module.save_params(tmp_path / "w.params")
+        assert not any(x.asnumpy().any() for x in mx.nd.load(tmp_path / "w.params").values())
+    else:
+        bound(module, force_rebind=True) if reader == "rebinding" else None
+        assert not any(x.any() for x in weights(module).values())
+
+
+def test_a_kept_snapshot_and_the_module_part_ways_when_it_trains():
+    module = bound()
+    module.init_optimizer(optimizer_params=MOMENTUM)
+    before, kept = weights(module), module.get_params()[0]
+    module.forward_backward(batch(4))
+    module.update()
+    trained = weights(module)
+    assert_array_equal(kept["fc_weight"].asnumpy(), before["fc_weight"])
+    assert (trained["fc_weight"] != before["fc_weight"]).any()
+    kept["fc_weight"][:] = 0
+    assert_array_equal(weights(module)["fc_weight"], trained["fc_weight"])
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64", "float64"])
+def test_large_ids_reach_the_graph_exactly_or_are_refused(dtype):
+    ids = [2**24 + 1, 3]
+
+    def outputs(symbol):
+        module = mx.mod.Module(symbol, label_names=None)
+        module.bind([("data", (2,))], for_training=False)
+        module.init_params()
+        module.forward(DataBatch([mx.nd.array(ids, dtype=dtype)]))
+        return module.get_outputs()[0].asnumpy().tolist()
+
+    assert outputs(mx.sym.cast(mx.sym.var("data"), dtype="int64")) == ids
+    with pytest.raises(mx.MXNetError, match="16777217"):
+        outputs(mx.sym.var("data") * 2)
 
 
 def test_a_shared_module_trains_the_same_parameters_with_the_same_optimizer():

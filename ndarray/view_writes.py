@@ -14,20 +14,35 @@ class Write(NamedTuple):
 
 
 class ViewWrites:
-    """Each origin holds its array, so no other can come to have those addresses."""
+    """One array and all its views share one of these, which is mostly empty."""
 
-    def __init__(self) -> None:
-        self._spans: list[tuple[int, int]] = []
-        self._origins: dict[tuple[int, int], Any] = {}
-        self._longest = 0
+    _spans: list[tuple[int, int]] = []  # of addresses, in order; replaced before the first is added
+    _origins: dict[tuple[int, int], Any]
+    _longest = 0
+
+    def __bool__(self) -> bool:
+        return bool(self._spans)
 
     def add(self, array: _native.RawArray, origin: Any) -> None:
+        if not self._spans:
+            self._spans, self._origins = [], {}
         start = _native.address(array)
         span = start, start + array._spec.nbytes
         if span not in self._origins:
             insort(self._spans, span)
         self._origins[span] = origin
         self._longest = max(self._longest, array._spec.nbytes)
+
+    def forget(self, array: _native.RawArray) -> None:
+        """Drop the writes that lie wholly in `array`, all of which gets other values."""
+        if self._spans and array._spec.tag is not None:
+            start = _native.address(array)
+            end = start + array._spec.nbytes
+            first, last = (bisect_left(self._spans, (address,)) for address in (start, end))
+            for span in self._spans[first:last]:
+                if span[1] <= end:
+                    del self._origins[span]
+            self._spans[first:last] = [x for x in self._spans[first:last] if x[1] > end]
 
     def within(self, array: _native.RawArray) -> list[Write]:
         if not self._spans:
