@@ -22,6 +22,7 @@ INDEXING = {
     "ravel_multi_index": ("raise", lambda x, i: nd.ravel_multi_index(i[None], shape=(3,))),
     "unravel_index": ("raise", lambda x, i: nd.unravel_index(i, shape=(3,))),
     "softmax_cross_entropy": ("raise", nd.softmax_cross_entropy),
+    "SoftmaxOutput": ("raise", nd.SoftmaxOutput),
     "SVMOutput": ("raise", nd.SVMOutput),
     "softmax": ("raise", lambda x, i: nd.softmax(x, i, use_length=True)),
     "x[i]": ("raise", lambda x, i: x[:, i]),

@@ -11,8 +11,11 @@ import numpy as np
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
 from addback.ops.definitions.nn.softmax import Softmax
+from addback.ops.definitions.shared.counts import whole_numbers
 from addback.ops.operator import Op
 from addback.ops.registry import register
+
+_ROUNDING = 1e-3  # how far a computed probability may lie outside 0 to 1
 
 
 @register("SoftmaxOutput", "Softmax")
@@ -26,7 +29,8 @@ class SoftmaxOutput(Op):
     much probability from the label to the other classes. `normalization` divides the gradient by
     the number of rows ("batch") or of labels other than `ignore_label` ("valid"); unless it is
     "valid", `multi_output` also divides by the number of positions. The incoming gradient is a
-    further factor only with `out_grad`.
+    further factor only with `out_grad`. Backward refuses a label that is neither a class nor
+    ignored, and a probability outside 0 to 1.
     """
 
     inputs = ("data", "label")
@@ -90,15 +94,14 @@ class SoftmaxOutput(Op):
 
     def backward(self, output: Array, label: Array) -> Any:
         if label.shape == output.shape:
-            return (output - label) * self.grad_scale
+            return (output - _probabilities(label)) * self.grad_scale
         rows, classes, positions = self.blocks(output.shape)
         if label.size != rows * positions:
             raise MXNetError(
                 f"label has shape {label.shape}, but data of shape {output.shape} makes {rows} "
                 "rows; set preserve_shape or multi_output, or give one label for each row"
             )
-        numbers = label.reshape(rows, 1, positions).astype(np.int64)
-        counted = numbers != int(self.ignore_label)
+        numbers, counted = self._class_numbers(label.reshape(rows, 1, positions), classes)
         result = output.reshape(rows, classes, positions)
         on, off = 1 - self.smooth_alpha, self.smooth_alpha / max(classes - 1, 1)
         result = np.where(numbers == np.arange(classes)[:, None], result - on, result - off)
@@ -107,6 +110,29 @@ class SoftmaxOutput(Op):
         divisors = {"null": positions, "batch": rows * positions, "valid": int(counted.sum())}
         scale = self.grad_scale / max(divisors[self.normalization], 1)
         return (result * scale).reshape(output.shape)
+
+    def _class_numbers(self, label: Array, classes: int) -> tuple[Array, Array]:
+        """The labels as integers, and where they differ from `ignore_label`."""
+        ignored = int(self.ignore_label)
+        counted = np.trunc(label.astype(np.float64)) != ignored
+        if not self.use_ignore and not 0 <= ignored < classes and not counted.all():
+            raise MXNetError(
+                f"label holds {ignored}, expected from 0 to {classes - 1}; "
+                "ignore_label counts only with use_ignore=True"
+            )
+        numbers = np.full(label.shape, ignored, np.int64)
+        numbers[counted] = whole_numbers("label", label[counted], 0, classes - 1)
+        return numbers, counted
+
+
+def _probabilities(label: Array) -> Array:
+    outside = ~((label >= -_ROUNDING) & (label <= 1 + _ROUNDING))
+    if outside.any():
+        raise MXNetError(
+            f"label holds {label[outside][0]}, expected from 0 to 1: "
+            f"a label of the data's shape {label.shape} holds probabilities"
+        )
+    return label
 
 
 class _WeightedSoftmaxOutput(SoftmaxOutput):

@@ -70,8 +70,42 @@ def test_ctc_label_that_cannot_fit_spoils_no_other_sample():
 
 
 @pytest.mark.parametrize("label", [2, -2, np.nan])
-@pytest.mark.parametrize("op", ["SVMOutput", "softmax_cross_entropy", "CTCLoss"])
+@pytest.mark.parametrize("op", ["SoftmaxOutput", "SVMOutput", "softmax_cross_entropy", "CTCLoss"])
 def test_label_that_is_no_class_is_refused(op, label):
     inputs = [[[[0, 0]]], [[label]]] if op == "CTCLoss" else [[[0, 0]], [label]]
     with pytest.raises(mx.MXNetError, match="label holds"):
         run(op, inputs)
+
+
+SOFTMAX_MODES = [
+    (ODDS, (2,), {}),
+    (ODDS, (2,), {"use_ignore": True, "ignore_label": 255}),
+    (ODDS, (2,), {"normalization": "valid"}),
+    (ODDS, (2,), {"smooth_alpha": 0.25}),
+    (ODDS, (2,), {"out_grad": True}),
+    (ODDS, (2, 2), {}),
+    (POSITIONS, (1, 2), {"multi_output": True}),
+    ([ODDS], (1, 2), {"preserve_shape": True}),
+]
+
+
+@pytest.mark.parametrize("stray", [2, -1, np.nan, inf, 2.0**64])
+@pytest.mark.parametrize(("data", "shape", "attrs"), SOFTMAX_MODES)
+def test_softmax_output_refuses_a_stray_label_in_every_mode(data, shape, attrs, stray):
+    label = np.zeros(shape)
+    label.flat[-1] = stray
+    with pytest.raises(mx.MXNetError, match="label holds"):
+        run("SoftmaxOutput", [data, label], **attrs)
+    args = {"data": mx.nd.array(data), "out_label": mx.nd.array(label)}
+    net = mx.sym.SoftmaxOutput(mx.sym.var("data"), name="out", **attrs)
+    executor = net.bind(mx.cpu(), args, {"data": mx.nd.zeros(np.shape(data))})
+    (output,) = executor.forward(is_train=True)
+    with pytest.raises(mx.MXNetError, match="label holds"):
+        executor.backward(mx.nd.ones_like(output))
+
+
+def test_softmax_output_ignores_a_label_beyond_the_classes_only_when_told_to():
+    grad = run("SoftmaxOutput", [ODDS, [1, 255]], use_ignore=True, ignore_label=255)[1]
+    np.testing.assert_allclose(grad, [[0.25, -0.25], [0, 0]], atol=1e-6)
+    with pytest.raises(mx.MXNetError, match="use_ignore=True"):
+        run("SoftmaxOutput", [ODDS, [1, 255]], ignore_label=255)
