@@ -15,6 +15,9 @@ from addback.ndarray.handle import Handle
 Item: TypeAlias = int | slice | EllipsisType | Array | None
 Key: TypeAlias = tuple[Item, ...]
 
+# A boolean is a mask without axes, although Python would read it as the position 0 or 1.
+_ARRAY_LIKE = (Handle, np.ndarray, list, tuple, range, bool, np.bool_)
+
 
 def checked_key(key: Any, shape: Shape) -> Key:
     """`key` as NumPy takes it, in bounds for `shape` and with exactly one Ellipsis.
@@ -104,13 +107,19 @@ def _item(item: Any) -> Any:
             if step == 0:
                 raise BadIndex("the step of a slice cannot be 0")
             return slice(start, stop, step)
-        if not isinstance(item, Handle | np.ndarray | list | tuple | range):
+        if not isinstance(item, _ARRAY_LIKE):
             return operator.index(item)
         values = item._elements() if isinstance(item, Handle) else np.asarray(item)
         if values.dtype.kind in "iuf" or (values.dtype.kind == "b" and values.ndim):
             return values
+        is_boolean = values.dtype.kind == "b"
     except (TypeError, ValueError):
-        pass
+        is_boolean = False
+    if is_boolean:
+        raise BadIndex(
+            f"cannot index with the single boolean {bool(values)}; "
+            "use an integer, or a mask with at least one axis"
+        )
     raise BadIndex(
         f"cannot index with {item!r}; use integers, slices of integers, None, ..., "
         "or arrays of indices or booleans"

@@ -143,3 +143,15 @@ def test_iteration_gives_views_of_rows():
     for i, row in enumerate(x):
         row += i
     assert (len(x), x.asnumpy().tolist()) == (3, [[0, 0], [1, 1], [2, 2]])
+
+
+@pytest.mark.parametrize("truth", [False, True])
+@pytest.mark.parametrize("kind", [bool, np.bool_, np.array, lambda b: mx.nd.array(b, dtype=bool)])
+def test_a_single_boolean_is_never_read_as_a_position(kind, truth):
+    x, flag = mx.nd.array(VALUES), kind(truth)
+    for key in (flag, (flag,), (0, flag), (..., flag), ([0, 1], flag)):
+        with pytest.raises(BadIndex, match=f"single boolean {truth}"):
+            x[key]
+        with pytest.raises(BadIndex, match=f"single boolean {truth}"):
+            x[key] = 0
+    assert_array_equal(x.asnumpy(), VALUES)
