@@ -153,6 +153,8 @@ class NDArray(Handle):
 
     def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
         memory = self.asnumpy() if copy else self._exported(copy is False)
+        if not copy and not self._has_strides() and (options.get("max_version") or (0,))[0] >= 1:
+            memory.flags.writeable = False  # a write would reach only this unrequested copy
         # NumPy 1.26 knows `stream` alone, so the defaults of newer consumers are not passed on.
         return memory.__dlpack__(**{k: v for k, v in options.items() if v is not None})
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from types import SimpleNamespace
+import ctypes
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,17 @@ from addback.core.errors import BadType, BadValue, out_of_memory
 from addback.core.types import Array, DType, as_writable
 
 DLPACK_CPU = (1, 0)
+_VERSIONED = b"dltensor_versioned"
+_READ_ONLY = 1  # among a versioned capsule's flags
+_READS_VERSIONED = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
+
+# Prototypes of our own, because the attributes of `pythonapi` are shared with other libraries.
+_is_named = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_IsValid", ctypes.pythonapi)
+)
+_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
 
 
 def host_array(source: Any, dtype: DType) -> Array:
@@ -31,12 +43,50 @@ def host_array(source: Any, dtype: DType) -> Array:
 def dlpack_memory(source: Any) -> Array:
     """The writable memory of a DLPack capsule, or of an object that gives one."""
     try:
-        capsule = source.__dlpack__() if hasattr(source, "__dlpack__") else source
-        producer: Any = SimpleNamespace(
-            __dlpack__=lambda **_: capsule, __dlpack_device__=lambda: DLPACK_CPU
-        )
+        capsule = _capsule_of(source) if hasattr(source, "__dlpack__") else source
+    except (BufferError, RuntimeError, TypeError, ValueError) as error:
+        raise BadValue(f"this {type(source).__name__} cannot share its memory: {error}") from None
+    if _is_named(capsule, _VERSIONED):
+        if not _READS_VERSIONED:
+            raise BadValue("a versioned DLPack capsule needs NumPy 2.1 or newer")
+        # Some NumPy versions mark all that they import read-only, so their flag says nothing.
+        if _VersionedHeader.from_address(_pointer(capsule, _VERSIONED)).flags & _READ_ONLY:
+            raise BadValue("read-only memory cannot be shared; mx.nd.array makes a copy")
+    try:
+        producer: Any = _Producer(capsule)
         memory = np.from_dlpack(producer)
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise BadValue(f"expected an unused DLPack capsule of CPU memory: {error}") from None
-    # NumPy marks every unversioned capsule read-only, although only writable memory gets one.
+    # An unversioned capsule has no flag: producers refuse to make one of read-only memory.
     return as_writable(memory)
+
+
+def _capsule_of(source: Any) -> Any:
+    if _READS_VERSIONED:
+        with suppress(TypeError):  # a producer from before DLPack 1.0
+            return source.__dlpack__(max_version=(1, 0))
+    return source.__dlpack__()
+
+
+class _VersionedHeader(ctypes.Structure):
+    """The start of DLPack's `DLManagedTensorVersioned`."""
+
+    _fields_ = (
+        ("version", ctypes.c_uint32 * 2),
+        ("manager", ctypes.c_void_p),
+        ("deleter", ctypes.c_void_p),
+        ("flags", ctypes.c_uint64),
+    )
+
+
+class _Producer:
+    """Hands a capsule to NumPy, which before 2.1 looks for these methods on the class."""
+
+    def __init__(self, capsule: Any) -> None:
+        self._capsule = capsule
+
+    def __dlpack__(self, **_: Any) -> Any:
+        return self._capsule
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return DLPACK_CPU

@@ -153,13 +153,13 @@ def from_numpy(ndarray: Array, zero_copy: bool = True) -> NDArray:
     dtype = as_dtype(ndarray.dtype)
     if not zero_copy:
         return array(ndarray, dtype=dtype)
-    if not ndarray.flags.carray:
-        raise BadValue("only C-contiguous, aligned, writable memory can be shared; copy it first")
     return NDArray._sharing(ndarray)
 
 
 def from_dlpack(dlpack: Any) -> NDArray:
     """An array that shares the memory of a DLPack capsule, or of an object with `__dlpack__`."""
+    if isinstance(dlpack, NDArray):  # its capsule would hold a copy if its layout is blocked
+        return dlpack.detach()
     return from_numpy(dlpack_memory(dlpack))
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from addback.core import _native, tags
-from addback.core.errors import MXNetError
+from addback.core.errors import BadValue, MXNetError
 from addback.core.spec import Excerpt, Spec
 from addback.core.tags import DEFAULT
 from addback.core.types import Array, Shape, as_dtype
@@ -55,7 +55,21 @@ class Handle(_native.RawArray):
 
     @classmethod
     def _sharing(cls, values: Array) -> Self:
-        return _native.borrow(cls, Spec(values.shape, as_dtype(values.dtype)), values)
+        """An array in the memory of `values`, which is row-major or channels-last."""
+        spec = Spec(values.shape, as_dtype(values.dtype))
+        if not values.flags.writeable:
+            raise BadValue("read-only memory cannot be shared; mx.nd.array makes a copy")
+        if not values.flags.aligned:
+            raise BadValue("unaligned memory cannot be shared; mx.nd.array makes a copy")
+        if values.flags.c_contiguous:
+            return _native.borrow(cls, spec, values)
+        tag = tags.channels_last(values.ndim)
+        if tag != DEFAULT and (stored := np.moveaxis(values, 1, -1)).flags.c_contiguous:
+            return _native.borrow(cls, spec.laid_out(tag), stored)
+        raise BadValue(
+            f"memory of shape {values.shape} with strides {values.strides} cannot be shared, "
+            "only C-contiguous or channels-last memory; mx.nd.array makes a copy"
+        )
 
     def _view(self, shape: Shape, start: int = 0) -> Self:
         """The elements from row-major position `start` on, in the same memory and off the tape."""

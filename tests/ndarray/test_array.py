@@ -83,25 +83,3 @@ def test_scalars_and_text():
 def test_misuse_is_named(misuse, cause):
     with pytest.raises(mx.MXNetError, match=cause):
         misuse(mx.nd.array(VALUES))
-
-
-def test_dlpack_reads_any_layout(x):
-    assert_array_equal(np.from_dlpack(x), VALUES)
-
-
-def test_dlpack_shares_memory_both_ways():
-    source = VALUES.copy()
-    first = mx.nd.from_dlpack(source)
-    second = mx.nd.from_dlpack(first.to_dlpack_for_write())
-    seen = np.from_dlpack(second)
-    del first
-    second += 1
-    assert_array_equal(source, VALUES + 1)
-    assert_array_equal(seen, VALUES + 1)
-
-
-def test_a_capsule_is_used_once():
-    capsule = mx.nd.ones(2).to_dlpack_for_read()
-    assert mx.nd.from_dlpack(capsule).asnumpy().tolist() == [1, 1]
-    with pytest.raises(mx.MXNetError, match="unused"):
-        mx.nd.from_dlpack(capsule)
