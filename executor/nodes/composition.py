@@ -42,15 +42,21 @@ def operator_node(
 ) -> Node:
     """A use of `op`. Each missing input becomes a variable `NAME_INPUT` with its attributes."""
     attrs = as_stored({key: _spelled(op, key, value) for key, value in attributes.items()})
-    entries = []
-    for input_name, entry in zip(op.input_names(), inputs):
-        entry = entry or Entry(variable_node(f"{name}_{input_name}", attrs))
-        if entry.node.op is None and (op.name, input_name) in _INITIALIZERS:
-            entry.node.attrs.setdefault("__init__", _INITIALIZERS[op.name, input_name])
-        entries.append(entry)
+    entries = [
+        entry or Entry(variable_node(f"{name}_{input_name}", attrs))
+        for input_name, entry in zip(op.input_names(), inputs)
+    ]
+    give_initializers(op, entries)
     node = Node(op, name, attrs, tuple(entries))
     pass_to_inputs(node)
     return node
+
+
+def give_initializers(op: Op, inputs: Sequence[Entry]) -> None:
+    """Set `__init__` on the variables that `op` needs filled in its own way, if they have none."""
+    for name, (source, _) in zip(op.input_names(), inputs):
+        if source.op is None and (op.name, name) in _INITIALIZERS:
+            source.attrs.setdefault("__init__", _INITIALIZERS[op.name, name])
 
 
 def _spelled(op: Op, name: str, value: Any) -> str:

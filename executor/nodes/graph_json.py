@@ -14,7 +14,7 @@ from addback.core import settings
 from addback.core.errors import MXNetError, blame
 from addback.core.files import refuse_lfs_pointer
 from addback.executor.nodes.attributes import as_stored, declared_shape, pass_to_inputs
-from addback.executor.nodes.composition import variable_node
+from addback.executor.nodes.composition import give_initializers, variable_node
 from addback.executor.nodes.node import Entry, Node, check_graph_size, output_entries, topological
 from addback.ops.attributes import to_text
 from addback.ops.operator import UNKNOWN, Op
@@ -25,6 +25,7 @@ T = TypeVar("T")
 _WRITTEN_VERSION = 10901
 _UNSTATED_VERSION = 800  # files state their version since 0.9
 _STATES_ARE_NODES = 900
+_INITIALIZERS_ARE_STORED = 904
 _ARGMAX_COUNTS_FROM_THE_END = 905  # before, an axis of -1 meant all axes
 _MAX_NESTING = 100
 _NOT_BRACKETS = r'(?s)"[^"\\]*(?:\\.[^"\\]*)*"?|[^"\[\]{}]+'  # a string, or other text
@@ -166,6 +167,8 @@ class _Reader:
             inputs += [Entry(variable_node(f"{name}_{state}", {})) for state in missing]
         if len(inputs) != len(names):
             raise MXNetError(f"takes {len(names)} inputs ({', '.join(names)}), got {len(inputs)}")
+        if self._version < _INITIALIZERS_ARE_STORED:
+            give_initializers(op, inputs)
         node = Node(op, name, as_stored(attrs), tuple(inputs))
         pass_to_inputs(node)
         return node

@@ -47,6 +47,35 @@ def test_the_oldest_format_gains_states_and_keeps_its_meaning():
     assert net.infer_shape(x=(2, 3))[1] == [(1,)]
 
 
+def without_initializers(version):
+    x = S.LeakyReLU(S.var("data"), act_type="prelu", name="act")
+    x = S.LeakyReLU(x, S.var("own_gamma", init=mx.init.Constant(3)), act_type="prelu")
+    x = S.UpSampling(x, scale=2, sample_type="bilinear", num_filter=1, num_args=2, name="up")
+    graph = json.loads(S.BatchNorm(x, S.var("g_gamma"), moving_var=S.var("spread")).tojson())
+    for node in graph["nodes"]:
+        if node["name"] != "own_gamma":
+            node.get("attrs", {}).pop("__init__", None)
+    graph["attrs"] = {"mxnet_version": ["int", version]} if version else {}
+    return S.load_json(json.dumps(graph))
+
+
+@pytest.mark.parametrize("version", [None, 903])
+def test_a_graph_from_before_initializers_were_stored_gets_them(version):
+    module = mx.mod.Module(without_initializers(version), label_names=None)
+    module.bind([("data", (2, 1, 3, 3))])
+    module.init_params()
+    args, aux = module.get_params()
+    assert (args["act_gamma"].item(), args["own_gamma"].item()) == (0.25, 3)
+    assert aux["spread"].item() == 1
+    ramp = np.array([1, 3, 3, 1]) / 4
+    np.testing.assert_array_equal(args["up_weight"][0, 0].asnumpy(), np.outer(ramp, ramp))
+
+
+def test_a_later_graph_has_only_the_initializers_that_it_stores():
+    attrs = without_initializers(904).attr_dict()
+    assert [name for name in attrs if "__init__" in attrs[name]] == ["own_gamma"]
+
+
 DAMAGED = {
     "not valid JSON": lambda: network().tojson()[:100],
     "nested too deeply": lambda: "[" * 200_000,
