@@ -17,6 +17,7 @@ from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import modes
 from addback.ndarray.creation import array
 from addback.ndarray.custom.definition import Definition
+from addback.ndarray.custom.destinations import destination
 from addback.ndarray.custom.guard import reading_as_of
 from addback.ops.attributes import is_unread
 from addback.ops.gradient import Namespace
@@ -91,7 +92,7 @@ class Custom(Op):
         operator, specs = self.definition.operator(self, [Spec(x.shape, x.dtype) for x in values])
         count = len(self.definition.arguments)
         with modes(recording=False, training=self.training):
-            given, outputs = _copies(values), list(map(NDArray._zeros, specs))
+            given, outputs = _copies(values), list(map(destination, specs))
             out_data = list(outputs)
             operator.forward(
                 is_train=self.training,
@@ -182,7 +183,7 @@ class CustomBackward(Op):
             heads, out_data, in_data, aux = map(_copies, groups)
             specs = [x._spec for x in in_data + aux]
             operator, _ = self.forward.definition.operator(self.forward, specs)
-            grads = [NDArray._zeros(x._spec) for x in in_data]
+            grads = [destination(x._spec) for x in in_data]
             by_output = dict(zip(self.heads, heads))
             in_grad = list(grads)
             operator.backward(
