@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from addback.executor.plan import table
+from addback.ndarray.custom.destinations import destinations_holding
 from addback.testing.combinations import Run
+from addback.testing.guards import poison
 from addback.testing.sample import Sample
 from addback.testing.trials import Alias
 
@@ -26,7 +28,9 @@ class Report:
         for trial, how in runs:
             faults: list[str] = []
             try:
-                faults.extend(trial(sample, how, *arguments))
+                # The reference's started as zeros, so an element that is not overwritten differs.
+                with destinations_holding(poison):
+                    faults.extend(trial(sample, how, *arguments))
             except Exception as error:
                 faults.append(f"raised {error!r}")
             self.tried += 1

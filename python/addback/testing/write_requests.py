@@ -11,16 +11,23 @@ from typing import Any
 from addback.core import settings
 from addback.core.errors import MXNetError, blame
 from addback.core.randomness import generator
+from addback.executor.nodes.node import topological
 from addback.executor.symbol.creation import var
 from addback.executor.symbol.symbol import Symbol, apply
 from addback.ndarray.autograd.tape import modes
 from addback.ndarray.custom.definition import PROPERTIES
+from addback.ndarray.custom.operator import Custom
 from addback.ops.registry import REGISTRY, find
 from addback.testing.combinations import Combinations
 from addback.testing.comparison import has_no_finite_value
 from addback.testing.drawing import draw_inputs
 from addback.testing.graph_sample import GraphSample
 from addback.testing.report import Report
+
+_UNWRITTEN = (
+    "A custom operator's outputs and gradients start as NaN in this check (integers as 113). Under "
+    'the request "write" it must overwrite every element, and neither skip nor add to any.'
+)
 
 
 def check_write_requests(
@@ -54,7 +61,10 @@ def check_write_requests(
         for training in (True, False):
             _try_all(GraphSample(symbol, values, training, tolerance, np_shape), report)
     if report:
-        raise AssertionError(str(report))
+        failure = AssertionError(str(report))
+        if any(isinstance(node.op, Custom) for node in topological(symbol._heads)):
+            failure.add_note(_UNWRITTEN)
+        raise failure
     return report.tried
 
 

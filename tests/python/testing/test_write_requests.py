@@ -82,6 +82,69 @@ def test_a_custom_operator_that_keeps_state_between_calls_fails(custom):
     assert {row["of"] for row in rows} == {"Custom 'scale'", "graph"}
 
 
+def whole(target, values):
+    target[:] = values
+
+
+def first_row(target, values):
+    target[:1] = values[:1]
+
+
+def added(target, values):
+    target += values
+
+
+def skipped(target, values):
+    pass
+
+
+@pytest.fixture
+def identity(monkeypatch):
+    """Registers "same", which stores its output and its gradient by these two functions."""
+
+    def register(store_output, store_gradient):
+        class Same(mx.operator.CustomOp):
+            def forward(self, is_train, req, in_data, out_data, aux):
+                store_output(out_data[0], in_data[0])
+
+            def backward(self, req, out_grad, in_data, out_data, in_grad, aux):
+                if req[0] != "null":
+                    store_gradient(in_grad[0], out_grad[0])
+
+        class Prop(mx.operator.CustomOpProp):
+            def create_operator(self, *_):
+                return Same()
+
+        monkeypatch.setitem(PROPERTIES, "same", Prop)
+
+    return register
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int32", "bool"])
+@pytest.mark.parametrize("store", [first_row, added, skipped])
+def test_a_custom_output_that_is_not_overwritten_fails(identity, store, dtype):
+    inputs = {"data": np.eye(2, dtype=dtype)}
+    identity(whole, whole)
+    assert check_write_requests("same", inputs)
+    identity(store, whole)
+    with pytest.raises(AssertionError, match="must overwrite every element"):
+        check_write_requests("same", inputs)
+
+
+@pytest.mark.parametrize("store", [first_row, added, skipped])
+def test_a_custom_gradient_that_is_not_overwritten_fails(identity, store):
+    identity(whole, store)
+    rows = failing_rows("same", {"data": (2, 3)})
+    assert {row["run"] for row in rows} == {"executor", "autograd"}
+    assert all(row["fault"].startswith("gradient of data") for row in rows)
+
+
+def test_custom_destinations_are_zeros_again_after_a_check(identity):
+    identity(first_row, whole)
+    assert failing_rows("same", {"data": (2, 3)})
+    assert mx.nd.Custom(mx.nd.ones(2), op_type="same").asnumpy().tolist() == [1, 0]
+
+
 def test_every_failing_combination_is_listed(monkeypatch):
     def never_adds(builder, source, target, kind, **_):
         transfer.transfer(builder, source, target, kind, False)
