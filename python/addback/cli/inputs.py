@@ -45,6 +45,7 @@ def read_input(path: str, dtype: DType, options: argparse.Namespace) -> Array:
             is_kept = np.array_equal(np.isinf(converted), np.isinf(values))
         else:  # a rounded index would select another row
             is_kept = np.array_equal(converted, values)
+            is_kept &= np.array_equal(converted.astype(values.dtype), values)  # beyond 2**53 too
         if not is_kept:
             raise MXNetError(f"the graph takes {dtype}, which cannot hold these values")
     return converted

@@ -43,6 +43,12 @@ def test_several_inputs_go_by_name(addback, refusal, save):
     assert "same number" in refusal("predict net a=x.npy a=x.npy b=y.npy --out out.npz")
 
 
+def test_an_integer_that_even_float64_rounds_is_refused(refusal, save):
+    save(mx.sym.identity(mx.sym.var("data", dtype="float64")), data=(1,))
+    np.save("ids.npy", [2**53 + 1])
+    assert "cannot hold" in refusal("predict net ids.npy --out out.npz")
+
+
 def test_a_label_is_needed_only_if_the_output_depends_on_it(addback, refusal, save):
     data, label = mx.sym.var("data"), mx.sym.var("label")
     np.save("x.npy", np.log([[1, 2, 3, 4], [5, 3, 1, 1]]))
