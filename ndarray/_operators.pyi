@@ -578,7 +578,8 @@ def Softmax(
     much probability from the label to the other classes. `normalization` divides the gradient by
     the number of rows (\"batch\") or of labels other than `ignore_label` (\"valid\"); unless it is
     \"valid\", `multi_output` also divides by the number of positions. The incoming gradient is a
-    further factor only with `out_grad`."""
+    further factor only with `out_grad`. Backward refuses a label that is neither a class nor
+    ignored, and a probability outside 0 to 1."""
 
 def SoftmaxActivation(
     data: _NDArray | None = None, mode: _t.Literal['channel', 'instance'] = 'instance', *,
@@ -606,7 +607,8 @@ def SoftmaxOutput(
     much probability from the label to the other classes. `normalization` divides the gradient by
     the number of rows (\"batch\") or of labels other than `ignore_label` (\"valid\"); unless it is
     \"valid\", `multi_output` also divides by the number of positions. The incoming gradient is a
-    further factor only with `out_grad`."""
+    further factor only with `out_grad`. Backward refuses a label that is neither a class nor
+    ignored, and a probability outside 0 to 1."""
 
 def SpatialTransformer(
     data: _NDArray | None = None, loc: _NDArray | None = None,
@@ -813,7 +815,7 @@ def broadcast_div(
     req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
     **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
-    """y = lhs / rhs, with broadcasting. Integers round towards zero, and x / 0 is 0 for them."""
+    """y = lhs / rhs, with broadcasting. Integers round towards zero, and refuse x / 0."""
 
 def broadcast_equal(
     lhs: _NDArray | None = None, rhs: _NDArray | None = None, *,
@@ -1133,7 +1135,7 @@ def elemwise_div(
     req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
     **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
-    """y = lhs / rhs. Integers round towards zero, and x / 0 is 0 for them."""
+    """y = lhs / rhs. Integers round towards zero, and refuse x / 0."""
 
 def elemwise_mul(
     lhs: _NDArray | None = None, rhs: _NDArray | None = None, *,

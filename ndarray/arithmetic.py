@@ -27,9 +27,12 @@ def is_wide(number: Any, partner: Handle) -> bool:
     dtype = partner._spec.dtype
     if not isinstance(number, int | np.integer) or dtype.kind not in "iu":
         return False
-    return (
-        int(number) != float(number) and np.iinfo(dtype).min <= int(number) <= np.iinfo(dtype).max
-    )
+    if int(number) == float(number):
+        return False
+    is_held = np.iinfo(dtype).min <= int(number) <= np.iinfo(dtype).max
+    if not is_held and float(number) == np.iinfo(dtype).min:
+        raise BadValue(f"scalar {number} cannot be combined with dtype {dtype}")
+    return is_held
 
 
 def as_array(number: Any, partner: H) -> H:

@@ -10,6 +10,8 @@ import numpy as np
 
 from addback.core.errors import BadType, BadValue, out_of_memory
 from addback.core.types import Array, DType, as_writable
+from addback.ndarray.handle import Handle
+from addback.ops.definitions.shared.integers import fits
 
 DLPACK_CPU = (1, 0)
 _VERSIONED = b"dltensor_versioned"
@@ -37,7 +39,21 @@ def host_array(source: Any, dtype: DType) -> Array:
         raise out_of_memory(error) from None
     if values.dtype.kind not in "biuf":
         raise BadType(f"expected real numbers, got a {type(source).__name__} of {values.dtype}")
+    if dtype.kind in "iu" and values.size and not isinstance(source, np.ndarray | Handle):
+        return _as_integers(source, values, dtype)
     return values
+
+
+def _as_integers(source: Any, values: Array, dtype: DType) -> Array:
+    """Numbers that were written out must fit, whereas an array is cast as `astype` casts it."""
+    extremes = values.min().item(), values.max().item()
+    if values.dtype.kind == "f" and any(2**53 <= abs(x) <= 2**63 for x in extremes):
+        values = np.array(source, object)  # one float among them has rounded the integers
+        extremes = values.min(), values.max()
+    for number in extremes:
+        if not fits(number, dtype):
+            raise BadValue(f"a value is {number}, which {dtype} cannot hold")
+    return values.astype(dtype, copy=False)
 
 
 def dlpack_memory(source: Any) -> Array:

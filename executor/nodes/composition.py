@@ -62,6 +62,7 @@ def give_initializers(op: Op, inputs: Sequence[Entry]) -> None:
 def _spelled(op: Op, name: str, value: Any) -> str:
     """Text that MXNet reads too: it takes no `3.0` for an int, nor `f4` for a dtype."""
     if name in op.fields():
+        value = int(value) if isinstance(value, np.integer) else value  # a double may round it
         parsed = getattr(op, name)
         if type(value) not in (str, int) or isinstance(parsed, np.dtype):
             return to_text(parsed)

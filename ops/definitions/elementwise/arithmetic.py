@@ -20,9 +20,11 @@ Needed = tuple[bool, ...]
 
 
 def divide(lhs: Any, rhs: Any) -> Any:
-    """True division of floats. Integers round towards zero, and give 0 where rhs is 0."""
+    """True division of floats. Integers round towards zero."""
     if lhs.dtype.kind == "f":
         return lhs / rhs
+    if lhs.size and not rhs.all():
+        raise MXNetError("integer division by zero")
     return (lhs - np.fmod(lhs, rhs)) // rhs
 
 
@@ -103,17 +105,17 @@ class BroadcastMul(_Mul, Broadcast):
 
 @register("elemwise_div", "_div", "_Div")
 class ElemwiseDiv(_Div, Elementwise):
-    """y = lhs / rhs. Integers round towards zero, and x / 0 is 0 for them."""
+    """y = lhs / rhs. Integers round towards zero, and refuse x / 0."""
 
 
 @register("broadcast_div")
 class BroadcastDiv(_Div, Broadcast):
-    """y = lhs / rhs, with broadcasting. Integers round towards zero, and x / 0 is 0 for them."""
+    """y = lhs / rhs, with broadcasting. Integers round towards zero, and refuse x / 0."""
 
 
 @register("_plus_scalar", "_PlusScalar")
 class PlusScalar(WithScalar):
-    """y = x + scalar. For integer data the scalar is truncated first."""
+    """y = x + scalar. Integer data refuses a scalar with a fraction."""
 
     function = np.add
 
@@ -123,7 +125,7 @@ class PlusScalar(WithScalar):
 
 @register("_minus_scalar", "_MinusScalar")
 class MinusScalar(WithScalar):
-    """y = x - scalar. For integer data the scalar is truncated first."""
+    """y = x - scalar. Integer data refuses a scalar with a fraction."""
 
     function = np.subtract
 
@@ -133,7 +135,7 @@ class MinusScalar(WithScalar):
 
 @register("_rminus_scalar", "_RMinusScalar")
 class RMinusScalar(WithScalar):
-    """y = scalar - x. For integer data the scalar is truncated first."""
+    """y = scalar - x. Integer data refuses a scalar with a fraction."""
 
     function = np.subtract
     scalar_first = True
@@ -144,34 +146,34 @@ class RMinusScalar(WithScalar):
 
 @register("_mul_scalar", "_MulScalar")
 class MulScalar(WithScalar):
-    """y = x * scalar. For integer data the scalar is truncated first."""
+    """y = x * scalar. Integer data refuses a scalar with a fraction."""
 
     function = np.multiply
 
     def gradient(self, F: Namespace[Any], grad: Any, dtypes: DTypes) -> Any:
-        return _cast(F, F._mul_scalar(grad, scalar=self.scalar), dtypes[0])
+        return _cast(F, F._mul_scalar(grad, scalar=self.exact("scalar")), dtypes[0])
 
 
 @register("_div_scalar", "_DivScalar")
 class DivScalar(WithScalar):
-    """y = x / scalar. For integer data the scalar is truncated first."""
+    """y = x / scalar. Integer data refuses a scalar with a fraction."""
 
     function = divide
 
     def gradient(self, F: Namespace[Any], grad: Any, dtypes: DTypes) -> Any:
-        return _cast(F, F._div_scalar(grad, scalar=self.scalar), dtypes[0])
+        return _cast(F, F._div_scalar(grad, scalar=self.exact("scalar")), dtypes[0])
 
 
 @register("_rdiv_scalar", "_RDivScalar")
 class RDivScalar(WithScalar):
-    """y = scalar / x. For integer data the scalar is truncated first."""
+    """y = scalar / x. Integer data refuses a scalar with a fraction."""
 
     function = divide
     scalar_first = True
 
     def gradient(self, F: Namespace[Any], grad: Any, data: Any) -> Any:
         divisor = _cast(F, data, grad.dtype)
-        slope = F._rdiv_scalar(divisor, scalar=-self.scalar)
+        slope = F._rdiv_scalar(divisor, scalar=-self.exact("scalar"))
         return _cast(F, F.elemwise_mul(F.elemwise_div(grad, divisor), slope), data.dtype)
 
 

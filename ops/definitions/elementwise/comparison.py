@@ -28,11 +28,14 @@ class _WithScalar(WithScalar):
         return data
 
     def operands(self, data: Array) -> tuple[Any, Any]:
-        if data.dtype.kind != "f" and not (self.scalar % 1 == 0 and abs(self.scalar) < 2**63):
-            return data.astype(np.float64), self.scalar  # truncating would make 3 equal 3.5
-        if data.dtype.kind != "f":  # exact, whatever `is_int` says
-            return data.astype(np.int64, copy=False), np.int64(self.scalar)
-        return super().operands(data)
+        if data.dtype.kind == "f":
+            return super().operands(data)
+        scalar = self.exact("scalar")
+        if not -(2**63) <= scalar < 2**63:  # even the elements that would round to it differ
+            return data.astype(np.float64), scalar * np.inf
+        if scalar % 1:
+            return data.astype(np.float64), scalar  # truncating would make 3 equal 3.5
+        return data.astype(np.int64, copy=False), np.int64(scalar)  # whatever `is_int` says
 
 
 # name: (where it gives 1, the function)

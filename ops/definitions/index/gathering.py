@@ -12,6 +12,7 @@ from addback.core.errors import MXNetError
 from addback.core.types import FLOAT32, Array, DType, Shape
 from addback.ops.definitions.reduce.reduction import Sum
 from addback.ops.definitions.shared.axes import normalize_axis
+from addback.ops.definitions.shared.integers import KeepsIntegers
 from addback.ops.definitions.shared.positions import positions, take_gradient
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
@@ -105,7 +106,7 @@ class BatchTake(Op):
 
 
 @register("one_hot")
-class OneHot(Op):
+class OneHot(KeepsIntegers):
     """y[i..., j] = on_value where indices[i...] is j, and else off_value, for j below `depth`."""
 
     inputs = own_dtype = ("indices",)
@@ -127,7 +128,7 @@ class OneHot(Op):
         return self.dtype
 
     def reference(self, indices: Array) -> Any:
-        off, on = np.array([self.off_value, self.on_value]).astype(self.dtype)
+        off, on = self.element("off_value", self.dtype), self.element("on_value", self.dtype)
         result, flat = np.full((indices.size, self.depth), off), indices.astype(np.float64).ravel()
         rows = np.flatnonzero((flat > -1) & (np.trunc(flat) < self.depth))
         result[rows, flat[rows].astype(np.intp)] = on

@@ -10,6 +10,7 @@ import numpy as np
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
 from addback.ops.definitions.shared.counts import whole_numbers
+from addback.ops.definitions.shared.integers import KeepsIntegers
 from addback.ops.operator import Op
 from addback.ops.registry import register
 
@@ -49,7 +50,7 @@ class _Sequence(Op):
 
 
 @register("SequenceMask")
-class SequenceMask(_Sequence):
+class SequenceMask(_Sequence, KeepsIntegers):
     """y = x within each sequence's length, and `value` beyond it.
 
     The data is (time, batch, ...), or (batch, time, ...) if `axis` is 1. Without
@@ -60,18 +61,18 @@ class SequenceMask(_Sequence):
     axis: int = 0
 
     def reference(self, data: Array, sequence_length: Array | None = None) -> Any:
-        return self._masked(data, sequence_length, self.value)
+        return self._masked(data, sequence_length, self.element("value", data.dtype))
 
     def backward(self, grad: Array, sequence_length: Array | None) -> Any:
         return self._masked(grad, sequence_length, 0)
 
-    def _masked(self, data: Array, given: Array | None, value: float) -> Array:
+    def _masked(self, data: Array, given: Array | None, value: Array | int) -> Array:
         if given is None:
             return data
         time = data.shape[self.axis]
         lengths = self.lengths(data.shape, np.minimum(given.astype(np.float64), time), 0)
         result = data.copy()
-        self.time_first(result)[np.arange(time)[:, None] >= lengths] = np.array(value)
+        self.time_first(result)[np.arange(time)[:, None] >= lengths] = value
         return result
 
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import FLOAT32, Array, DType, Shape
+from addback.ops.definitions.shared.integers import KeepsIntegers, check_range, progression
 from addback.ops.operator import Op
 from addback.ops.registry import register
 
@@ -19,7 +21,7 @@ def check_device_name(ctx: str) -> None:
         raise MXNetError(f"ctx is {ctx!r}, but addback runs on the CPU only")
 
 
-class Source(Op):
+class Source(KeepsIntegers):
     """No inputs. Subclasses declare `ctx` and `dtype` where MXNet's positional order has them."""
 
     inputs = ()
@@ -63,6 +65,9 @@ class Full(Filled):
     def fill_value(self) -> float:
         return self.value
 
+    def reference(self) -> Any:
+        return np.full(self.shape, self.element("value", self.dtype))
+
     def result_shapes(self, shapes: Sequence[Shape]) -> list[Shape]:
         super().result_shapes(shapes)
         return [self.shape]
@@ -90,7 +95,7 @@ class Ones(Filled):
 class Arange(Source):
     """start, start + step, ... short of `stop`, each `repeat` times. Without `stop`: 0 to start.
 
-    For an integer `dtype`, start and step are truncated once the length is known.
+    An integer `dtype` must hold every value.
     """
 
     start: float
@@ -112,20 +117,22 @@ class Arange(Source):
             raise MXNetError(f"no finite range runs from {first} to {stop} with step {self.step}")
 
     def limits(self) -> tuple[float, float]:
-        return (0.0, self.start) if self.stop is None else (self.start, self.stop)
+        start = self.exact("start")
+        return (0.0, start) if self.stop is None else (start, self.exact("stop"))
 
     def count(self) -> int:
         first, stop = self.limits()
-        return max(math.ceil((stop - first) / self.step), 0)
+        step = self.exact("step")
+        if self.wide or (self.dtype == np.int64 and max(abs(first), abs(stop)) > 2**53):
+            return max(math.ceil((Fraction(stop) - Fraction(first)) / Fraction(step)), 0)
+        return max(math.ceil((stop - first) / step), 0)
 
     def infer_shape(self) -> Shape:
         return (self.count() * self.repeat,)
 
     def reference(self) -> Any:
-        first, step = self.limits()[0], self.step
-        if self.dtype.kind != "f" and abs(first) + abs(step) < 2**63:
-            first, step = int(first), int(step)  # evenly spaced, and exact beyond 2**53
-        return np.repeat(first + step * np.arange(self.count()), self.repeat)
+        values = progression(self.limits()[0], self.exact("step"), self.count(), self.dtype)
+        return np.repeat(values, self.repeat)
 
 
 @register("_linspace")
@@ -143,7 +150,13 @@ class Linspace(Source):
         return (self.num,)
 
     def reference(self) -> Any:
-        return np.linspace(self.start, self.stop, self.num, self.endpoint)
+        values = np.linspace(self.start, self.stop, self.num, self.endpoint)
+        if self.dtype.kind in "iu" and self.num:
+            if max(abs(self.exact("start")), abs(self.exact("stop"))) > 2**53:
+                raise MXNetError("integers beyond 2**53 would be rounded; use arange")
+            check_range("start", self.start, self.dtype)
+            check_range("the last value", values[-1].item(), self.dtype)
+        return values
 
 
 @register("_eye")

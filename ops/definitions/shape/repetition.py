@@ -13,6 +13,7 @@ from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
 from addback.ops.definitions.shared.axes import normalize_axes, normalize_axis
 from addback.ops.definitions.shared.broadcasting import unbroadcast
+from addback.ops.definitions.shared.integers import KeepsIntegers
 from addback.ops.definitions.shared.positions import take_gradient
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
@@ -147,7 +148,7 @@ class BroadcastLike(Broadcasting):
 
 
 @register("Pad", "pad")
-class Pad(Op):
+class Pad(KeepsIntegers):
     """Widens axis i by `pad_width[2 * i]` elements before and `pad_width[2 * i + 1]` after.
 
     They hold `constant_value`, copies of the "edge", or the elements that "reflect" about it.
@@ -178,7 +179,7 @@ class Pad(Op):
     def reference(self, data: Array) -> Any:
         if self.mode != "constant":
             return np.pad(data, self.margins(), self.mode)
-        value = np.array(self.constant_value).astype(data.dtype)
+        value = self.element("constant_value", data.dtype)
         return np.pad(data, self.margins(), constant_values=value)
 
     def backward(self, grad: Array, shapes: Shapes) -> Any:

@@ -13,6 +13,7 @@ from addback.ops.definitions.shape.creation import check_device_name
 from addback.ops.definitions.shape.slicing import Slice
 from addback.ops.definitions.shape.views import ReshapeExact, View
 from addback.ops.definitions.shared.axes import normalize_axis
+from addback.ops.definitions.shared.integers import KeepsIntegers, progression
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 from addback.ops.registry import register
@@ -51,10 +52,10 @@ class SizeArray(_Sizes):
 
 
 @register("_contrib_arange_like")
-class ArangeLike(_OfShape):
+class ArangeLike(_OfShape, KeepsIntegers):
     """start, start + step, ..., each `repeat` times, in x's shape or as long as its `axis`.
 
-    For integer data, `start` and `step` are truncated first.
+    The dtype of integer data must hold every value.
     """
 
     start: float = 0.0
@@ -72,9 +73,10 @@ class ArangeLike(_OfShape):
         return data if self.axis is None else (data[normalize_axis(self.axis, data)],)
 
     def reference(self, data: Array) -> Any:
-        wide = np.float64 if data.dtype.kind == "f" else np.int64
-        start, step = np.array([self.start, self.step]).astype(wide)
-        return start + step * (np.arange(math.prod(self.infer_shape(data.shape))) // self.repeat)
+        size = math.prod(self.infer_shape(data.shape))
+        count = -(-size // self.repeat)
+        values = progression(self.exact("start"), self.exact("step"), count, data.dtype)
+        return values[np.arange(size) // self.repeat]
 
 
 def _span(begin: int | None, end: int | None, shape: Shape) -> slice:

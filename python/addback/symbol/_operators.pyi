@@ -518,7 +518,8 @@ def Softmax(
     much probability from the label to the other classes. `normalization` divides the gradient by
     the number of rows (\"batch\") or of labels other than `ignore_label` (\"valid\"); unless it is
     \"valid\", `multi_output` also divides by the number of positions. The incoming gradient is a
-    further factor only with `out_grad`."""
+    further factor only with `out_grad`. Backward refuses a label that is neither a class nor
+    ignored, and a probability outside 0 to 1."""
 
 def SoftmaxActivation(
     data: _Symbol | None = None, mode: _t.Literal['channel', 'instance'] = 'instance', *,
@@ -543,7 +544,8 @@ def SoftmaxOutput(
     much probability from the label to the other classes. `normalization` divides the gradient by
     the number of rows (\"batch\") or of labels other than `ignore_label` (\"valid\"); unless it is
     \"valid\", `multi_output` also divides by the number of positions. The incoming gradient is a
-    further factor only with `out_grad`."""
+    further factor only with `out_grad`. Backward refuses a label that is neither a class nor
+    ignored, and a probability outside 0 to 1."""
 
 def SpatialTransformer(
     data: _Symbol | None = None, loc: _Symbol | None = None,
@@ -720,7 +722,7 @@ def broadcast_div(
     lhs: _Symbol | None = None, rhs: _Symbol | None = None, *, name: str | None = None,
     attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
-    """y = lhs / rhs, with broadcasting. Integers round towards zero, and x / 0 is 0 for them."""
+    """y = lhs / rhs, with broadcasting. Integers round towards zero, and refuse x / 0."""
 
 def broadcast_equal(
     lhs: _Symbol | None = None, rhs: _Symbol | None = None, *, name: str | None = None,
@@ -973,7 +975,7 @@ def elemwise_div(
     lhs: _Symbol | None = None, rhs: _Symbol | None = None, *, name: str | None = None,
     attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
-    """y = lhs / rhs. Integers round towards zero, and x / 0 is 0 for them."""
+    """y = lhs / rhs. Integers round towards zero, and refuse x / 0."""
 
 def elemwise_mul(
     lhs: _Symbol | None = None, rhs: _Symbol | None = None, *, name: str | None = None,
