@@ -95,7 +95,7 @@ class Definition:
             made = self._prop.create_operator(
                 cpu(), [list(shape) for shape in shapes], [DTYPES.index(d) for d in dtypes]
             )
-            self._made = made, outputs
+            self._made = made, outputs[: len(self.outputs)]
         return self._made
 
 

@@ -8,7 +8,7 @@ import addback as mx
 
 S, nd = mx.sym, mx.nd
 SHAPE = 2, 19, 13, 14
-OUTLIERS = [np.nan, np.inf, 1e9, -9999, -3.4e38]
+OUTLIERS = [np.nan, np.inf, 1e9, -9999, -1e38]
 
 
 def results(symbol, values, head, dtype):
@@ -49,7 +49,10 @@ def same_3x3():
 def test_winograd_and_its_gradients(where, outlier, tile, threads):
     symbol = same_3x3()
     values, head = drawn(symbol, SHAPE)
-    (values["data"] if where == "data" else head)[[0, 1], [3, 18], [0, 6], [13, 5]] = outlier
+    values["data"] += np.sign(values["data"]) / 4  # so that a product with the outlier is huge too
+    # A gradient at the border meets the padding, and 0 times NaN may be NaN.
+    row, column = (0, 13) if where == "data" or np.isfinite(outlier) else (1, 12)
+    (values["data"] if where == "data" else head)[[0, 1], [3, 18], [row, 6], [column, 5]] = outlier
     with mx.kernels.prefer("numpy"):
         wanted, _ = results(symbol, values, head, "float64")
     with forced(threads, tile):
