@@ -14,11 +14,12 @@ import numpy as np
 
 from addback._formats.records import RecordFile, framed
 from addback._formats.text_files import read_index
+from addback._support.exact import lost_id, unrounded
 from addback._support.pixels.codec import as_bytes, decode, encode, swap_red_and_blue
 from addback.core.errors import BadValue, MXNetError
 from addback.core.files import FilePath, naming_errors
 from addback.core.missing import explain_missing
-from addback.core.types import Array
+from addback.core.types import FLOAT32, Array
 
 __all__ = [
     "IRHeader",
@@ -204,6 +205,12 @@ def pack(header: Any, s: bytes) -> bytes:
             start = _HEADER.pack(labels.size, 0, first_id, second_id) + labels.tobytes()
     except (TypeError, ValueError, OverflowError, struct.error) as error:
         raise BadValue(f"header is {header!r}, expected (flag, label, id, id2): {error}") from None
+    given = unrounded(label).reshape(1, -1)
+    if given.dtype.kind in "iufO" and (lost := lost_id(given, FLOAT32)) is not None:
+        raise BadValue(
+            f"a record's labels are float32, which cannot hold {lost}; keep it in the header's id "
+            "or id2 or in a .lst file, or round it with np.float32 if it is no id"
+        )
     return start + as_bytes(s)
 
 

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from addback._formats.records import RecordFile
-from addback._formats.text_files import read_image_list, read_index
+from addback._formats.text_files import parse_numbers, read_image_list, read_index
+from addback._support.exact import exact_dtype, unrounded
 from addback.core.errors import BadValue, blame
 from addback.core.files import FilePath, reading
-from addback.core.types import as_dtype
+from addback.core.types import Array, as_dtype
 from addback.image.augmenters import CreateAugmenter
 from addback.image.functions import imdecode
-from addback.io.arguments import check_label, count, image_shape, label_axes, part_of
+from addback.io.arguments import check_label, count, image_shape, label_axes, label_dtype, part_of
 from addback.io.epochs import Epochs
 from addback.io.protocol import BatchIter, DataBatch, DataDesc
 from addback.ndarray.array import NDArray
@@ -28,7 +29,8 @@ class ImageIter(BatchIter):
 
     The list is a `.lst` file (`path_imglist`) or rows of labels and a file name (`imglist`). With
     `path_imgrec`, a `.lst` file chooses and labels the records by their keys in `path_imgidx`.
-    Without `aug_list`, other keywords go to `CreateAugmenter`. `dtype` is that of the labels.
+    Without `aug_list`, other keywords go to `CreateAugmenter`. `dtype` is that of the labels:
+    by default float32, or a wider one if that would round a list's whole numbers.
     As in MXNet, the `num_parts` parts are equal, and leave out the remainder.
     """
 
@@ -48,13 +50,13 @@ class ImageIter(BatchIter):
         imglist: Any = None,
         data_name: str = "data",
         label_name: str = "softmax_label",
-        dtype: Any = "float32",
+        dtype: Any = None,
         last_batch_handle: str = "pad",
         **kwargs: Any,
     ) -> None:
         with blame("ImageIter"):
             self._epochs = Epochs(batch_size, last_batch_handle)
-            self.data_shape, self.dtype = image_shape(data_shape), as_dtype(dtype)
+            self.data_shape = image_shape(data_shape)
             self.label_width = count("label_width", label_width)
             if aug_list is not None and kwargs:
                 raise BadValue(f"{', '.join(kwargs)} cannot be combined with aug_list")
@@ -66,6 +68,9 @@ class ImageIter(BatchIter):
                 raise BadValue(str(error)) from None
             self._records = RecordFile(path_imgrec) if path_imgrec else None
             self._examples = self._list_examples(path_imgidx, path_imglist, imglist)
+            listed = (label for label, _ in self._examples if label is not None)
+            wanted = None if dtype is None else as_dtype(dtype)
+            self.dtype = label_dtype(listed, self.label_width, wanted)
             total, parts = len(self._examples), count("num_parts", num_parts)
             self._order = part_of(total - total % parts or total, parts, part_index).tolist()
         super().__init__(self._epochs.batch_size)
@@ -117,7 +122,7 @@ class ImageIter(BatchIter):
                 return list(read_image_list(listing).values())
             if rows is None:
                 raise BadValue("one of path_imgrec, path_imglist and imglist is required")
-            return [(np.ravel(row[:-1]), row[-1]) for row in rows]
+            return [(_labels_of(row), row[-1]) for row in rows]
         offsets = dict(read_index(index)) if index else None
         if not listing:
             return [
@@ -153,7 +158,9 @@ class ImageIter(BatchIter):
         with blame(name):
             if self._records is not None:
                 header, content = unpack(content)
-                label = header.label if label is None else label
+                if label is None:
+                    label = np.array(header.label, np.float32)
+                    exact_dtype(label.reshape(1, -1), self.dtype)
             check_label(label, self.label_width)
             image = self.postprocess_data(self.augmentation_transform(self.imdecode(content)))
             if image.shape != self.data_shape:
@@ -161,3 +168,8 @@ class ImageIter(BatchIter):
                     f"the augmenters give {image.shape}, but data_shape is {self.data_shape}"
                 )
         return label, image
+
+
+def _labels_of(row: Any) -> Array:
+    labels = unrounded(row[:-1]).ravel()
+    return parse_numbers(labels.tolist()) if labels.dtype.kind == "U" else labels

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
+from addback._support.exact import exact_dtype
 from addback.core.errors import BadValue
-from addback.core.types import Array, Shape
+from addback.core.types import Array, DType, Shape
 from addback.ops.attributes import describe, parser_for
 
 
@@ -51,6 +52,14 @@ def label_axes(shape: Shape) -> Shape:
 def check_label(label: Any, label_width: int) -> None:
     if np.size(label) != label_width:
         raise BadValue(f"it has {np.size(label)} labels, but label_width is {label_width}")
+
+
+def label_dtype(labels: Iterable[Array], label_width: int, wanted: DType | None = None) -> DType:
+    """The dtype that keeps the ids among a list's labels. `check_label` refuses other widths."""
+    rows = [label for label in labels if label.size == label_width]
+    # As one array, int64 rows would be rounded to the float64 of the others.
+    is_mixed = len({row.dtype for row in rows}) > 1
+    return exact_dtype(np.array(rows, object if is_mixed else None), wanted)
 
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:

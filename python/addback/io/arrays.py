@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from addback._support.exact import exact_dtype, unrounded
 from addback.core.errors import BadValue, blame
 from addback.core.types import Array
 from addback.io.arguments import part_of
@@ -21,8 +22,9 @@ Named = list[tuple[str, NDArray]]
 class NDArrayIter(BatchIter):
     """Batches along the first axis of an array, a list of arrays or a dict of them.
 
-    NumPy arrays become float32; NDArrays keep their dtype. A last batch that is short is filled
-    from the start ("pad"), dropped ("discard") or kept for the next epoch ("roll_over").
+    NumPy arrays become float32, unless that would round an integer or a column of whole numbers;
+    those and NDArrays keep their dtype. A last batch that is short is filled from the start
+    ("pad"), dropped ("discard") or kept for the next epoch ("roll_over").
     `shuffle` draws from `np.random`, as in MXNet. Of `num_parts` consecutive parts of the
     examples, only `part_index` is read.
     """
@@ -92,6 +94,17 @@ def _gather(arrays: Named, rows: Array) -> list[NDArray]:
     return [from_numpy(values._elements()[rows]) for _, values in arrays]
 
 
+def _converted(source: Any) -> NDArray:
+    try:
+        values = unrounded(source)
+        dtype = exact_dtype(values) if values.dtype.kind in "iufO" else None
+    except BadValue:
+        raise
+    except (TypeError, ValueError):
+        return array(source)  # which says why these are no numbers
+    return array(values, dtype=dtype)
+
+
 def _named(source: Any, name: str) -> Named:
     if source is None:
         return []
@@ -106,7 +119,7 @@ def _named(source: Any, name: str) -> Named:
     named = []
     for key, values in pairs:
         with blame(key):
-            values = values._plain() if isinstance(values, NDArray) else array(values)
+            values = values._plain() if isinstance(values, NDArray) else _converted(values)
             if not values.ndim:
                 raise BadValue("expected an array of examples, got a single number")
         named.append((key, values))

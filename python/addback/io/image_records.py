@@ -20,6 +20,7 @@ from addback.io.arguments import (
     count,
     image_shape,
     label_axes,
+    label_dtype,
     parsed,
     part_of,
     refuse_others,
@@ -105,9 +106,13 @@ class ImageRecordIter(FileIter):
             round_batch = parsed("round_batch", round_batch, bool)
             self._rounds = Rounds(examples, batch_size, round_batch, order_seed)
             listed = read_image_list(path_imglist) if path_imglist else None
+            with blame(str(path_imglist)):
+                labels = label_dtype((label for label, _ in (listed or {}).values()), width)
         super().__init__(self._rounds.batch_size)
-        self._describe(data_name, shape, dtype, label_name, label_axes((width,)), np.float32)
-        self._loader = _Loader(file, np.array(offsets), listed, shape, dtype, width, augmentation)
+        self._describe(data_name, shape, dtype, label_name, label_axes((width,)), labels)
+        self._loader = _Loader(
+            file, np.array(offsets), listed, shape, dtype, width, labels, augmentation
+        )
         self._background = Background(threads)
         self._plan: deque[Selection] = deque()
         self._epoch = 0
@@ -140,18 +145,24 @@ class _Loader(NamedTuple):
     shape: Shape
     dtype: Any
     label_width: int
+    label_dtype: Any
     augmentation: Augmentation
 
     def load(self, examples: Array, seeds: tuple[int, ...]) -> tuple[Array, Array, Array]:
         rng, rows = np.random.default_rng(seeds), len(examples)
         data = np.empty((rows, *self.shape), np.uint8 if self.dtype == np.uint8 else np.float32)
-        labels, ids = np.empty((rows, self.label_width), np.float32), np.empty(rows, np.uint64)
+        labels, ids = (
+            np.empty((rows, self.label_width), self.label_dtype),
+            np.empty(rows, np.uint64),
+        )
         for row, offset in enumerate(self.offsets[examples].tolist()):
             record, _ = self.file.read(offset)
             with blame(f"{self.file.name}: the record at byte {offset}"):
                 header, payload = unpack(record)
                 labels[row], ids[row] = self._label(header), header.id
-                self.augmentation.apply(decode(payload, self.shape[0] // 3), data[row], rng)
+                # MXNet turns a JPEG upright here, but no other kind of image.
+                pixels = decode(payload, self.shape[0] // 3, payload.startswith(b"\xff\xd8"))
+                self.augmentation.apply(pixels, data[row], rng)
         labels = labels.reshape(rows, *label_axes((self.label_width,)))
         return data.astype(self.dtype, copy=False), labels, ids
 

@@ -32,7 +32,8 @@ class CSVIter(FileIter):
     """Batches from a file with one example of `data_shape` on each line, and one of labels.
 
     Without `label_csv` the labels are 0. A short last batch is filled from the start, and with
-    `round_batch` the next epoch goes on from there.
+    `round_batch` the next epoch goes on from there. Without `dtype`, each file gives float32,
+    or a wider dtype if that would round a column of whole numbers.
     """
 
     def __init__(
@@ -53,21 +54,31 @@ class CSVIter(FileIter):
     ) -> None:
         with blame("CSVIter"):
             refuse_others(kwargs, _HARMLESS, {"shuffle": False})
-            dtype = as_dtype(dtype)
-            check_choice("dtype", dtype.name, ("float32", "float64", "int32", "int64"))
+            if dtype is not None:
+                dtype = as_dtype(dtype)
+                check_choice("dtype", dtype.name, ("float32", "float64", "int32", "int64"))
             shape, label_shape = sizes("data_shape", data_shape), sizes("label_shape", label_shape)
-            self._data = read_csv(data_csv, math.prod(shape), dtype).reshape(-1, *shape)
+            self._table = read_csv(data_csv, math.prod(shape), dtype)
+            self._data = self._table.values.reshape(-1, *shape)
             if label_csv in (None, "NULL"):
-                self._labels = np.zeros(len(self._data), dtype)
+                self._labels = np.zeros(len(self._data), as_dtype(dtype))
             else:
-                self._labels = read_csv(label_csv, math.prod(label_shape), dtype)
-                self._labels = self._labels.reshape(-1, *label_axes(label_shape))
+                labels = read_csv(label_csv, math.prod(label_shape), dtype)
+                self._table.check_aligned(labels)
+                self._labels = labels.values.reshape(-1, *label_axes(label_shape))
                 _check_counts(data_csv, self._data, label_csv, self._labels)
             with blame(str(data_csv)):
                 rows = part_of(len(self._data), num_parts, part_index)
             self._rounds = Rounds(rows, batch_size, parsed("round_batch", round_batch, bool), None)
         super().__init__(self._rounds.batch_size)
-        self._describe(data_name, shape, dtype, label_name, self._labels.shape[1:], dtype)
+        self._describe(
+            data_name,
+            shape,
+            self._data.dtype,
+            label_name,
+            self._labels.shape[1:],
+            self._labels.dtype,
+        )
         self._plan: deque[Selection] = deque()
         self.reset()
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from addback.core.errors import BadValue
+from addback.core.errors import BadValue, blame
 from addback.io.arguments import count
 from addback.io.background import Background
 from addback.io.protocol import BatchIter, DataBatch, DataDesc
+from addback.io.tables import CSVIter
 
 Renames = Sequence[Mapping[str, str]] | None
 
@@ -50,6 +51,10 @@ class PrefetchingIter(BatchIter):
         self.iters = list(iters) if isinstance(iters, list | tuple) else [iters]
         if not self.iters:
             raise BadValue("PrefetchingIter: iters is empty")
+        tables = [source._table for source in self.iters if isinstance(source, CSVIter)]
+        with blame("PrefetchingIter"):
+            for table in tables[1:]:
+                tables[0].check_aligned(table)
         self.provide_data = _renamed([i.provide_data for i in self.iters], rename_data)
         self.provide_label = _renamed([i.provide_label for i in self.iters], rename_label)
         super().__init__(self.provide_data[0][1][0])

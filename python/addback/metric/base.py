@@ -44,6 +44,12 @@ def pairs(labels: Any, preds: Any) -> list[tuple[Array, Array]]:
     return [(np.asarray(label), np.asarray(pred)) for label, pred in zip(labels, preds)]
 
 
+def widened(values: Array) -> Array:
+    """As floats that hold every element, which float64 does not for 64-bit integers."""
+    is_long = values.dtype.kind in "iu" and values.dtype.itemsize == 8
+    return values.astype(np.longdouble if is_long else np.float64, copy=False)
+
+
 class EvalMetric:
     """The base of metrics. A subclass's `update` adds to `sum_metric` and `num_inst`.
 

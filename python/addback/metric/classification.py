@@ -9,7 +9,7 @@ import numpy as np
 
 from addback.core.errors import BadValue
 from addback.core.types import Array
-from addback.metric.base import EvalMetric, Names, alias, pairs, register
+from addback.metric.base import EvalMetric, Names, alias, pairs, register, widened
 
 
 def score_rows(label: Array, pred: Array, axis: int) -> tuple[Array, Array]:
@@ -53,7 +53,8 @@ class Accuracy(EvalMetric):
             if pred.shape != label.shape:
                 label, rows = score_rows(label, pred, self.axis)
                 pred = rows.argmax(1)
-            self._accumulate(int(np.sum(np.trunc(pred) == np.trunc(label))), label.size)
+            hits = np.trunc(widened(pred)) == np.trunc(widened(label))
+            self._accumulate(int(hits.sum()), label.size)
 
 
 @register

@@ -17,6 +17,7 @@ from addback.metric.base import (
     listed,
     pairs,
     register,
+    widened,
 )
 from addback.metric.pooled import PooledMetric
 
@@ -35,7 +36,7 @@ class _ErrorMetric(EvalMetric):
                 len(label) != len(pred) or any(a != b and 1 not in (a, b) for a, b in sizes)
             ):
                 raise BadValue(f"labels have shape {label.shape}, but predictions {pred.shape}")
-            self._accumulate(self._measure(np.subtract(label.T, pred.T, dtype=float)), 1)
+            self._accumulate(self._measure(widened(label).T - widened(pred).T), 1)
 
 
 @register
@@ -97,7 +98,7 @@ class PearsonCorrelation(PooledMetric):
     def update(self, labels: Any, preds: Any) -> None:
         for label, pred in pairs(labels, preds):
             check_label_shapes(label, pred, shape=True)
-            samples = np.array([label.ravel(), pred.ravel()], float)
+            samples = np.array([widened(label).ravel(), widened(pred).ravel()])
             means = samples.mean(1)
             deviations = samples - means[:, None]
             self._add_statistics(np.hstack([label.size, means, *(deviations @ deviations.T)]))

@@ -4,7 +4,7 @@ from addback import MXNetError
 from addback._formats.text_files import read_csv, read_image_list, read_index
 
 TABLES = {
-    "csv": ("1,2\n3,4\n", lambda p: read_csv(p, 2, "float32").tolist(), [[1, 2], [3, 4]]),
+    "csv": ("1,2\n3,4\n", lambda p: read_csv(p, 2).values.tolist(), [[1, 2], [3, 4]]),
     "idx": ("1\t0\n3\t40\n", read_index, [(1, 0), (3, 40)]),
     "lst": (
         "1\t2\ta b.png\n3\t4\té.png\n",
@@ -41,6 +41,7 @@ def test_the_way_of_saving_does_not_matter(kind, save, tmp_path):
         ("idx", "\n", "empty"),
         ("csv", "n/a,2", "line 1 .*by commas$"),
         ("csv", ",x,y", "header"),
+        ("csv", "0,1\n0.5,2.0\n1e-05,3.0", "line 1 numbers the columns"),
         ("idx", "1\t-4", "negative"),
         ("lst", "1 2 a.png", "not by spaces"),
     ],
@@ -49,3 +50,9 @@ def test_a_bad_line_is_named(kind, text, message, tmp_path):
     (tmp_path / "table").write_text(text)
     with pytest.raises(MXNetError, match=f"table: .*{message}"):
         TABLES[kind][1](tmp_path / "table")
+
+
+@pytest.mark.parametrize("text", ["0,1\n2,3", "0.0,1\n2.0,3.0", "0,1\n2,3.0"])
+def test_an_example_that_counts_from_0_is_no_header(text, tmp_path):
+    (tmp_path / "table").write_text(text)
+    assert read_csv(tmp_path / "table", 2).values.tolist() == [[0, 1], [2, 3]]

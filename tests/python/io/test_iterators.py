@@ -1,8 +1,10 @@
+import io
 import struct
 import threading
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import addback as mx
 
@@ -134,3 +136,51 @@ def test_wrappers():
     assert len(next(joined).data) == 2
     joined.reset()
     assert epoch(joined) == epoch(joined) == [([0, 1, 2], 0), ([3, 4, 0], 1)]
+
+
+def csv_pair(folder, data, labels):
+    (folder / "d.csv").write_text(data)
+    (folder / "l.csv").write_text(labels)
+    return mx.io.CSVIter(
+        data_csv=folder / "d.csv", label_csv=folder / "l.csv", data_shape=2, batch_size=2
+    )
+
+
+@pytest.mark.parametrize(
+    ("data", "labels", "message"),
+    [
+        ("1,1\n,\n3,3\n4,4\n", "1\n2\n\n4\n", r"line 2 is empty in \S*d.csv but not in \S*l.csv"),
+        ("1,1\n2,2\n\n", "\n2\n3\n", r"line 1 is empty in \S*l.csv"),
+        ("1,1\n2,2\n", "1\n\n", "2 examples, but .* 1 labels"),
+    ],
+)
+def test_an_empty_line_never_shifts_the_labels(data, labels, message, tmp_path):
+    with pytest.raises(mx.MXNetError, match=message):
+        csv_pair(tmp_path, data, labels)
+
+
+@pytest.mark.parametrize(
+    ("data", "labels"), [("\n1,1\n,\n3,3\n", "\n1\n\n3"), ("1,1\n3,3\n\n,\n", "1\n3\n")]
+)
+def test_empty_lines_that_agree_or_come_last_are_skipped(data, labels, tmp_path):
+    batch = next(csv_pair(tmp_path, data, labels))
+    assert batch.data[0].asnumpy()[:, 0].tolist() == batch.label[0].asnumpy().tolist() == [1, 3]
+
+
+def test_joined_tables_must_agree_in_their_empty_lines(tmp_path):
+    first = csv_pair(tmp_path, "1,1\n\n3,3\n", "1\n\n3\n")
+    with pytest.raises(mx.MXNetError, match="line 2 is empty"):
+        mx.io.PrefetchingIter([first, csv_pair(tmp_path, "1,1\n2,2\n", "1\n2\n")])
+
+
+@pytest.mark.parametrize(("kind", "top"), [("JPEG", 0), ("PNG", 255)])
+def test_records_of_jpeg_are_turned_upright_as_in_mxnet(kind, top, tmp_path):
+    pixels, exif, file = np.zeros((32, 32, 3), np.uint8), Image.Exif(), io.BytesIO()
+    pixels[:16], exif[0x112] = 255, 3
+    Image.fromarray(pixels).save(file, kind, exif=exif)
+    with mx.recordio.MXRecordIO(tmp_path / "a.rec", "w") as writer:
+        writer.write(mx.recordio.pack((0, 1, 0, 0), file.getvalue()))
+    batches = mx.io.ImageRecordIter(
+        path_imgrec=tmp_path / "a.rec", data_shape=(3, 32, 32), batch_size=1
+    )
+    assert next(batches).data[0].asnumpy()[0, 0, [0, -1], 0].tolist() == [top, 255 - top]
