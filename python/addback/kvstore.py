@@ -8,6 +8,8 @@ from typing import Any
 from addback import optimizer as optimizers
 from addback._support.distributed.buckets import Buckets, share_from_rank_0
 from addback._support.distributed.job import Job, join
+from addback._support.distributed.settings import describe_updater
+from addback._support.exact import lost_id
 from addback.core.errors import MXNetError
 from addback.core.files import FilePath
 from addback.core.missing import explain_missing
@@ -70,7 +72,7 @@ class KVStore:
             sums = {name: sum(arrays[1:], arrays[0].copy()) for name, arrays in pairs.items()}
             if self._job:
                 buckets = Buckets(self._job, sums)
-                buckets.sum("push", sums)
+                buckets.sum("push", sums, describe_updater(self._updater))
                 sums = {n: buckets.views[n].astype(x.dtype, copy=False) for n, x in sums.items()}
             for name, total in sums.items():
                 if self._updater is None:
@@ -83,7 +85,12 @@ class KVStore:
     ) -> None:
         """Copy each key's stored value into its arrays in `out`."""
         pairs = _grouped(key, out).items()
-        assign_all([(f"key {n!r}", x, self._stored(n)) for n, arrays in pairs for x in arrays])
+        copies = [(f"key {n!r}", x, self._stored(n)) for n, arrays in pairs for x in arrays]
+        for what, target, value in copies:
+            have, want = value._spec.dtype, target._spec.dtype
+            if have != want and (lost := lost_id(value.asnumpy(), want)) is not None:
+                raise MXNetError(f"{what} holds {lost}, which {want} cannot; pull it into {have}")
+        assign_all(copies)
 
     def pushpull(self, key: Any, value: Any, out: Any = None, priority: int = 0) -> None:
         """`push`, then `pull` into `out`, or else into `value`."""

@@ -9,8 +9,12 @@ import numpy as np
 
 from addback._support.distributed.buckets import Buckets, share_from_rank_0
 from addback._support.distributed.job import Job
+from addback._support.distributed.settings import describe_updater
+from addback.core.errors import MXNetError
 from addback.module.parameters import Parameters
 from addback.ndarray.array import NDArray
+
+_CHECK_PERIOD = 100  # updates between comparisons of the weights, which read them all
 
 
 class Replicas:
@@ -19,6 +23,8 @@ class Replicas:
         self._job = job
         self._buckets: Buckets | None = None
         self._trained: list[str] = []
+        self._updater: Any = None
+        self._updates = 0
         everything = dict(sorted((parameters.args | parameters.aux).items()))
         share_from_rank_0(job, "share the parameters", everything)
 
@@ -26,14 +32,16 @@ class Replicas:
         return sum(self._job.agree("add up the batch sizes", value=size))
 
     def share_optimizer_states(self, updater: Any) -> None:
+        self._updater = updater
         is_source = self._job.rank == 0
-        states = updater.get_states() if is_source else None
+        states = updater.get_states() if is_source else b""
         states = self._job.from_rank_0("share the optimizer's states", states)
         if not is_source:
             updater.set_states(states)
 
     def share_auxiliary_states(self, parameters: Parameters) -> None:
         share_from_rank_0(self._job, "share the states", dict(sorted(parameters.aux.items())))
+        self._check_alike(parameters)
 
     def any_continues(self, continues: bool) -> bool:
         """Whether any rank has gradients for one more update."""
@@ -45,7 +53,11 @@ class Replicas:
         if self._buckets is None or trained != self._trained:
             like = {name: parameters.grads[name] for name in trained}
             self._buckets, self._trained = Buckets(self._job, like), trained
-        self._buckets.sum("sum the gradients", {name: parameters.grads[name] for name in names})
+        grads = {name: parameters.grads[name] for name in names}
+        self._buckets.sum("sum the gradients", grads, describe_updater(self._updater))
+        if self._updates % _CHECK_PERIOD == 0:
+            self._check_alike(parameters)
+        self._updates += 1
         counts = np.isin(trained, names).astype(np.int32)
         self._job.world.Allreduce(self._job.mpi.IN_PLACE, counts)
         return {
@@ -53,3 +65,17 @@ class Replicas:
             for name, count in zip(trained, counts)
             if count
         }
+
+    def _check_alike(self, parameters: Parameters) -> None:
+        """Refuse weights that a script has changed on some ranks only."""
+        weights = (parameters.args[name].asnumpy() for name in self._trained)
+        ours = [(x.sum(dtype=float), abs(x).sum(dtype=float)) for x in weights]
+        first, *others = self._job.world.allgather(ours)
+        for rank, theirs in enumerate(others, 1):
+            for name, want, have in zip(self._trained, first, theirs):
+                # Processors of different kinds round an update differently.
+                if np.abs(np.subtract(have, want)).max() > 1e-4 * max(want[1], have[1]):
+                    raise MXNetError(
+                        f"{name!r} differs between rank 0 and rank {rank}; after init_optimizer, "
+                        "every rank must change the parameters in the same way"
+                    )

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from addback._support.distributed.job import Job
+from addback._support.distributed.job import PIECE_BYTES, Job
 from addback.core.spec import Spec
 from addback.core.types import FLOAT16, FLOAT32, DType
 from addback.ndarray.array import NDArray
@@ -45,25 +45,31 @@ class Buckets:
             self.views[name] = bucket._view(like[name].shape, start)
             start += like[name].size
 
-    def sum(self, action: str, arrays: Mapping[Any, NDArray]) -> None:
-        """Leave in `views` the sum over the ranks. An array that is left out counts as zeros."""
-        self._exchange(action, arrays, is_sum=True)
+    def sum(self, action: str, arrays: Mapping[Any, NDArray], settings: Sequence[str]) -> None:
+        """Leave in `views` the sum over the ranks, which must have the same `settings`.
+
+        An array that is left out counts as zeros. The sum of bools is whether any is true.
+        """
+        self._exchange(action, arrays, settings, is_sum=True)
 
     def broadcast(self, action: str, arrays: Mapping[Any, NDArray]) -> None:
         """Leave in `views` the values of rank 0."""
-        self._exchange(action, arrays, is_sum=False)
+        self._exchange(action, arrays, (), is_sum=False)
 
-    def _exchange(self, action: str, arrays: Mapping[Any, NDArray], is_sum: bool) -> None:
+    def _exchange(
+        self, action: str, arrays: Mapping[Any, NDArray], settings: Sequence[str], is_sum: bool
+    ) -> None:
         job = self._job
         with modes(recording=False):
             for name, view in self.views.items():
                 view[...] = arrays.get(name, 0)
-            job.agree(action, self._items)
+            job.agree(action, [*self._items, *settings])
             for bucket in self._buckets:
-                # MPI counts elements in 32 bits.
-                for piece in np.array_split(bucket._numpy(writable=True), bucket.size // 2**30 + 1):
+                values = bucket._numpy(writable=True)
+                addition = job.mpi.LOR if values.dtype == np.bool_ else job.mpi.SUM
+                for piece in np.array_split(values, values.nbytes // PIECE_BYTES + 1):
                     if is_sum:
-                        job.world.Allreduce(job.mpi.IN_PLACE, piece)
+                        job.world.Allreduce(job.mpi.IN_PLACE, piece, addition)
                     else:
                         job.world.Bcast(piece)
 

@@ -13,9 +13,12 @@ from functools import partial
 from itertools import zip_longest
 from typing import Any
 
+from addback._support.distributed.launcher import leave_without_store, meeting
 from addback._support.extras import require
 from addback.core.errors import MXNetError
 from addback.core.threads import get_num_threads, set_num_threads
+
+PIECE_BYTES = 1 << 30  # of one message, since MPI counts in 32 bits
 
 _job: Job | None = None
 
@@ -24,7 +27,9 @@ def join() -> Job:
     """The job that this process is a rank of. The first call starts MPI and meets the others."""
     global _job
     if _job is None:
-        _job = Job(require("mpi4py.MPI", "mpi"))
+        require("mpi4py", "mpi")  # first, as a script may catch the error and go on alone
+        with meeting():
+            _job = Job(require("mpi4py.MPI", "mpi"))
     return _job
 
 
@@ -60,9 +65,13 @@ class Job:
             raise MXNetError(_difference(self.world.allgather((action, list(items)))))
         return list(values)
 
-    def from_rank_0(self, action: str, value: Any) -> Any:
-        self.agree(action)
-        return self.world.bcast(value)
+    def from_rank_0(self, action: str, content: bytes) -> bytes | bytearray:
+        """The `content` of rank 0, of any length."""
+        size = self.agree(action, value=len(content))[0]
+        shared = content if self.rank == 0 else bytearray(size)
+        for start in range(0, size, PIECE_BYTES):
+            self.world.Bcast(memoryview(shared)[start : start + PIECE_BYTES])
+        return shared
 
     def _share_cores(self) -> None:
         """Ranks that may run on the same cores divide them, unless the user chose a count."""
@@ -111,5 +120,11 @@ def _die_loudly(report: Callable[..., Any], *error: Any) -> None:
         os.kill(os.getpid(), signal.SIGKILL)
 
 
+def _leave_early() -> None:
+    if _job is None:
+        leave_without_store()
+
+
 if int(os.environ.get("PMI_SIZE", 1)) > 1:
+    atexit.register(_leave_early)
     sys.excepthook = partial(_die_loudly, sys.excepthook)

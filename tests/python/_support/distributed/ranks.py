@@ -7,6 +7,7 @@ import sys
 import numpy as np
 
 import addback as mx
+from addback._support.distributed import buckets, job
 
 scenario, folder = sys.argv[1:]
 SGD = {"learning_rate": 0.1, "momentum": 0.9, "wd": 0.01}
@@ -75,6 +76,20 @@ def use_store(kv):
     assert (out.asnumpy() == 1.5 * total).all()
 
 
+def exchange_exactly(kv):
+    job.PIECE_BYTES = buckets.PIECE_BYTES = 7
+    module = fit(kv, network(), batches(kv, count=1))
+    updater = module._trainer.updater
+    updater.states = {} if kv.rank else {0: mx.nd.arange(100)}
+    module._trainer.replicas.share_optimizer_states(updater)
+    flags = mx.nd.array(np.arange(3) == kv.rank, dtype="bool")
+    ids, first = mx.nd.array([2**53 + 1 + kv.rank], dtype="int64"), flags.copy()
+    kv.broadcast(["flags", "ids"], [flags, ids], out=[first, ids.copy()])
+    kv.pushpull(["flags", "ids"], [flags, ids])
+    results = {"state": updater.states[0], "first": first, "any": flags, "ids": ids}
+    np.savez(f"{folder}/exact{kv.rank}.npz", **{n: x.asnumpy() for n, x in results.items()})
+
+
 def strike(report):
     if kv.rank == 1 and report.nbatch == 1:
         if scenario == "raises":
@@ -93,6 +108,21 @@ if scenario in ("alone", "train"):
     keep(kv, "add", accumulate(kv))
     keep(kv, "uneven", fit(kv, network(norm=True), batches(kv, count=2 + 2 * kv.rank)))
     np.save(f"{folder}/threads{kv.rank}.npy", mx.get_num_threads())
+elif scenario == "exact":
+    exchange_exactly(kv)
+elif scenario == "one optimizer":
+    kv.init(0, mx.nd.ones(2))
+    if kv.rank == 0:
+        kv.set_optimizer(mx.optimizer.SGD())
+    kv.push(0, mx.nd.ones(2))
+elif scenario == "rates":
+    SGD["learning_rate"] *= 1 + kv.rank
+    fit(kv, network(), batches(kv))
+elif scenario == "drifts":
+    module = fit(kv, network(), batches(kv))
+    if kv.rank == 0:
+        module.set_params({"dense_bias": mx.nd.ones(3)}, {}, allow_missing=True)
+    module.fit(batches(kv), kvstore=kv, num_epoch=1)
 elif scenario == "shapes":
     fit(kv, network(hidden=3 + kv.rank), batches(kv))
 elif scenario == "names":

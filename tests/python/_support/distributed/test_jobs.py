@@ -1,6 +1,7 @@
 """Jobs under a real mpiexec."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -94,3 +95,65 @@ def test_a_killed_job_resumes_from_its_last_whole_checkpoint(tmp_path):
     resumed = run(2, EXAMPLE, "--prefix", cut, "--epochs", "3")
     assert "Epoch[0]" in output and "Epoch[0]" not in resumed
     assert Path(f"{cut}-0003.params").read_bytes() == Path(f"{whole}-0003.params").read_bytes()
+
+
+def script(body):
+    return "-c", f"import os, sys, time\nrank = int(os.environ['PMI_RANK'])\n{body}"
+
+
+IMPORT, CREATE = "import addback as mx\n", "kv = mx.kv.create('dist_sync')\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "who"),
+    [
+        (f"{IMPORT}if rank: sys.exit(0)\ntime.sleep(1)\n{CREATE}", "rank 1"),
+        (f"{IMPORT}if rank: time.sleep(1); sys.exit(3)\n{CREATE}", "rank 1"),
+        (f"{IMPORT}if rank: {CREATE}", "rank 0"),
+        (f"{IMPORT}from mpi4py import MPI\nif not rank: {CREATE}", "rank 1"),
+        (f"if rank: sys.exit(0)\n{IMPORT}{CREATE}", "a rank on .*"),
+        (f"{IMPORT}if rank: os._exit(0)\n{CREATE}", "a rank on .*"),
+    ],
+    ids=["first", "last", "at its end", "with its own MPI", "before the import", "abruptly"],
+)
+def test_a_rank_that_leaves_before_the_store_ends_the_job(body, who):
+    output = run(2, *script(body), succeeds=False)
+    assert re.search(f"{who} exited before it created the kvstore", output), output
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"{IMPORT}time.sleep(rank)",
+        f"if rank: {IMPORT}",
+        f"{IMPORT}from mpi4py import MPI\nMPI.COMM_WORLD.Barrier()",
+        f"{IMPORT}from mpi4py import MPI\nMPI.Finalize()",
+        f"{IMPORT}if rank: os.system(sys.executable + ' -c \"import addback\"'); time.sleep(2)\n"
+        + CREATE,
+    ],
+    ids=["no store", "one import", "own MPI", "finalized", "a child leaves while others wait"],
+)
+def test_a_job_in_which_none_waits_in_vain_ends_normally(body):
+    assert run(2, *script(f"{body}\nprint('done')")).replace("\n", "") == "donedone"
+
+
+def test_states_travel_in_pieces_and_every_dtype_arrives_exactly(tmp_path):
+    run(2, RANKS, "exact", tmp_path)
+    first, second = (dict(np.load(tmp_path / f"exact{rank}.npz")) for rank in range(2))
+    np.testing.assert_equal(second, first)
+    np.testing.assert_equal(second["state"], np.arange(100))
+    assert second["first"].tolist() == [True, False, False]
+    assert second["any"].tolist() == [True, True, False]
+    assert second["ids"].tolist() == [2**54 + 3]
+
+
+@pytest.mark.parametrize(
+    ("scenario", "cause"),
+    [
+        ("one optimizer", "rank 0 has SGD, but rank 1 has no optimizer"),
+        ("rates", "rank 0 has lr=0.1, but rank 1 has lr=0.2"),
+        ("drifts", "'dense_bias' differs between rank 0 and rank 1"),
+    ],
+)
+def test_ranks_that_would_take_different_steps_are_refused(scenario, cause, tmp_path):
+    assert cause in run(2, RANKS, scenario, tmp_path, succeeds=False)
