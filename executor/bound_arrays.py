@@ -11,6 +11,7 @@ import numpy as np
 
 from addback.core import _native
 from addback.core.errors import MXNetError, blame
+from addback.core.exact import lost_id
 from addback.core.types import FLOAT16, FLOAT32, Array, DType
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import modes
@@ -58,7 +59,7 @@ def assign_all(assignments: Sequence[Assignment]) -> None:
         if value is not target and (lost := rounded_integer(value, target._spec.dtype)) is not None:
             raise MXNetError(
                 f"{what} holds the integer {lost}, which the bound {target._spec.dtype} array "
-                "would change; bind it with a dtype that holds it, or cast it first if that is meant"
+                "would change; bind it with a dtype that holds it, or cast it first"
             )
         if value is not target:
             pairs.append((target, value))
@@ -71,18 +72,11 @@ def assign_all(assignments: Sequence[Assignment]) -> None:
 def rounded_integer(value: NDArray | Array, dtype: DType) -> int | None:
     """An element that a cast to `dtype` would change, if all are integers, as ids are."""
     given = np.dtype(value.dtype)
-    if given == dtype or given in (FLOAT32, FLOAT16) or dtype.kind == "b" or not value.size:
+    if given == dtype or given in (FLOAT32, FLOAT16) or dtype.kind == "b":
         return None
-    values = value._elements() if isinstance(value, NDArray) else value
-    if dtype.kind == "f":
-        exact = 2 ** (np.finfo(dtype).nmant + 1)
-        if not (values.max() > exact or values.min() < -exact):
-            return None
-    with np.errstate(all="ignore"):
-        if given.kind == "f" and not (values == np.trunc(values)).all():
-            return None
-        changed = values[values.astype(dtype).astype(given) != values]
-    return int(changed[0]) if changed.size and abs(changed[0]) < 2**63 else None
+    values = (value._elements() if isinstance(value, NDArray) else value).reshape(-1)
+    lost = lost_id(values, dtype)
+    return lost if isinstance(lost, int) else None
 
 
 def _apart_from_targets(pairs: list[tuple[NDArray, Any]]) -> list[tuple[NDArray, Any]]:

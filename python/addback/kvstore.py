@@ -9,8 +9,8 @@ from addback import optimizer as optimizers
 from addback._support.distributed.buckets import Buckets, share_from_rank_0
 from addback._support.distributed.job import Job, join
 from addback._support.distributed.settings import describe_updater
-from addback._support.exact import lost_id
 from addback.core.errors import MXNetError
+from addback.core.exact import lost_id
 from addback.core.files import FilePath
 from addback.core.missing import explain_missing
 from addback.executor.bound_arrays import assign_all

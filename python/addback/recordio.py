@@ -14,9 +14,9 @@ import numpy as np
 
 from addback._formats.records import RecordFile, framed
 from addback._formats.text_files import read_index
-from addback._support.exact import lost_id, unrounded
 from addback._support.pixels.codec import as_bytes, decode, encode, swap_red_and_blue
 from addback.core.errors import BadValue, MXNetError
+from addback.core.exact import lost_id, unrounded
 from addback.core.files import FilePath, naming_errors
 from addback.core.missing import explain_missing
 from addback.core.types import FLOAT32, Array

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from addback._support.exact import FLOAT64_LIMIT, exact_dtype
 from addback.core.errors import MXNetError, blame
+from addback.core.exact import FLOAT64_LIMIT, exact_dtype
 from addback.core.files import FilePath, reading, refuse_lfs_pointer
 from addback.core.types import Array, DType
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from addback._formats.records import RecordFile
 from addback._formats.text_files import parse_numbers, read_image_list, read_index
-from addback._support.exact import exact_dtype, unrounded
 from addback.core.errors import BadValue, blame
+from addback.core.exact import exact_dtype, unrounded
 from addback.core.files import FilePath, reading
 from addback.core.types import Array, as_dtype
 from addback.image.augmenters import CreateAugmenter

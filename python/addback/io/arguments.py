@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from addback._support.exact import exact_dtype
 from addback.core.errors import BadValue
+from addback.core.exact import exact_dtype
 from addback.core.types import Array, DType, Shape
 from addback.ops.attributes import describe, parser_for
 

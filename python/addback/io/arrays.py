@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from addback._support.exact import exact_dtype, unrounded
 from addback.core.errors import BadValue, blame
+from addback.core.exact import exact_dtype, unrounded
 from addback.core.types import Array
 from addback.io.arguments import part_of
 from addback.io.epochs import Epochs
@@ -23,8 +23,8 @@ class NDArrayIter(BatchIter):
     """Batches along the first axis of an array, a list of arrays or a dict of them.
 
     NumPy arrays become float32, unless that would round an integer or a column of whole numbers;
-    those and NDArrays keep their dtype. A last batch that is short is filled from the start
-    ("pad"), dropped ("discard") or kept for the next epoch ("roll_over").
+    they then become float64, or int64. NDArrays keep their dtype. A last batch that is short is
+    filled from the start ("pad"), dropped ("discard") or kept for the next epoch ("roll_over").
     `shuffle` draws from `np.random`, as in MXNet. Of `num_parts` consecutive parts of the
     examples, only `part_index` is read.
     """

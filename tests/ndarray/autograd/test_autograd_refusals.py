@@ -256,7 +256,7 @@ def through_an_older_view_of_a_recorded_array(x, base):
     ],
 )
 def test_a_write_through_a_view_is_not_lost_however_it_was_recorded(program):
-    with pytest.raises(mx.MXNetError, match="one view|overwritten"):
+    with pytest.raises(mx.MXNetError, match=r"one view|overwritten"):
         mx.autograd.backward(program(tracked(), nd.zeros((3, 2))))
 
 

@@ -20,14 +20,14 @@ IMAGE = np.zeros((2, 2, 3), np.uint8)
 @pytest.mark.parametrize(
     ("values", "dtype"),
     [
-        (np.array([1, -ID], np.int32), np.int32),
-        (np.array([1, 2**31 - 1], np.int32), np.int32),
-        (np.array([1, ID], np.uint32), np.int64),
+        (np.array([1, -ID], np.int32), np.float64),
+        (np.array([1, 2**31 - 1], np.int32), np.float64),
+        (np.array([1, ID], np.uint32), np.float64),
         (np.array([1, 2**63 - 1]), np.int64),
         (np.array([1, LONG], np.uint64), np.int64),
         (np.array([np.inf, ID]), np.float64),
         (np.array([[0.1, 1], [0.2, ID]]), np.float64),
-        ([1, ID], np.int64),
+        ([1, ID], np.float64),
         ([1.0, LONG], np.int64),
         (np.array([2**24, 2**40]), np.float32),
         (np.array([1.0, 2**24]), np.float32),

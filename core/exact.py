@@ -34,11 +34,11 @@ def exact_dtype(values: Array, wanted: DType | None = None) -> DType:
         if (lost := lost_id(values, wanted)) is not None:
             raise BadValue(f"{wanted} cannot hold {lost}; leave out dtype, or give a wider one")
         return wanted
-    if lost_id(values, FLOAT32) is None:
-        return FLOAT32
-    if values.dtype == np.int32:
-        return values.dtype
-    for dtype in (_INT64, _FLOAT64) if values.dtype.kind in "iu" else (_FLOAT64, _INT64):
+    for dtype in (
+        FLOAT32,
+        _FLOAT64,
+        _INT64,
+    ):  # floats first, so that `data / 255` keeps its meaning
         if lost_id(values, dtype) is None:
             return dtype
     raise BadValue(
