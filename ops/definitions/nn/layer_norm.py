@@ -11,6 +11,7 @@ import numpy as np
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
 from addback.ops.definitions.shared.axes import normalize_axis
+from addback.ops.definitions.shared.sums import total
 from addback.ops.operator import Op
 from addback.ops.registry import register
 
@@ -65,8 +66,8 @@ class _Standardize(Op):
         return eps
 
     def _mean(self, blocks: Array) -> Any:
-        total = blocks.sum(self.statistics_axis, np.float64, keepdims=True)
-        return (total / blocks.shape[self.statistics_axis]).astype(blocks.dtype)
+        sums = blocks.sum(self.statistics_axis, np.float64, keepdims=True)
+        return (sums / blocks.shape[self.statistics_axis]).astype(blocks.dtype)
 
     def _standardized(self, data: Array) -> tuple[Array, Array, Array]:
         blocks = data.reshape(self.blocks(data.shape))
@@ -181,7 +182,7 @@ class L2Normalization(Op):
     def _sum(self, values: Array) -> Any:
         first = 2 if self.mode == "spatial" else 1
         end = 2 if self.mode == "channel" else values.ndim
-        return values.sum(tuple(range(first, end)), keepdims=True)
+        return total(values, tuple(range(first, end)))
 
     def _norm(self, data: Array) -> Any:
         return np.sqrt(self._sum(data * data) + self.eps)

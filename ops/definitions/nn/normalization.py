@@ -11,6 +11,7 @@ import numpy as np
 from addback.core.errors import MXNetError
 from addback.core.types import FLOAT16, FLOAT32, Array, DType, Shape
 from addback.ops.definitions.shared.axes import normalize_axis
+from addback.ops.definitions.shared.sums import SHORT_SUM, accumulator
 from addback.ops.operator import Op
 from addback.ops.registry import register
 
@@ -47,7 +48,7 @@ class BatchNorm(Op):
 
     def has_long_sums(self, data: Shape) -> bool:
         """Whether a channel has more values than a running float32 sum can add up well."""
-        return math.prod(data) > 256 * data[self.axis]
+        return math.prod(data) > SHORT_SUM * data[self.axis]
 
     def validate(self) -> None:
         if not self.eps >= 0:
@@ -95,7 +96,7 @@ class BatchNorm(Op):
     def backward(self, grad: Array, data: Array, gamma: Array, mean: Array, var: Array) -> Any:
         axes, inverse = self._other_axes(data), self._inverse_deviation(var)
         normal = (data - self._along(mean, data)) * self._along(inverse, data)
-        for_gamma, for_beta = (grad * normal).sum(axes), grad.sum(axes, dtype=np.float64)
+        for_gamma, for_beta = (terms.sum(axes, np.float64) for terms in (grad * normal, grad))
         if self.uses_batch_statistics and data.size:
             through_statistics = self._along(for_beta, data) + normal * self._along(for_gamma, data)
             grad = grad - through_statistics / (data.size // gamma.size)
@@ -149,7 +150,7 @@ class LRN(Op):
         return self.knorm + self.alpha / self.nsize * self._neighbour_sum(data * data)
 
     def _neighbour_sum(self, values: Array) -> Array:
-        total = values.copy()
+        total = values.astype(accumulator(values.dtype, min(self.nsize, values.shape[1])))
         for distance in range(1, min(self.nsize // 2 + 1, values.shape[1])):
             total[:, distance:] += values[:, :-distance]
             total[:, :-distance] += values[:, distance:]

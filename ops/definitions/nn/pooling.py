@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
 from addback.ops.definitions.nn.window import Window, check_layout
+from addback.ops.definitions.shared.sums import accumulator, total
 from addback.ops.operator import Op
 from addback.ops.registry import register
 
@@ -86,6 +88,16 @@ class Pooling(Op):
         )
         return all(pad < k and (n - 1) * step - pad < size for size, n, k, step, pad in axes)
 
+    def window_size(self, data: Shape) -> int:
+        """The most elements that a window holds."""
+        return math.prod(map(min, self.window(data).kernel, data[2:]))
+
+    def overlap(self, data: Shape) -> int:
+        """The most windows that hold one element."""
+        window = self.window(data)
+        axes = zip(self.infer_shape(data)[2:], window.kernel, window.stride)
+        return math.prod(min(count, -(-kernel // stride)) for count, kernel, stride in axes)
+
     def reference(self, data: Array) -> Any:
         if self.pool_type == "max":
             wide = data.astype(np.promote_types(data.dtype, np.float32), copy=False)  # for speed
@@ -119,16 +131,18 @@ class Pooling(Op):
         return Window.from_attributes(self.kernel, self.stride, (), pad)
 
     def _reduce(self, combine: np.ufunc, data: Array, initial: float) -> Any:
+        is_sum, spatial = combine is np.add, tuple(range(2, data.ndim))
         if self.global_pool:
-            return combine.reduce(data, tuple(range(2, data.ndim)), keepdims=True)
-        output = np.full(self.infer_shape(data.shape), initial, data.dtype)
+            return total(data, spatial) if is_sum else combine.reduce(data, spatial, keepdims=True)
+        dtype = accumulator(data.dtype, self.window_size(data.shape)) if is_sum else data.dtype
+        output = np.full(self.infer_shape(data.shape), initial, dtype)
         for tap in self.window(data.shape).taps(data.shape, output.shape):
             combine(output[tap.target], data[tap.source], out=output[tap.target])
         return output
 
     def _spread(self, shares: Array, shape: Shape) -> Array:
         """For each element of the data, the sum of the shares of the windows that hold it."""
-        result = np.zeros(shape, shares.dtype)
+        result = np.zeros(shape, accumulator(shares.dtype, self.overlap(shape)))
         if self.global_pool:
             result[...] = shares
             return result
@@ -142,7 +156,8 @@ class Pooling(Op):
             flat = np.zeros(rows.shape, grad.dtype)
             flat[np.arange(grad.size), rows.argmax(1)] = grad.ravel()
             return flat.reshape(data.shape)
-        result, unclaimed = np.zeros(data.shape, grad.dtype), np.ones(grad.shape, bool)
+        result = np.zeros(data.shape, accumulator(grad.dtype, self.overlap(data.shape)))
+        unclaimed = np.ones(grad.shape, bool)
         for tap in self.window(data.shape).taps(data.shape, grad.shape):
             values = data[tap.source]
             wins = ((values == output[tap.target]) | np.isnan(values)) & unclaimed[tap.target]

@@ -11,6 +11,7 @@ from addback.core.errors import MXNetError
 from addback.core.types import FLOAT64, Array, DType, Shape
 from addback.ops.definitions.shared.axes import normalize_axis
 from addback.ops.definitions.shared.counts import whole_numbers
+from addback.ops.definitions.shared.sums import total
 from addback.ops.operator import Op
 from addback.ops.registry import register
 
@@ -71,10 +72,10 @@ class Softmax(_Softmax):
 
     def reference(self, data: Array) -> Any:
         e = np.exp(self.shifted(data))
-        return e / e.sum(self.axis, keepdims=True)
+        return e / total(e, (self.axis,))
 
     def backward(self, grad: Array, output: Array) -> Any:
-        return (output * (grad - (grad * output).sum(self.axis, keepdims=True))) / self.divisor
+        return (output * (grad - total(grad * output, (self.axis,)))) / self.divisor
 
 
 class _MaskedSoftmax(_Softmax):
@@ -124,10 +125,10 @@ class LogSoftmax(_Softmax):
 
     def reference(self, data: Array) -> Any:
         shifted = self.shifted(data)
-        return shifted - np.log(np.exp(shifted).sum(self.axis, keepdims=True))
+        return shifted - np.log(total(np.exp(shifted), (self.axis,)))
 
     def backward(self, grad: Array, output: Array) -> Any:
-        return (grad - np.exp(output) * grad.sum(self.axis, keepdims=True)) / self.divisor
+        return (grad - np.exp(output) * total(grad, (self.axis,))) / self.divisor
 
 
 @register("SoftmaxActivation")

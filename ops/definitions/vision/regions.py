@@ -9,6 +9,7 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
+from addback.ops.definitions.shared.sums import accumulator
 from addback.ops.definitions.vision.planes import (
     averaging_matrix,
     check_images,
@@ -94,11 +95,11 @@ class ROIPooling(RegionOp):
 
     def backward(self, grad: Array, data: Array, rois: Array) -> Any:
         pixels, channels = _pixel_rows(data), data.shape[1]
-        result = np.zeros(pixels.size, grad.dtype)
+        result = np.zeros(pixels.size, accumulator(grad.dtype, grad.size // max(channels, 1)))
         for number, members, is_filled in self._members(data.shape, rois):
             best = pixels.take(members, 0).argmax(0)
             winners = np.take_along_axis(members.transpose(1, 2, 0), best, 2)
-            shares = np.where(is_filled, grad[number].transpose(1, 2, 0), 0)
+            shares = np.where(is_filled, grad[number].transpose(1, 2, 0), 0).astype(result.dtype)
             np.add.at(result, (winners * channels + np.arange(channels)).ravel(), shares.ravel())
         return result.reshape(len(data), *data.shape[2:], channels).transpose(0, 3, 1, 2)
 
@@ -153,8 +154,10 @@ class RegionAverage(RegionOp):
         return output
 
     def backward(self, grad: Array, rois: Array, shapes: tuple[Shape, ...]) -> Any:
-        result = np.zeros(shapes[0], grad.dtype)
+        # A pixel gets a term from each region, or from each bin if bins share a channel.
         channels = self.bin_channels(grad.shape[1:])
+        terms = len(grad) * (1 if channels is None else grad.shape[2] * grad.shape[3])
+        result = np.zeros(shapes[0], accumulator(grad.dtype, terms))
         for number, planes, rows, columns in self._crops(result, rois):
             if channels is None:
                 planes += weighted_sums(rows.T, grad[number], columns)
@@ -172,7 +175,10 @@ class RegionAverage(RegionOp):
                 raise MXNetError(f"row {number} of rois names image {image} of {len(data)}")
             rows, columns = map(self.axis_weights, spans, bins, data.shape[2:])
             ys, xs = _used(rows), _used(columns)
-            yield number, data[image, :, ys, xs], rows[:, ys], columns[:, xs]
+            rows, columns = rows[:, ys], columns[:, xs]
+            terms = max(rows.shape[1] // bins[0], columns.shape[1] // bins[1], *bins)
+            dtype = accumulator(rows.dtype, terms)
+            yield number, data[image, :, ys, xs], rows.astype(dtype), columns.astype(dtype)
 
 
 def _used(weights: Array) -> slice:

@@ -10,6 +10,7 @@ import numpy as np
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
 from addback.ops.definitions.nn.convolution import Convolution
+from addback.ops.definitions.shared.sums import accumulator, total
 from addback.ops.definitions.vision.planes import (
     averaging_matrix,
     check_images,
@@ -121,6 +122,7 @@ class UpSampling(Op):
 
 def _block_sums(images: Array, side: int) -> Any:
     # Sums of slices: NumPy reduces a short last axis slowly.
+    images = images.astype(accumulator(images.dtype, side), copy=False)
     rows: Any = sum(images[:, :, i::side] for i in range(side))
     return sum(rows[..., i::side] for i in range(side))
 
@@ -206,7 +208,8 @@ class BilinearResize(Op):
                 used = np.flatnonzero(shares)
                 parts = grad.take(used, axis) * _along(shares[used], axis, grad)
                 targets, starts = np.unique(sources[used], return_index=True)
-                sums = np.add.reduceat(parts, starts, axis)
+                dtype = accumulator(grad.dtype, grad.shape[axis] // size)
+                sums = np.add.reduceat(parts, starts, axis, dtype)
                 result.swapaxes(0, axis)[targets] += sums.swapaxes(0, axis)
             grad = result
         return grad
@@ -252,7 +255,7 @@ class AdaptiveAvgPooling(Op):
 
     def reference(self, data: Array) -> Any:
         if self.size == (1, 1):
-            return data.mean((2, 3))
+            return total(data, (2, 3)) / (data.shape[2] * data.shape[3])
         rows, columns = self._matrices(data.shape, data.dtype)
         return weighted_sums(rows, data, columns.T)
 
@@ -263,6 +266,8 @@ class AdaptiveAvgPooling(Op):
         return weighted_sums(rows.T, grad, columns)
 
     def _matrices(self, data: Shape, dtype: Any) -> list[Array]:
+        # The longest sum is that of a window, or backward that of the windows of one pixel.
+        dtype = accumulator(dtype, max(max(n // m, m // n) for n, m in zip(data[2:], self.size)))
         return [
             averaging_matrix(np.arange(m) * n // m, -(-np.arange(1, m + 1) * n // m), n, dtype)
             for n, m in zip(data[2:], self.size)

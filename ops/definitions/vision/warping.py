@@ -10,6 +10,7 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
+from addback.ops.definitions.shared.sums import accumulator, total
 from addback.ops.definitions.vision.planes import check_images, check_plane_size
 from addback.ops.operator import Op
 from addback.ops.registry import register
@@ -86,12 +87,12 @@ class BilinearSampler(Op):
         for n, image in enumerate(data):
             pixels = _with_outside(image)
             heads = grad[n].reshape(len(image), grid[n, 0].size)
-            sums = np.zeros(pixels.size, data.dtype)
+            sums = np.zeros(pixels.size, accumulator(data.dtype, heads.shape[1]))
             firsts = np.arange(len(image))[:, None] * pixels.shape[1]
             for corner in _corners(grid[n], data.shape):
-                shares = heads * corner.weights.prod(0)
+                shares = np.multiply(heads, corner.weights.prod(0), dtype=sums.dtype)
                 np.add.at(sums, (firsts + corner.pixel).ravel(), shares.ravel())
-                pull = (heads * pixels.take(corner.pixel, 1)).sum(0)
+                pull = total(heads * pixels.take(corner.pixel, 1), (0,))[0]
                 grid_grad[n] += (pull * corner.slopes * corner.weights[::-1]).reshape(grid[n].shape)
             data_grad[n] = sums.reshape(pixels.shape)[:, :-1].reshape(image.shape)
         return data_grad, grid_grad
@@ -135,7 +136,7 @@ class GridGenerator(Op):
 
     def backward(self, grad: Array) -> Any:
         if self.transform_type == "affine":
-            points = self._points(grad.dtype)
+            points = self._points(accumulator(grad.dtype, grad.shape[2] * grad.shape[3]))
             return grad.reshape(-1, points.shape[1]) @ points.T
         return grad / _half_extents(grad.shape, grad.dtype)[..., None]
 
