@@ -1,4 +1,4 @@
-"""Summing an image for each channel: the gradient of a bias, or of PReLU's slopes."""
+"""Summing an image for each channel: the gradient of a bias."""
 
 from __future__ import annotations
 

@@ -28,6 +28,18 @@ def native_step(
     return emit
 
 
+def writing_step(
+    name: str, parameters: Mapping[str, object], reads: Sequence[str], writes: Sequence[str]
+) -> Emit:
+    """As `native_step`, for a kernel that never adds and so has no such parameter."""
+
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
+        operands = dict(zip([*reads, *writes], [*inputs, *outputs], strict=True))
+        builder.run(*_native.kernel(name, dict(parameters), **operands))
+
+    return emit
+
+
 def scalar_positions(op: Op) -> dict[str, int]:
     """The parameters of type `Scalar`, by which a native kernel finds the values of each run."""
     return {name: position for position, name in enumerate(op.scalars)}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from addback.core import tags
@@ -26,6 +27,15 @@ def per_channel(data: Spec, parameter: Spec) -> tuple[Spec, Spec]:
     fits = 2 <= len(data.shape) <= 5 and parameter.shape == data.shape[1:2]
     require(fits, "the parameter is not one value for each channel")
     return channels_last(data), plain(parameter)
+
+
+def as_lines(spec: Spec, axis: int, given: Sequence[Spec]) -> tuple[Spec, tuple[int, int, int]]:
+    """`spec` for work along `axis` of the `given` operands, and it as (outer, size, inner)."""
+    axis %= len(spec.shape)
+    size, inner = spec.shape[axis], math.prod(spec.shape[axis + 1 :])
+    if axis == 1 and any(x.same_bytes(channels_last(spec)) for x in given):
+        spec, inner = channels_last(spec), 1 if len(spec.shape) <= 5 else inner
+    return spec, (spec.size // size // inner, size, inner)
 
 
 def own_layout(spec: Spec) -> Spec:

@@ -4,9 +4,12 @@ from addback.ops.native import (
     convolution,
     dense,
     elementwise,
+    layer_norm,
+    leaky,
     normalization,
     pooling,
     resize,
     slicing,
+    softmax,
     updates,
 )

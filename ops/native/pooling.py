@@ -1,4 +1,7 @@
-"""Max pooling. oneDNN's skips NaN, and its backward needs a workspace that only it can write."""
+"""Max pooling, and the sums of large windows, in which oneDNN loses digits.
+
+oneDNN's max pooling skips NaN, and its backward needs a workspace that only it can write.
+"""
 
 from __future__ import annotations
 
@@ -7,28 +10,36 @@ import math
 from addback.core import tags
 from addback.core.spec import Spec
 from addback.ops.definitions.nn.pooling import Pooling
+from addback.ops.definitions.shared.sums import SHORT_SUM
 from addback.ops.lowering.emit import native_step
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import own_layout
 
 
 @kernel("native", Pooling)
-def max_pool(op: Pooling, call: Call) -> Kernel:
+def pool(op: Pooling, call: Call) -> Kernel:
+    require(op.pool_type != "lp", "no kernel for lp pooling")
     data, output, parameters = _geometry(op, call.inputs[0])
-    emit = native_step("max_pool", parameters, ["data"], ["out"])
-    return Kernel([data], [output], emit, accumulates={0}, detail="max")
+    if op.pool_type == "avg":
+        require(op.window_size(data.shape) > SHORT_SUM, "the windows are small")
+    if op.pool_type != "max":
+        parameters |= {"averages": op.pool_type == "avg", "counts_padding": op.counts_padding}
+    name = "max_pool" if op.pool_type == "max" else "sum_pool"
+    emit = native_step(name, parameters, ["data"], ["out"])
+    return Kernel([data], [output], emit, accumulates={0}, detail=op.pool_type)
 
 
 @kernel("native", Pooling, method="backward")
 def max_pool_backward(op: Pooling, call: Call) -> Kernel:
+    require(op.pool_type == "max", f"no kernel for {op.pool_type} pooling")
     data, output, parameters = _geometry(op, call.inputs[1])
+    require(op.overlap(data.shape) <= SHORT_SUM, "its long sums lose digits")
     emit = native_step("max_pool_backward", parameters, ["grad", "data", "output"], ["data_grad"])
     return Kernel([output, data, output], [data], emit, accumulates={0}, detail="max")
 
 
 def _geometry(op: Pooling, given: Spec) -> tuple[Spec, Spec, dict[str, object]]:
     """The specs of the data and the output, and the kernel's parameters."""
-    require(op.pool_type == "max", f"no kernel for {op.pool_type} pooling")
     require(op.every_window_holds_data(given.shape), "a window lies in the padding")
     data = own_layout(given)
     output, window = Spec(op.infer_shape(data.shape), layout=data.layout), op.window(data.shape)
@@ -38,7 +49,9 @@ def _geometry(op: Pooling, given: Spec) -> tuple[Spec, Spec, dict[str, object]]:
     last_spatial = max((i for i, level in enumerate(levels) if level.axis > 1), default=len(levels))
     inner = math.prod(level.size for level in levels[last_spatial + 1 :])
     outer = data.nbytes // 4 // inner // math.prod(data.shape[2:])
-    spatial = zip(data.shape[2:], output.shape[2:], window.kernel, window.stride, window.before)
+    spatial = [*zip(data.shape[2:], output.shape[2:], window.kernel, window.stride, window.before)]
+    if op.pool_type != "max" and window.kernel == data.shape[2:] and not any(window.before):
+        spatial = [(math.prod(window.kernel), 1, math.prod(window.kernel), 1, 0)]  # one long row
     names, absent = ("size", "pooled", "kernel", "stride", "before"), (1, 1, 1, 1, 0)
     d, h, w = (dict(zip(names, axis)) for axis in [absent, absent, absent, *spatial][-3:])
     return data, output, {"outer": outer, "inner": inner, "d": d, "h": h, "w": w}

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import numpy as np
+
+from addback.ops.definitions.shared.sums import SHORT_SUM
 from addback.ops.definitions.vision.resize import BilinearResize
 from addback.ops.lowering.emit import native_step
-from addback.ops.lowering.kernel import Call, Kernel, kernel
+from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last
 from addback.ops.native.sweep import image_sizes
 
@@ -18,3 +21,24 @@ def forward(op: BilinearResize, call: Call) -> Kernel:
     }
     emit = native_step("resize", {**image_sizes(data.shape), **samples}, ["data"], ["out"])
     return Kernel([data, *[None] * (len(call.inputs) - 1)], [output], emit, accumulates={0})
+
+
+@kernel("native", BilinearResize, method="backward")
+def backward(op: BilinearResize, call: Call) -> Kernel:
+    data, grad = channels_last(call.outputs[0]), channels_last(call.inputs[0])
+    sizes = zip("yx", data.shape[2:], grad.shape[2:])
+    tables = {axis: _readers(op, size, resized) for axis, size, resized in sizes}
+    emit = native_step("resize_backward", {**image_sizes(data.shape), **tables}, ["grad"], ["out"])
+    return Kernel([grad, *[None] * (len(call.inputs) - 1)], [data], emit, accumulates={0})
+
+
+def _readers(op: BilinearResize, size: int, resized: int) -> dict[str, object]:
+    """The outputs along one axis and their shares, sorted by the pixel that they read."""
+    low, high, share = op.sample_points(size, resized)
+    pixels, shares = np.stack([low, high], 1).ravel(), np.stack([1 - share, share], 1).ravel()
+    used = np.flatnonzero(shares)  # 0 * inf would be NaN
+    used = used[np.argsort(pixels[used], kind="stable")]
+    starts = np.searchsorted(pixels[used], np.arange(size + 1))
+    require(np.diff(starts).max() <= SHORT_SUM, "its long sums lose digits")
+    tables = {"starts": starts, "readers": used // 2, "shares": shares[used]}
+    return {"resized": resized, **{name: table.tolist() for name, table in tables.items()}}

@@ -13,6 +13,7 @@ Four remedies concern every primitive, reorders too, and so lie beneath this fil
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
@@ -27,8 +28,9 @@ from addback.ops.definitions.nn.normalization import LRN, BatchNorm
 from addback.ops.definitions.nn.pooling import Pooling
 from addback.ops.definitions.nn.rnn import RNN
 from addback.ops.definitions.nn.softmax import LogSoftmax, Softmax
+from addback.ops.definitions.shared.sums import SHORT_SUM
+from addback.ops.definitions.vision.resize import BilinearResize, UpSampling
 from addback.ops.lowering.builder import Builder
-from addback.ops.lowering.channel_sums import sum_channels
 from addback.ops.lowering.emit import Tensors, followed_by
 from addback.ops.lowering.kernel import Kernel, require
 from addback.ops.lowering.layouts import channels_last, plain
@@ -53,6 +55,12 @@ def decline_leaky(op: LeakyReLU) -> None:
     require(op.act_type != "leaky" or op.slope, "its plain ReLU swallows NaN")
 
 
+def decline_gelu_and_prelu(op: LeakyReLU) -> None:
+    """3.2, AVX2: they multiply by 0 where they should select, which makes NaN of an infinity."""
+    require(op.act_type != "gelu", "its GELU makes NaN of an infinity")
+    require(op.act_type != "prelu", "its PReLU spreads NaN over a channel")
+
+
 def decline_rnn(op: RNN) -> None:
     """3.2, AVX2: the cell runs its ReLU."""
     require(op.mode != "rnn_relu", "its ReLU cell swallows NaN")
@@ -63,9 +71,37 @@ def decline_pooling(op: Pooling) -> None:
     require(op.pool_type != "max", "its max pooling skips NaN")
 
 
+def decline_pooling_sums(terms: int) -> None:
+    """3.2, AVX2: it adds a window's values one by one, in float32, and backward the windows'."""
+    require(terms <= SHORT_SUM, "its long sums lose digits")
+
+
 def decline_batch_norm_sums(op: BatchNorm, data: Shape) -> None:
     """3.2, SSE4.1 and AVX2: it adds a channel's values one by one, in float32."""
     require(not op.has_long_sums(data), "its long sums lose digits")
+
+
+def decline_layer_norm_sums(size: int, rows: int = 1) -> None:
+    """3.2, AVX2: each lane of a vector adds its part of a row one by one, in float32. So are the
+    `rows` added for the gradients of gamma and beta. The shortest vectors have 4 lanes.
+    """
+    require(max(size // 4, rows) <= SHORT_SUM, "its long sums lose digits")
+
+
+def decline_lrn_sums(op: LRN, data: Shape) -> None:
+    """3.2, AVX2: it adds the neighbours one by one, in float32."""
+    require(min(op.nsize, data[1]) <= SHORT_SUM, "its long sums lose digits")
+
+
+def decline_resampling(op: UpSampling | BilinearResize) -> None:
+    """3.2, AVX2: where a sample falls on a pixel, it multiplies that by a share of 0 too."""
+    require(isinstance(op, UpSampling), "its interpolation makes NaN of an infinity")
+
+
+def decline_resampling_sums(data: Shape, grad: Shape) -> None:
+    """3.2, AVX2: backward adds all that one pixel gets one by one, in float32."""
+    terms = math.prod(-(-new // old) for old, new in zip(data[2:], grad[2:]))
+    require(terms <= SHORT_SUM, "its long sums lose digits")
 
 
 def has_wrong_weight_gradient(op: Convolution, data: Shape) -> bool:
@@ -102,6 +138,11 @@ def lrn_gradient_layout(op: LRN) -> Arrange:
     return channels_last if op.nsize in (3, 5) else plain
 
 
+def decline_softmax_sums(size: int, inner: int) -> None:
+    """3.2, AVX2: it adds one by one, in float32; along the last axis, in 4 lanes or more."""
+    require(size // (4 if inner == 1 else 1) <= SHORT_SUM, "its long sums lose digits")
+
+
 def repair_softmax(softmax: Kernel, outer: int, size: int, inner: int = 1) -> Kernel:
     """3.2, SSE4.1 and AVX2: it leaves plausible numbers beside a NaN."""
     sizes = {"outer": outer, "size": size, "inner": inner}
@@ -123,24 +164,16 @@ def repair_softmax_gradient(op: Softmax | LogSoftmax, gradient: Kernel) -> Kerne
     return followed_by(gradient, restore) if isinstance(op, LogSoftmax) else gradient
 
 
-def repair_leaky_gradient(op: LeakyReLU, gradient: Kernel) -> Kernel:
-    """3.2, SSE4.1 and AVX2: all but gelu take NaN for a number on one side of 0.
-
-    3.2, AVX-512: the gradient of prelu's slopes loses it too.
-    """
+def repair_leaky_gradient(gradient: Kernel) -> Kernel:
+    """3.2, SSE4.1 and AVX2: it takes NaN for a number on one side of 0."""
 
     def restore(builder: Builder, inputs: Tensors, outputs: Tensors) -> None:
-        data = inputs[1]
-        _copy_nan(builder, data, outputs[0])
-        if op.act_type == "prelu":
-            nans = builder.temporary(data.spec)
-            _copy_nan(builder, data, nans, adds=False)
-            sum_channels(builder, nans, outputs[1], adds=True)
+        _copy_nan(builder, inputs[1], outputs[0])
 
-    return gradient if op.act_type == "gelu" else followed_by(gradient, restore)
+    return followed_by(gradient, restore)
 
 
-def _copy_nan(builder: Builder, source: Tensor, target: Tensor, adds: bool = True) -> None:
+def _copy_nan(builder: Builder, source: Tensor, target: Tensor) -> None:
     """Emit the addition of `source` clipped to 0, which changes `target` only where it is NaN."""
-    parameters = {"size": target.spec.size, "low": 0, "high": 0, "adds": adds}
+    parameters = {"size": target.spec.size, "low": 0, "high": 0, "adds": True}
     builder.helper(*_native.kernel("clip", parameters, x=source, out=target), "NaN check")

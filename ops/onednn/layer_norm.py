@@ -13,6 +13,7 @@ from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import plain
+from addback.ops.onednn import faults
 
 
 class _Normalizer:
@@ -21,6 +22,7 @@ class _Normalizer:
     def __init__(self, op: LayerNorm, data: Spec) -> None:
         require(op.axis % len(data.shape) == len(data.shape) - 1, "the axis is not the last")
         require(not op.output_mean_var, "it has no output_mean_var")
+        faults.decline_layer_norm_sums(data.shape[-1])
         self.statistic = Spec((data.size // data.shape[-1],))
         rows = dnnl.Desc((self.statistic.size, data.shape[-1]), "ab")
         self.arguments = rows, self.statistic.describe(), op.eps
@@ -48,6 +50,7 @@ def forward(op: LayerNorm, call: Call) -> Kernel:
 @kernel("onednn", LayerNorm, method="backward")
 def backward(op: LayerNorm, call: Call) -> Kernel:
     normalizer = _Normalizer(op, call.outputs[0])
+    faults.decline_layer_norm_sums(call.outputs[1].size, normalizer.statistic.size)
     descriptor = dnnl.layer_norm_backward(normalizer.descriptor, *normalizer.arguments)
     reads = [dnnl.DIFF_DST, dnnl.SRC, dnnl.SCALE, dnnl.SHIFT, dnnl.MEAN, dnnl.VARIANCE]
     routine = descriptor.routine([*reads, dnnl.DIFF_SRC, dnnl.DIFF_SCALE, dnnl.DIFF_SHIFT])

@@ -1,4 +1,4 @@
-"""LeakyReLU: leaky, elu and gelu as elementwise primitives, and prelu."""
+"""LeakyReLU: leaky and elu, as elementwise primitives."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.ops.definitions.elementwise.leaky import LeakyReLU
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
-from addback.ops.lowering.layouts import per_channel
 from addback.ops.onednn import faults
 from addback.ops.onednn.elementwise import flat_operands
 from addback.ops.onednn.primitive import primitive
@@ -16,7 +15,6 @@ from addback.ops.onednn.primitive import primitive
 _ALGORITHMS = {
     "leaky": dnnl.Algorithm.eltwise_relu,
     "elu": dnnl.Algorithm.eltwise_elu,
-    "gelu": dnnl.Algorithm.eltwise_gelu_erf,
 }
 
 
@@ -34,29 +32,16 @@ def prelu_descs(data: Spec) -> tuple[Any, Any]:
 
 @kernel("onednn", LeakyReLU)
 def forward(op: LeakyReLU, call: Call) -> Kernel:
-    if op.act_type == "prelu":
-        data, gamma = per_channel(*call.inputs)
-        takes = {dnnl.SRC: data, dnnl.WEIGHTS: gamma}
-        return primitive(dnnl.prelu(*prelu_descs(data)), takes, {dnnl.DST: data})
+    faults.decline_gelu_and_prelu(op)
     spec, desc = flat_operands(call)
     return primitive(_eltwise(op, desc), {dnnl.SRC: spec}, {dnnl.DST: spec}, in_place={0: {0}})
 
 
 @kernel("onednn", LeakyReLU, method="backward")
 def backward(op: LeakyReLU, call: Call) -> Kernel:
-    return faults.repair_leaky_gradient(op, _gradient(op, call))
-
-
-def _gradient(op: LeakyReLU, call: Call) -> Kernel:
-    if op.act_type == "prelu":
-        data, gamma = per_channel(*call.inputs[1:])
-        descs = prelu_descs(data)
-        return primitive(
-            dnnl.prelu_backward(dnnl.prelu(*descs), *descs),
-            {dnnl.DIFF_DST: data, dnnl.SRC: data, dnnl.WEIGHTS: gamma},
-            {dnnl.DIFF_SRC: data, dnnl.DIFF_WEIGHTS: gamma},
-        )
+    faults.decline_gelu_and_prelu(op)
     spec, desc = flat_operands(call)
     descriptor = dnnl.eltwise_backward(_eltwise(op, desc), desc)
     takes = {dnnl.DIFF_DST: spec, dnnl.SRC: spec}
-    return primitive(descriptor, takes, {dnnl.DIFF_SRC: spec}, in_place={0: {0}})
+    gradient = primitive(descriptor, takes, {dnnl.DIFF_SRC: spec}, in_place={0: {0}})
+    return faults.repair_leaky_gradient(gradient)

@@ -96,6 +96,7 @@ def batch_norm_backward(op: BatchNorm, call: Call) -> Kernel:
 
 def _lrn_problem(op: LRN, spec: Spec) -> tuple[Spec, tuple[Any, ...]]:
     require(len(spec.shape) <= 5, "it takes at most 5 axes")
+    faults.decline_lrn_sums(op, spec.shape)
     return spec, (spec.describe(), op.nsize, op.alpha, op.beta, op.knorm)
 
 

@@ -36,12 +36,14 @@ def _problem(op: Pooling, given: Spec) -> tuple[Spec, Spec, tuple[Any, ...]]:
 @kernel("onednn", Pooling)
 def forward(op: Pooling, call: Call) -> Kernel:
     data, output, problem = _problem(op, call.inputs[0])
+    faults.decline_pooling_sums(op.window_size(data.shape))
     return primitive(dnnl.pooling(*problem), {dnnl.SRC: data}, {dnnl.DST: output})
 
 
 @kernel("onednn", Pooling, method="backward")
 def backward(op: Pooling, call: Call) -> Kernel:
     data, output, problem = _problem(op, call.inputs[1])
+    faults.decline_pooling_sums(op.overlap(data.shape))
     descriptor = dnnl.pooling_backward(dnnl.pooling(*problem), *problem)
     takes = {dnnl.DIFF_DST: output, dnnl.SRC: None, dnnl.DST: None}
     return primitive(descriptor, takes, {dnnl.DIFF_SRC: data})

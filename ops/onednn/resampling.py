@@ -1,4 +1,4 @@
-"""Nearest upsampling, and bilinear resizing without `align_corners`."""
+"""Nearest upsampling."""
 
 from __future__ import annotations
 
@@ -9,15 +9,13 @@ from addback.core.spec import Spec
 from addback.ops.definitions.vision.resize import BilinearResize, UpSampling
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last
+from addback.ops.onednn import faults
 from addback.ops.onednn.primitive import primitive
 
 
 def _problem(op: UpSampling | BilinearResize, data: Spec, output: Spec) -> tuple[Any, ...]:
     require(len(op.input_names()) == 1, "it takes one input")
-    if isinstance(op, BilinearResize):
-        require(not op.align_corners, "it has no align_corners")
-        require(1 not in output.shape[2:], "for a size of 1 it samples the centre, not the start")
-        return dnnl.Algorithm.resampling_linear, data.describe(), output.describe()
+    faults.decline_resampling(op)
     return dnnl.Algorithm.resampling_nearest, data.describe(), output.describe()
 
 
@@ -33,6 +31,7 @@ def forward(op: UpSampling | BilinearResize, call: Call) -> Kernel:
 def backward(op: UpSampling | BilinearResize, call: Call) -> Kernel:
     data, grad = channels_last(call.outputs[0]), channels_last(call.inputs[0])
     problem = _problem(op, data, grad)
+    faults.decline_resampling_sums(data.shape, grad.shape)
     descriptor = dnnl.resampling_backward(dnnl.resampling(*problem), *problem)
     spreading = primitive(descriptor, {dnnl.DIFF_DST: grad}, {dnnl.DIFF_SRC: data})
     return spreading._replace(takes=[grad, *[None] * (len(call.inputs) - 1)])

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.ops.definitions.nn.softmax import LogSoftmax, Softmax
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
-from addback.ops.lowering.layouts import channels_last
+from addback.ops.lowering.layouts import as_lines
 from addback.ops.onednn import faults
 from addback.ops.onednn.primitive import primitive
 
@@ -17,12 +16,9 @@ from addback.ops.onednn.primitive import primitive
 def _problem(op: Softmax | LogSoftmax, call: Call) -> tuple[Spec, tuple[Any, Any, int]]:
     """The operands' spec, and the algorithm, memory desc and axis."""
     require(op.divisor == 1 and not op.use_length, "it has no temperature or length")
-    spec = call.outputs[0]
-    axis = op.axis % len(spec.shape)
-    size, inner = spec.shape[axis], math.prod(spec.shape[axis + 1 :])
-    if axis == 1 and any(x.same_bytes(channels_last(spec)) for x in call.inputs):
-        spec, inner = channels_last(spec), 1 if len(spec.shape) <= 5 else inner
-    rows = (spec.size // size // inner, size)
+    spec, (outer, size, inner) = as_lines(call.outputs[0], op.axis, call.inputs)
+    faults.decline_softmax_sums(size, inner)
+    rows = (outer, size)
     desc = dnnl.Desc(rows, "ab") if inner == 1 else dnnl.Desc((*rows, inner), "abc")
     is_log = isinstance(op, LogSoftmax)
     return spec, (

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "kernel.h"
+#include "exponential.h"
 
 namespace addback::ISA {
 namespace {
@@ -77,18 +77,6 @@ RoutinePtr map(Given& given, Function function) {
   return std::make_shared<Map<Operands, kHasScalar, Function>>(given, function);
 }
 
-// exp(x) for x <= 0, or 0 where that is too small for a normal float.
-INLINE Vec exp_of_negative(Vec x) {
-  const Mask underflows = x < -87;
-  x = underflows ? Vec{} : x;
-  const Mask power = __builtin_convertvector(x * 1.44269504f - 0.5f, Mask);
-  const Vec whole = __builtin_convertvector(power, Vec);
-  const Vec rest = x - whole * 0.693359375f + whole * 2.12194440e-4f;  // log(2), in two parts
-  Vec series = splat(1);
-  for (int n = 7; n > 0; --n) series = 1 + series * rest * (1.f / n);
-  return underflows ? Vec{} : series * Vec((power + 127) << 23);
-}
-
 // max(x, 0) + log(1 + t) with t = exp(-|x|), where log(1 + t) = 2 atanh(t / (2 + t)).
 INLINE Vec softrelu(Vec x) {
   const Vec t = exp_of_negative(x > 0 ? -x : x), ratio = t / (2 + t);
@@ -96,6 +84,24 @@ INLINE Vec softrelu(Vec x) {
   for (int n = 13; n > 0; n -= 2) series = 1.f / n + series * ratio * ratio;
   return (x > 0 ? x : Vec{}) + 2 * ratio * series;
 }
+
+// The standard normal distribution at x. Both values are exactly 0 far out in the left tail.
+struct Normal {
+  Vec cdf, density;
+
+  INLINE explicit Normal(Vec x) {
+    const Vec bell = exp_of_negative(-0.5f * x * x), t = 1 / (1 + 0.25f * Vec(Mask(x) & 0x7fffffff));
+    // A fit of tail / bell for |x| up to 13.5, with a relative error below 5e-7.
+    Vec ratio = splat(-0.0292537203f);
+    for (float factor : {0.0440596462f, 0.0787961486f, 0.00774583359f, 0.11453308f, 0.0831046741f, 0.101383984f, 0.0996301417f})
+      ratio = ratio * t + factor;
+    const Vec tail = ratio * t * bell;
+    cdf = x > 0 ? 1 - tail : tail, density = 0.398942280f * bell;
+  }
+};
+
+// tail * x, where the tail falls faster than x grows: 0 * inf is 0.
+INLINE Vec vanishing_product(Vec tail, Vec x) { return tail == 0 ? Vec{} : tail * x; }
 
 Vec expm1(Vec x) {
   for (int i = 0; i < kLanes; ++i) x[i] = std::expm1(x[i]);
@@ -200,6 +206,12 @@ RoutinePtr elementwise(const std::string& name, Given& given) {
   if (name == "relu_backward") return map<Binary>(given, [](Vec grad, Vec y) { return y > 0 ? grad : y; });
   if (name == "softrelu") return map<Unary>(given, [](Vec x) { return softrelu(x); });
   if (name == "softrelu_backward") return map<Binary>(given, [](Vec grad, Vec y) { return grad * -expm1(-y); });
+  if (name == "gelu") return map<Unary>(given, [](Vec x) INLINE_LAMBDA { return vanishing_product(Normal(x).cdf, x); });
+  if (name == "gelu_backward")
+    return map<Binary>(given, [](Vec grad, Vec x) INLINE_LAMBDA {
+      const Normal normal(x);
+      return grad * (normal.cdf + vanishing_product(normal.density, x));
+    });
   return nullptr;
 }
 

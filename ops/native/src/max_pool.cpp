@@ -1,22 +1,8 @@
-// Max pooling that passes NaN on, over memory shaped (outer, depth, height, width, inner).
-// That covers the default layout (inner is 1), channels last and blocked channels.
-#include "kernel.h"
+// Max pooling that passes NaN on.
+#include "pool_geometry.h"
 
 namespace addback::ISA {
 namespace {
-
-struct Axis : Fields {
-  Index NAMED(size), NAMED(pooled), NAMED(kernel), NAMED(stride), NAMED(before);
-
-  Index begin(Index at) const { return std::max<Index>(at * stride - before, 0); }
-  Index end(Index at) const { return std::min(at * stride - before + kernel, size); }
-};
-
-struct Parameters : Fields {
-  Index NAMED(outer), NAMED(inner);
-  Axis NAMED(d), NAMED(h), NAMED(w);
-  bool NAMED(adds);
-};
 
 template <class Operands>
 class Pool : public Routine {
@@ -49,7 +35,7 @@ class Pool : public Routine {
     }
   }
 
-  const Parameters p_;
+  const PoolParameters p_;
   const Operands at_;
   const Index plane_ = p_.d.size * p_.h.size * p_.w.size * p_.inner, rows_ = p_.d.pooled * p_.h.pooled;
 };

@@ -53,7 +53,11 @@ struct Sgd : Update<Common, SgdOperands> {
   using Update::Update;
 
   void run(const Frame& frame) const override {
-    apply(frame, [](const Values& x, Index, auto) { return x.weight - x.lr * (x.clipped(x.scaled) + x.wd * x.weight); });
+    apply(frame, [](const Values& x, Index, auto) {
+      // An infinite weight would cancel its own decay, to NaN.
+      const Vec grad = x.clipped(x.scaled), scaled_down = (1 - x.lr * x.wd) * x.weight - x.lr * grad;
+      return (x.weight == kInfinity) | (x.weight == -kInfinity) ? scaled_down : x.weight - x.lr * (grad + x.wd * x.weight);
+    });
   }
 };
 

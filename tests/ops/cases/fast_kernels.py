@@ -18,6 +18,10 @@ CASES = [
     fast("LeakyReLU", [IMAGE, (19,)], act_type="prelu"),
     *(fast("LeakyReLU", [IMAGE], act_type=name) for name in ("leaky", "elu", "gelu")),
     fast("LayerNorm", [(2, 3, 19), (19,), (19,)]),
+    fast("Pooling", [(1, 2, 17, 16)], pool_type="avg", global_pool=True),
+    Case("Pooling", [IMAGE], {"pool_type": "sum", "kernel": (2, 2), "pad": (1, 0)}),
+    *(fast(name, [(2, 35)]) for name in ("softmax", "log_softmax")),
+    *(fast(name, [(3, 19)], axis=0) for name in ("softmax", "log_softmax")),
     fast("batch_dot", [(3, 9, 2), (3, 5, 9)], transpose_a=True, transpose_b=True),
     fast("UpSampling", [IMAGE], scale=3, sample_type="nearest", num_args=1),
     fast("_contrib_BilinearResize2D", [IMAGE], height=5, width=3, align_corners=False),
@@ -35,5 +39,6 @@ CASES = [
     Case("broadcast_sub", [IMAGE, (1, 19, 1, 1)]),
     Case("broadcast_mul", [(2, 19, 1, 1), IMAGE]),
     Case("broadcast_div", [IMAGE, AWAY_FROM_ZERO]),
-    Case("_contrib_BilinearResize2D", [IMAGE], {"height": 4, "width": 5}),
+    fast("_contrib_BilinearResize2D", [IMAGE], height=4, width=5),
+    fast("_contrib_BilinearResize2D", [(1, 67, 2, 1)], height=3, width=2),
 ]
