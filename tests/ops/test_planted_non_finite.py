@@ -1,8 +1,7 @@
 """NaN and infinities in each operand of every Case.
 
 The reference must pass a NaN on to every result that reads it, or refuse it as the Case declares.
-Every number that a fast kernel gives must be the reference's, so no NaN can vanish. It may give NaN
-for an infinity, but for a finite number only where docs/performance.md says so.
+A fast kernel must give what the reference gives, be that a number, an infinity or NaN.
 """
 
 import re
@@ -146,14 +145,13 @@ def plantings(sample):
             yield names[position], value, planted[:count], planted[count:]
 
 
-def is_multiplied_by_zero(case, operand, value):
-    """Whether a kernel may multiply this value by a 0 where the reference leaves it out."""
-    if case.op in ("Convolution", "Deconvolution"):
-        pads = any(case.attrs.get("pad", ())) or "target_shape" in case.attrs
-        return pads and operand in ("weight", HEAD if case.op == "Convolution" else "data")
-    act_type = case.attrs.get("act_type")
-    is_infinite_data = operand == "data" and np.isinf(value)
-    return {"gelu": is_infinite_data, "prelu": is_infinite_data or operand != "data"}.get(act_type)
+def may_be_nan(case, operand, wanted):
+    """Where a fast kernel may give NaN in place of the reference's result."""
+    if case.op not in ("Convolution", "Deconvolution"):
+        return False
+    pads = any(case.attrs.get("pad", ())) or "target_shape" in case.attrs
+    meets_zeros = pads and operand in ("weight", HEAD if case.op == "Convolution" else "data")
+    return np.isinf(wanted) | meets_zeros
 
 
 def on_fast_kernels(sample):
@@ -181,11 +179,10 @@ def planting_faults(sample, fast):
                 with pytest.raises(mx.MXNetError, match=case.refuses_non_finite.get(operand)):
                     bound.run(inputs, heads)
             continue
-        may_spread = is_multiplied_by_zero(case, operand, value)
         for option, bound in fast.items():
             for name, found in bound.run(inputs, heads).items():
                 wanted = expected[name]
-                excused = np.isnan(found) & (np.isinf(wanted) | bool(may_spread))
+                excused = np.isnan(found) & may_be_nan(case, operand, wanted)
                 if fault := mismatch(np.where(excused, wanted, found), wanted, sample.tolerance):
                     yield f"{case} {option}, {value} in {operand}: {name}: {fault}"
     yield from (f"{case}: takes NaN in {name}" for name in case.refuses_non_finite.keys() - refused)

@@ -18,7 +18,8 @@ def batch_norm(shape, training, **attrs):
 
 
 def known(training, expected):
-    values = [[[1], [7]], [2], [1], [3], [4]]
+    # In a batch of two the data's gradient would be 0 but for rounding.
+    values = [[[1], [7], [7], [1]], [2], [1], [3], [4]]
     inputs = [Input(values=x, dtype="float32" if i else None) for i, x in enumerate(values)]
     attrs = {"eps": 1e-12, "fix_gamma": False}
     return Case(
@@ -39,8 +40,8 @@ CASES = [
             ((5, 3), {"output_mean_var": True, "fix_gamma": False}),
         ]
     ),
-    known(training=True, expected=[[-1], [3]]),
-    known(training=False, expected=[[-1], [5]]),
+    known(training=True, expected=[[-1], [3], [3], [-1]]),
+    known(training=False, expected=[[-1], [5], [5], [-1]]),
     Case("LRN", [(2, 7, 3, 2)], {"nsize": 5}, fast=True),
     Case("LRN", [(1, 17, 2, 2)], {"nsize": 3, "alpha": 0.5, "beta": 0.6, "knorm": 1.5}, fast=True),
     Case("LRN", [(2, 2, 2, 3)], {"nsize": 7, "alpha": 1.0}, fast=True),
