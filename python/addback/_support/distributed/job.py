@@ -16,6 +16,7 @@ from typing import Any
 from addback._support.distributed.launcher import leave_without_store, meeting
 from addback._support.extras import require
 from addback.core.errors import MXNetError
+from addback.core.quota import quota_in_cores
 from addback.core.threads import get_num_threads, set_num_threads
 
 PIECE_BYTES = 1 << 30  # of one message, since MPI counts in 32 bits
@@ -79,8 +80,9 @@ class Job:
         machine = self.world.Split_type(self.mpi.COMM_TYPE_SHARED)
         rivals = sum(not cores.isdisjoint(theirs) for theirs in machine.allgather(cores))
         machine.Free()
-        if "OMP_NUM_THREADS" not in os.environ and get_num_threads() == len(cores):
-            set_num_threads(max(len(cores) // rivals, 1))
+        usable = min(len(cores), quota_in_cores() or len(cores))
+        if "OMP_NUM_THREADS" not in os.environ and get_num_threads() == usable:
+            set_num_threads(max(usable // rivals, 1))
 
     def _abort_on(self, *error: Any) -> None:
         self._report(*error)

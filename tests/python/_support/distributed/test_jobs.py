@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import addback as mx
+from addback.core.quota import quota_in_cores
 
 RANKS = Path(__file__).with_name("ranks.py")
 EXAMPLE = Path(__file__).parents[4] / "examples" / "train_distributed.py"
@@ -57,7 +58,9 @@ def test_ranks_train_as_one_process_does(ranks, alone, tmp_path):
             for name, want in wanted.items():
                 np.testing.assert_allclose(first[name], want, atol=2e-6, err_msg=f"{title} {name}")
     assert {path.name[:5] for path in tmp_path.glob("rank*")} == {"rank0"}
-    assert np.load(tmp_path / "threads1.npy") == max(len(os.sched_getaffinity(0)) // ranks, 1)
+    cores = len(os.sched_getaffinity(0))
+    usable = min(cores, quota_in_cores() or cores)
+    assert np.load(tmp_path / "threads1.npy") == max(usable // ranks, 1)
 
 
 @pytest.mark.parametrize(
