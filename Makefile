@@ -20,11 +20,11 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(TEST_ENV) $(BIN)/pytest -q -n auto --maxprocesses 8
 
-# Arrays of over 2**31 elements once, then the exploring tests with fresh seeds for MINUTES.
+# For MINUTES in all: arrays of over 2**31 elements once, then with fresh seeds the kernels on each
+# instruction set, and the exploring tests.
 soak: $(INSTALLED)
-	$(TEST_ENV) $(BIN)/pytest -q -m large
-	end=$$(($$(date +%s) + 60 * $(MINUTES))); while [ $$(date +%s) -lt $$end ]; do \
-		$(TEST_ENV) $(BIN)/pytest -q --hypothesis-profile=soak $(EXPLORING) || exit; done
+	end=$$(($$(date +%s) + 60 * $(MINUTES))); export $(TEST_ENV); \
+		$(BIN)/pytest -q -m large && $(BIN)/python tests/exploring/soak.py $$end $(EXPLORING)
 
 # The exploring tests under AddressSanitizer, in an environment and a build of their own.
 # Python links neither library, and the sanitizer must find both when the process starts.

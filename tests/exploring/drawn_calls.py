@@ -18,18 +18,31 @@ from ..ops.cases import Case, Input
 
 EXACT, ROUNDED = 0, TOLERANCES["float32"]
 MAX_SIZE = 6000
+MAX_LONG_SIZE, MAX_FLOPS = 400_000, 200_000_000  # what float64 NumPy checks in a moment
+MAX_PAD = 30
 FAMILIES = {}
 
 flags = st.booleans()
 # Around the widths of vectors and of blocks, or anything.
 widths = st.sampled_from([1, 2, 3, 7, 8, 9, 15, 16, 17, 32, 33, 64]) | st.integers(1, 100)
 sizes = st.integers(1, 5)
+# Long enough that a kernel splits them into blocks, or over threads.
+lengths = st.sampled_from([512, 1023, 1024, 1025, 2048, 4096, 4097]) | st.integers(200, 8000)
+
+
+class Followers(NamedTuple):
+    """What follows a call in a graph, in this order, for the executor to fuse with it."""
+
+    norm: dict | None  # the attributes of a BatchNorm on its moving statistics
+    adds_residual: bool
+    activation: str | None
 
 
 class Drawn(NamedTuple):
     case: Case
     tolerance: float
     terms: int = 1  # how many rounded terms, each of about 1, a gradient's element sums
+    followers: Followers | None = None
 
 
 def family(function):
@@ -41,14 +54,27 @@ def one_of(draw, *options):
 
 
 def shape_of(draw, least=1, most=7, limit=MAX_SIZE):
-    """Small sizes, but for the channels, the last axis or both."""
+    """Small sizes, but for the channels, the last axis or both. Now and then one axis is long."""
     shape = draw(st.lists(sizes, min_size=(rank := draw(st.integers(least, most))), max_size=rank))
     for axis in one_of(draw, [1], [-1], [1, -1], [0], []):
         shape[axis % rank] = draw(widths)
     while math.prod(shape) > limit:
         axis = one_of(draw, *(i for i, size in enumerate(shape) if size > 1))
         shape[axis] //= 2
+    if limit >= MAX_SIZE and draw(st.integers(0, 3)) == 3:
+        axis = axis_of(draw, shape) % rank
+        shape = shrunk(resized(shape, axis, 1), lambda others: math.prod(others) <= 24)
+        shape[axis] = draw(lengths)
     return tuple(shape)
+
+
+def shrunk(numbers, fits, spared=None):
+    """Halve the largest until they fit. The one at `spared` goes last."""
+    numbers = list(numbers)
+    while not fits(numbers) and max(numbers) > 1:
+        larger = (i for i, n in enumerate(numbers) if n > 1)
+        numbers[max(larger, key=lambda i: (i != spared, numbers[i]))] //= 2
+    return numbers
 
 
 def axis_of(draw, shape):
@@ -180,7 +206,10 @@ def layer_norm(draw):
 @family
 def batch_norm(draw):
     shape = shape_of(draw)
-    axis = one_of(draw, 1 % len(shape), -1, axis_of(draw, shape))
+    return _batch_norm(draw, shape, one_of(draw, 1 % len(shape), -1, axis_of(draw, shape)))
+
+
+def _batch_norm(draw, shape, axis):
     channel, terms = (shape[axis],), math.prod(shape) // shape[axis]
     attrs = {"axis": axis, "eps": _eps(draw, terms), "momentum": one_of(draw, 0.9, 0, 0.5)}
     attrs |= {"fix_gamma": draw(flags), "use_global_stats": one_of(draw, False, False, True)}
@@ -217,6 +246,29 @@ def pooling(draw):
 
 
 @family
+def large_pooling(draw):
+    """Wide windows with their padding, on an axis that may be long."""
+    rank, kind = draw(st.integers(1, 3)), one_of(draw, "max", "avg", "avg")
+    kernel = tuple(shrunk(each(draw, rank, 1, 2 * MAX_PAD), lambda k: math.prod(k) <= 200))
+    pad = tuple(draw(st.integers(0, min(k - 1, MAX_PAD))) for k in kernel)
+    least = [max(k - 2 * p, 1) for k, p in zip(kernel, pad)]
+    attrs = {"kernel": kernel, "stride": each(draw, rank, 1, one_of(draw, 1, 4, 20)), "pad": pad}
+    attrs |= {"pool_type": kind, "pooling_convention": one_of(draw, "valid", "full")}
+    attrs |= {"count_include_pad": draw(flags), "global_pool": draw(st.integers(0, 3)) == 3}
+
+    def fits(numbers):
+        padded = (n + k + p for n, k, p in zip(numbers[2:], least, pad))
+        return math.prod([*numbers[:2], *padded]) * math.prod(kernel) <= MAX_FLOPS // 100
+
+    long = draw(st.integers(0, rank + 1))
+    numbers = (draw(sizes), draw(widths), *each(draw, rank, 1, 12))
+    batch, channels, *room = shrunk(resized(numbers, long, draw(widths | lengths)), fits, long)
+    shape = (batch, channels, *(k + n - 1 for k, n in zip(least, room)))
+    assume(find("Pooling").parse(attrs).every_window_holds_data(shape))
+    return Drawn(Case("Pooling", [shape], attrs), EXACT if kind == "max" else ROUNDED)
+
+
+@family
 def resampling(draw):
     shape = (draw(st.integers(1, 3)), draw(widths), *each(draw, 2, 1, 9))
     if draw(st.integers(0, 2)) == 2:
@@ -236,8 +288,7 @@ def _filtering(draw):
     attrs = {"kernel": each(draw, rank, 1, (7, 4, 3)[rank - 1]), "stride": each(draw, rank, 1, 3)}
     attrs |= {"dilate": each(draw, rank, 1, one_of(draw, 1, 3))}
     attrs |= {"pad": each(draw, rank, 0, one_of(draw, 0, 1, 4)), "no_bias": draw(flags)}
-    spans = [(k - 1) * d + 1 for k, d in zip(attrs["kernel"], attrs["dilate"])]
-    return attrs | {"num_group": groups, "num_filter": groups * filters}, groups * channels, spans
+    return attrs | {"num_group": groups, "num_filter": groups * filters}, groups * channels
 
 
 def _with_parameters(name, data, attrs, bound=2):
@@ -248,25 +299,99 @@ def _with_parameters(name, data, attrs, bound=2):
     )
 
 
+def _filter_call(name, attrs, batch, channels, room):
+    """On the smallest image that gives an output, enlarged by `room`."""
+    axes = zip(attrs["kernel"], attrs["dilate"], attrs["pad"], attrs["stride"], room)
+    spatial = []
+    for kernel, dilate, pad, stride, extra in axes:
+        overhang = (kernel - 1) * dilate + 1 - 2 * pad
+        least = overhang if name == "Convolution" else 1 + math.ceil((1 - overhang) / stride)
+        spatial.append(max(least, 1) + extra)
+    return _with_parameters(name, (batch, channels, *spatial), attrs)
+
+
+def _adjustment(draw, attrs):
+    return {"adj": tuple(draw(st.integers(0, stride - 1)) for stride in attrs["stride"])}
+
+
+def _small_filter(draw, name, rooms):
+    attrs, channels = _filtering(draw)
+    attrs |= _adjustment(draw, attrs) if name == "Deconvolution" else {}
+    rank = len(attrs["kernel"])
+    room = each(draw, rank, 0, rooms[rank - 1])
+    return _filter_call(name, attrs, draw(st.integers(1, 3)), channels, room)
+
+
+def _large_filter(draw, name):
+    """Much padding, or one long size: the batch, the groups, their channels or filters, an axis."""
+    rank = one_of(draw, 2, 1, 2, 3)
+    side = one_of(draw, 1, 3, None, None)
+    kernel = (side,) * rank if side else each(draw, rank, 1, (15, 7, 3)[rank - 1])
+    attrs = {"kernel": kernel, "stride": each(draw, rank, 1, one_of(draw, 1, 2, 4))}
+    attrs |= {"dilate": each(draw, rank, 1, one_of(draw, 1, 1, 3, 12 // rank))}
+    pads = each(draw, rank, 1, one_of(draw, 1, 2, MAX_PAD, MAX_PAD) + 1)
+    pads = shrunk(pads, lambda numbers: math.prod(numbers) <= 2 * MAX_PAD**2)
+    attrs |= {"pad": tuple(n - 1 for n in pads), "no_bias": draw(flags)}
+    attrs |= _adjustment(draw, attrs) if name == "Deconvolution" else {}
+
+    groups, is_depthwise = one_of(draw, (1, False), (1, False), (2, False), (3, False), (19, True))
+    numbers = [draw(sizes), groups, *((1, 1) if is_depthwise else (draw(widths), draw(widths)))]
+    numbers += each(draw, rank, 1, (60, 20, 6)[rank - 1])
+    long = one_of(draw, None, *range(len(numbers)))
+    if long is not None:
+        numbers[long] = draw(lengths)
+
+    def call(numbers):
+        batch, groups, channels, filters, *room = numbers
+        counts = {"num_group": groups, "num_filter": groups * filters}
+        return _filter_call(name, attrs | counts, batch, groups * channels, [n - 1 for n in room])
+
+    def fits(numbers):
+        case = call(numbers)
+        data, weight = case.inputs[0], case.inputs[1].shape
+        output = find(name).parse(case.attrs).infer_shape(data)
+        pixels = data[0] * max(math.prod(data[2:]), math.prod(output[2:]))
+        is_small = max(map(math.prod, (data, weight, output))) <= MAX_LONG_SIZE
+        return is_small and 2 * pixels * math.prod(weight) <= MAX_FLOPS
+
+    return call(shrunk(numbers, fits, long))
+
+
 @family
 def convolution(draw):
-    """Exact, so not for Winograd's algorithm."""
-    attrs, channels, spans = _filtering(draw)
-    room = each(draw, len(spans), 0, (40, 9, 3)[len(spans) - 1])
-    spatial = [max(span - 2 * p, 1) + n for span, p, n in zip(spans, attrs["pad"], room)]
-    data = (draw(st.integers(1, 3)), channels, *spatial)
-    return Drawn(_with_parameters("Convolution", data, attrs), EXACT)
+    return Drawn(_small_filter(draw, "Convolution", (40, 9, 3)), EXACT)
 
 
 @family
 def deconvolution(draw):
-    attrs, channels, spans = _filtering(draw)
-    room = each(draw, len(spans), 0, (20, 5, 2)[len(spans) - 1])
-    axes = zip(spans, attrs["pad"], attrs["stride"], room)
-    spatial = [1 + max(math.ceil((2 * p + 1 - span) / s), 0) + n for span, p, s, n in axes]
-    attrs["adj"] = tuple(draw(st.integers(0, stride - 1)) for stride in attrs["stride"])
-    data = (draw(st.integers(1, 3)), channels, *spatial)
-    return Drawn(_with_parameters("Deconvolution", data, attrs), EXACT)
+    return Drawn(_small_filter(draw, "Deconvolution", (20, 5, 2)), EXACT)
+
+
+@family
+def large_convolution(draw):
+    return Drawn(_large_filter(draw, "Convolution"), EXACT)
+
+
+@family
+def large_deconvolution(draw):
+    return Drawn(_large_filter(draw, "Deconvolution"), EXACT)
+
+
+@family
+def fused_convolution(draw):
+    """Each variance plus this eps is a power of 4, so that folding the norm rounds nothing."""
+    name = "Convolution"
+    case = _large_filter(draw, name) if draw(flags) else _small_filter(draw, name, (40, 9, 3))
+    norm = one_of(draw, None, *({"eps": 0.25, "fix_gamma": fix} for fix in (False, True)))
+    activation = one_of(draw, "relu", "clip", "leaky", "prelu", None)
+    return Drawn(case, EXACT, followers=Followers(norm, draw(flags), activation))
+
+
+@family
+def fused_norm(draw):
+    drawn = _batch_norm(draw, shape_of(draw, 2, 5), 1)
+    activation = one_of(draw, "relu", "clip", None)
+    return drawn._replace(followers=Followers(None, draw(flags) or not activation, activation))
 
 
 @family
@@ -275,19 +400,49 @@ def fully_connected(draw):
     return Drawn(_with_parameters("FullyConnected", shape_of(draw, limit=2000), attrs), EXACT)
 
 
+def _long_product_sizes(draw, count=1):
+    """m, k and n of `count` products. One is long, most often the inner one, and two may be."""
+    long = one_of(draw, 1, 1, 0, 2)
+    numbers = [draw(lengths if i == long else sizes | widths | lengths) for i in range(3)]
+
+    def fits(numbers):
+        is_small = count * math.prod(numbers) // min(numbers) <= 2 * MAX_LONG_SIZE
+        return is_small and 2 * count * math.prod(numbers) <= MAX_FLOPS
+
+    return shrunk(numbers, fits, long)
+
+
 @family
-def products(draw):
-    m, k, n = (draw(widths) for _ in range(3))
+def long_fully_connected(draw):
+    rows, features, hidden = _long_product_sizes(draw)
+    attrs = {"num_hidden": hidden, "no_bias": draw(flags)}
+    return Drawn(_with_parameters("FullyConnected", (rows, features), attrs), EXACT)
+
+
+def _product(draw, batch, m, k, n):
     flip_a, flip_b = draw(flags), draw(flags)
-    batch = each(draw, draw(st.integers(0, 3)), 1, 3)
     inputs = [batch + ((k, m) if flip_a else (m, k)), batch + ((n, k) if flip_b else (k, n))]
     attrs = {"transpose_a": flip_a, "transpose_b": flip_b}
     return Drawn(Case("batch_dot" if batch else "dot", inputs, attrs), EXACT)
 
 
 @family
+def products(draw):
+    batch = each(draw, draw(st.integers(0, 3)), 1, 3)
+    return _product(draw, batch, *(draw(widths) for _ in range(3)))
+
+
+@family
+def long_products(draw):
+    batch = one_of(draw, (), (draw(sizes),), (draw(st.integers(1, 40)),), each(draw, 2, 1, 3))
+    return _product(draw, batch, *_long_product_sizes(draw, math.prod(batch)))
+
+
+@family
 def rnn(draw):
     data, hidden = (draw(sizes), draw(sizes | widths), draw(widths)), draw(widths)
+    if draw(st.integers(0, 3)) == 3:
+        data, hidden = resized((2, 3, 5), one_of(draw, 1, 2), draw(lengths)), hidden % 20 + 1
     attrs = {"mode": one_of(draw, "lstm", "gru", "rnn_tanh"), "state_size": hidden}
     attrs |= {"num_layers": draw(st.integers(1, 3)), "bidirectional": draw(flags)}
     case = _with_parameters("RNN", data, attrs | {"state_outputs": draw(flags)})

@@ -1,25 +1,39 @@
-"""Every fast kernel but native convolution, on drawn shapes and attributes, against float64."""
+"""Every fast kernel, on drawn shapes, attributes and thread counts, against float64."""
 
+import faulthandler
 import math
+import os
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
 import pytest
-from hypothesis import given, note, settings
+from hypothesis import Phase, given, note, seed, settings
 from hypothesis import strategies as st
+from support.native import forced, forget_lowerings
 from support.sample import Sample
 
 import addback as mx
+from addback.ops.definitions.nn.fused import FusedConvolution, FusedNorm
+from addback.ops.lowering import choice, kernel
+from addback.ops.registry import find
 from addback.testing import trials
+from addback.testing.comparison import OfLargest
+from addback.testing.graph_sample import GraphSample
 from addback.testing.guards import LAYOUTS
 
 from ..ops.cases import Input
-from .drawn_calls import FAMILIES
+from .drawn_calls import FAMILIES, ROUNDED
 
 EXAMPLES = max(settings.default.max_examples // 8, 1)  # of each family
-FORWARD_ONLY = ("rnn", "updates")  # no fast kernel computes their gradients
+FORWARD_ONLY = ("rnn", "updates", "fused_convolution")  # no fast kernel computes their gradients
+TIMEOUT = 90  # seconds, for one call
+CLIP = (-1, 2.5)
+FUSED = {"Convolution": FusedConvolution, "BatchNorm": FusedNorm}
+VARIANCES = (0, 0.75, 3.75)
 
 layouts = st.lists(st.sampled_from(LAYOUTS), min_size=1, max_size=2)
 requests = st.sampled_from(["write", "add"])
+thread_counts = st.integers(1, 4) | st.sampled_from([8, 16, 32, 64]) | st.integers(1, 64)
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +41,27 @@ def keep_thread_count():
     count = mx.get_num_threads()
     yield
     mx.set_num_threads(count)
+
+
+@pytest.fixture(scope="module")
+def watched(pytestconfig):
+    """Records a call before it runs, and ends the process if it hangs."""
+    with pytestconfig.pluginmanager.getplugin("capturemanager").global_and_fixture_disabled():
+        terminal = os.dup(2)
+
+    @contextmanager
+    def watch(description):
+        note(description)
+        with open(pytestconfig.option.trail or os.devnull, "a") as trail:
+            print(description, file=trail)
+        faulthandler.dump_traceback_later(TIMEOUT, exit=True, file=terminal)
+        try:
+            yield
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+
+    yield watch
+    os.close(terminal)
 
 
 def on_grid(rng, spec):
@@ -37,7 +72,73 @@ def on_grid(rng, spec):
 
 
 def may_use_winograd(case):
-    return case.attrs.get("kernel") == (3, 3) and case.attrs["stride"] == (1, 1)
+    window = [case.attrs.get(name) for name in ("kernel", "stride", "dilate", "num_group")]
+    return window == [(3, 3), (1, 1), (1, 1), 1] and max(case.attrs["pad"]) <= 2
+
+
+def graph_of(drawn):
+    """The symbol of a call and its followers, that symbol before its activation, and the shapes."""
+    case, followers = drawn.case, drawn.followers
+    names = find(case.op).parse(case.attrs).input_names()
+    shapes = {name: getattr(spec, "shape", spec) for name, spec in zip(names, case.inputs)}
+    value = getattr(mx.sym, case.op)(*map(mx.sym.var, names), **case.attrs)
+    if not followers:
+        return value, value, shapes
+    if followers.norm:
+        value = mx.sym.BatchNorm(value, name="norm", **followers.norm)
+    if followers.adds_residual:
+        value = value + mx.sym.var("residual")
+    activations = {
+        None: lambda x: x,
+        "relu": mx.sym.relu,
+        "clip": lambda x: mx.sym.clip(x, *CLIP),
+        "leaky": lambda x: mx.sym.LeakyReLU(x, slope=0.25),
+        "prelu": lambda x: mx.sym.LeakyReLU(x, mx.sym.var("slopes"), act_type="prelu"),
+    }
+    return activations[followers.activation](value), value, shapes
+
+
+class Chain(GraphSample):
+    """A call with its followers."""
+
+    def __init__(self, drawn, rng):
+        symbol, before_activation, shapes = graph_of(drawn)
+        specs = dict(zip(shapes, drawn.case.inputs))
+        arguments, _, states = symbol.infer_shape(**shapes)
+        names = symbol.list_arguments() + symbol.list_auxiliary_states()
+        inputs = {n: on_grid(rng, specs.get(n, s)) for n, s in zip(names, arguments + states)}
+        if variance := inputs.get("norm_moving_var", np.empty(0)).size:
+            inputs["norm_moving_var"] = rng.choice(np.float32(VARIANCES), variance)
+        if training := drawn.case.training:
+            # Rounding may put a value on the other side of a kink, so those get no gradient.
+            (values,) = GraphSample(before_activation, inputs, True, None, False).outputs
+            is_clear = np.all([abs(values - kink) > 1e-3 for kink in (0, *CLIP)], axis=0)
+            self.heads = [on_grid(rng, Input(values.shape, -1, 1)) * is_clear]
+        super().__init__(symbol, inputs, training, None, False)
+
+
+def faults_of(family, drawn, rng, how, grad_reqs, tolerance):
+    if drawn.followers:
+        sample = Chain(drawn, rng)
+    else:
+        sample = Sample(drawn.case, [on_grid(rng, spec) for spec in drawn.case.inputs])
+        sample.heads = [on_grid(rng, Input(shape, -1, 1)) for shape in sample.shapes]
+    sample.tolerance = tolerance
+    if not drawn.followers:
+        yield from trials.call(sample, how)
+    if sample.inputs:
+        yield from trials.executor(sample, how, {})
+    if not sample.arguments or family in FORWARD_ONLY:
+        return
+    if drawn.followers:
+        gradients = sample.gradients
+    else:
+        exact = sample.in_float64()
+        exact.heads = [head.astype(np.float64) for head in sample.heads]
+        gradients = exact.plain_gradients()
+    if drawn.terms > 1:  # a sum may cancel to nothing, while the errors of its terms add up
+        sample.tolerance = tolerance * math.sqrt(drawn.terms)
+    yield from trials.executor(sample, how._replace(reqs=(*grad_reqs, how.reqs[0])), gradients)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -45,34 +146,83 @@ def may_use_winograd(case):
 @given(
     data=st.data(),
     seed=st.integers(0, 2**32),
-    threads=st.integers(1, 3),
+    threads=thread_counts,
     library=st.sampled_from([None, "onednn"]),
+    tile=st.sampled_from([None, 0, 2, 4]),  # None: our convolutions choose, also their threads
     layouts=layouts,
     reqs=st.lists(requests, min_size=1, max_size=2),
     grad_reqs=st.lists(requests | st.just("null"), max_size=2),
 )
 def test_a_kernel_agrees_with_float64(
-    family, data, seed, threads, library, layouts, reqs, grad_reqs
+    watched, family, data, seed, threads, library, tile, layouts, reqs, grad_reqs
 ):
-    case, tolerance, terms = data.draw(FAMILIES[family])
-    if family == "convolution" or (family == "deconvolution" and may_use_winograd(case)):
-        library = "onednn"
-    note(f"{case} on {library}")
-    rng = np.random.default_rng(seed)
-    sample = Sample(case, [on_grid(rng, spec) for spec in case.inputs])
-    sample.heads = [on_grid(rng, Input(shape, -1, 1)) for shape in sample.shapes]
-    sample.tolerance = tolerance
-    mx.set_num_threads(threads)
-
+    drawn = data.draw(FAMILIES[family])
+    tolerance, rng = drawn.tolerance, np.random.default_rng(seed)
+    if library is None and tile != 0 and may_use_winograd(drawn.case):
+        if drawn.followers:  # an activation hides the largest sum, which the error follows
+            tile = 0
+        else:
+            tolerance = OfLargest(ROUNDED)
     how = trials.Combination(library, tuple(layouts), tuple(reqs))
-    faults = list(trials.call(sample, how))
-    if case.inputs:
-        faults += trials.executor(sample, how, {})
-    if sample.arguments and family not in FORWARD_ONLY:
-        exact = sample.in_float64()
-        exact.heads = [head.astype(np.float64) for head in sample.heads]
-        gradients = exact.plain_gradients()
-        # A sum may cancel to nothing, while the rounding errors of its terms add up.
-        sample.tolerance = tolerance * math.sqrt(terms)
-        faults += trials.executor(sample, how._replace(reqs=(*grad_reqs, reqs[0])), gradients)
+    mx.set_num_threads(threads)
+    with (
+        watched(f"{drawn.case} {drawn.followers or ''} {how} {grad_reqs=} {threads=} {tile=}"),
+        nullcontext() if tile is None else forced(threads, tile),
+    ):
+        faults = list(faults_of(family, drawn, rng, how, grad_reqs, tolerance))
     assert not faults
+
+
+def test_the_families_reach_every_fast_kernel(monkeypatch):
+    missing = {
+        (cls, method, key.library, factory)
+        for (cls, method), entries in kernel._KERNELS.items()
+        for key, factory in entries
+        if getattr(factory, "func", factory).__module__.startswith("addback.")
+    }
+    assert {library for _, _, library, _ in missing} == {"native", "onednn"}
+    build = choice._build
+
+    def recording(key, factory, call):
+        built = build(key, factory, call)  # raises if the kernel declines
+        op, method = kernel.subject(call.op)
+        missing.difference_update((cls, method, key.library, factory) for cls in type(op).__mro__)
+        return built
+
+    def lacks_a_kernel(op):
+        return any(issubclass(op, cls) for cls, *_ in missing)
+
+    def is_promising(seen):
+        return len(seen) > 2 or any(map(lacks_a_kernel, seen))
+
+    def lower_some(family, attempt, is_thorough):
+        @seed(attempt)
+        @settings(max_examples=20 if attempt else 6, phases=[Phase.generate])
+        @given(FAMILIES[family])
+        def lower(drawn):
+            op = find(drawn.case.op)
+            op = FUSED[drawn.case.op] if drawn.followers else op
+            operators[family].add(op)
+            if not missing or not (is_thorough or lacks_a_kernel(op)):
+                return
+            symbol, _, shapes = graph_of(drawn)
+            for library in ("native", "onednn"):
+                for req in ("null", "write")[: 1 if family in FORWARD_ONLY else 2]:
+                    with mx.kernels.prefer(library):
+                        symbol.simple_bind(mx.cpu(), grad_req=req, **shapes).plan()
+
+        lower()
+
+    monkeypatch.setattr(choice, "_build", recording)
+    forget_lowerings()
+    # The families that are left out only repeat the operators of others, on slower shapes.
+    operators = {name: set() for name in FAMILIES if not name.startswith(("large_", "long_"))}
+    # To be quick, most rounds draw only from families of many operators or of one that is due.
+    for attempt in range(30):
+        is_thorough = attempt in (0, 20, 25)
+        for family, seen in operators.items():
+            if missing and (is_thorough or attempt == 1 or is_promising(seen)):
+                lower_some(family, attempt, is_thorough)
+    assert (
+        sorted((cls.__name__, method or "", library) for cls, method, library, _ in missing) == []
+    )
