@@ -6,19 +6,28 @@ INSTALLED := $(VENV)/installed
 NATIVE_SOURCES := pyproject.toml CMakeLists.txt $(wildcard core/src/*.* ops/native/src/*.*)
 BUILD_REQUIRES := import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"], sep="\n")
 MINUTES ?= 20
+TESTS ?=
+ONEDNN_VERSION ?= 3.13
+ONEDNN_BUILD := build/onednn-$(ONEDNN_VERSION)
 EXPLORING := tests/exploring tests/ops/native/test_native_kernels.py tests/executor/compiler/test_fusion.py tests/executor/compiler/test_bands.py
 # Several test processes may share the cores, so idle OpenMP threads must not spin.
 TEST_ENV := OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test soak sanitize lint generate wheel
+.PHONY: demo test test-onednn soak sanitize lint generate wheel
 
 demo: $(INSTALLED)
 	$(BIN)/python examples/train_digits.py
 
 test: $(INSTALLED)
-	$(TEST_ENV) $(BIN)/pytest -q -n auto --maxprocesses 8
+	$(TEST_ENV) $(BIN)/pytest -q -n auto --maxprocesses 8 $(TESTS)
+
+# The tests on conda-forge's oneDNN, in an environment and a build of their own.
+test-onednn: $(ONEDNN_BUILD)/conda/include/dnnl.hpp
+	$(MAKE) test VENV=$(ONEDNN_BUILD)/venv \
+		BUILD_SETTINGS="build-dir=$(ONEDNN_BUILD)/cmake cmake.define.ADDBACK_SYSTEM_ONEDNN=ON \
+		cmake.define.dnnl_ROOT=$(CURDIR)/$(ONEDNN_BUILD)/conda"
 
 # For MINUTES in all: arrays of over 2**31 elements once, then with fresh seeds the kernels on each
 # instruction set, and the exploring tests.
@@ -50,6 +59,10 @@ generate: $(INSTALLED)
 wheel: $(INSTALLED)
 	rm -rf dist
 	$(BIN)/python -m build
+
+$(ONEDNN_BUILD)/conda/include/dnnl.hpp:
+	micromamba create -q -y -p $(CURDIR)/$(ONEDNN_BUILD)/conda --override-channels -c conda-forge \
+		'onednn=$(ONEDNN_VERSION)=omp*'
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
