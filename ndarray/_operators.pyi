@@ -815,7 +815,7 @@ def broadcast_div(
     req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
     **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
-    """y = lhs / rhs, with broadcasting. Integers round towards zero, and refuse x / 0."""
+    """y = lhs / rhs, with broadcasting. Integers round towards zero, and x / 0 is 0 for them."""
 
 def broadcast_equal(
     lhs: _NDArray | None = None, rhs: _NDArray | None = None, *,
@@ -1135,7 +1135,7 @@ def elemwise_div(
     req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
     **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
-    """y = lhs / rhs. Integers round towards zero, and refuse x / 0."""
+    """y = lhs / rhs. Integers round towards zero, and x / 0 is 0 for them."""
 
 def elemwise_mul(
     lhs: _NDArray | None = None, rhs: _NDArray | None = None, *,

@@ -216,7 +216,7 @@ def arange_like(
 ) -> _NDArray:
     """start, start + step, ..., each `repeat` times, in x's shape or as long as its `axis`.
 
-    The dtype of integer data must hold every value."""
+    The dtype of integer data must hold every value. `start` and `step` are truncated first."""
 
 def bipartite_matching(
     data: _NDArray | None = None, is_ascend: bool = False, threshold: float = ..., topk: int = -1,

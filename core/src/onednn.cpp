@@ -183,12 +183,6 @@ void bind_descriptors(py::module_& m) {
     return describe<lrn_backward>(attributes(), algorithm::lrn_across_channels, data, data, data, size,
                                 alpha, beta, k, hint<lrn_forward>(forward));
   });
-  m.def("prelu", [](D data, D slopes) {
-    return describe<prelu_forward>(attributes(), prop_kind::forward_training, data, slopes, data);
-  });
-  m.def("prelu_backward", [](const Descriptor& forward, D data, D slopes) {
-    return describe<prelu_backward>(attributes(), data, slopes, data, slopes, data, hint<prelu_forward>(forward));
-  });
   m.def("layer_norm", [](D data, D statistics, float eps) {
     return describe<layer_normalization_forward>(attributes(), prop_kind::forward_training, data, data, statistics, eps, kAffine);
   });

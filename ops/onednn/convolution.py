@@ -15,12 +15,13 @@ from addback.ops.convolution_parts.weight_gradient import any_weight_gradient
 from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.definitions.nn.fused import FusedConvolution
 from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.channel_sums import sum_channels
 from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel
 from addback.ops.lowering.layouts import channels_last
+from addback.ops.lowering.slopes import apply_slopes
 from addback.ops.lowering.transfer import post_ops, transfer
 from addback.ops.onednn import faults
-from addback.ops.onednn.leaky import prelu_descs
 from addback.ops.onednn.primitive import chosen, no_desc, primitive, window_of
 
 
@@ -72,8 +73,10 @@ def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
         op.convolution.replace(no_bias=False) if op.norm else op.convolution, call.inputs[0].shape
     )
 
+    can_add = not faults.overruns_when_adding(op.convolution, call.inputs[0].shape)
+
     def descriptor_for(weight: Any, adds: bool) -> Any:
-        return geometry.forward(False, weight, post_ops(adds or op.adds_residual))
+        return geometry.forward(False, weight, post_ops(can_add and (adds or op.adds_residual)))
 
     descriptor = descriptor_for(geometry.any_weight, False)
 
@@ -86,13 +89,15 @@ def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
         sums = builder.temporary(geometry.output) if slopes else outputs[0]
         if folded.residual and not folded.residual.coincides(sums):
             transfer(builder, folded.residual, sums, "kernel")  # the post-op adds to it
-        variant = descriptor_for(descriptor.desc(dnnl.WEIGHTS), True) if adds[0] else descriptor
-        builder.run(variant.routine([*reads, dnnl.DST]), [*reads.values()], [sums])
+        if (adds[0] or op.adds_residual) and not can_add:
+            term = builder.temporary(geometry.output)
+            builder.run(descriptor.routine([*reads, dnnl.DST]), [*reads.values()], [term])
+            transfer(builder, term, sums, "kernel", adds=True)
+        else:
+            variant = descriptor_for(descriptor.desc(dnnl.WEIGHTS), True) if adds[0] else descriptor
+            builder.run(variant.routine([*reads, dnnl.DST]), [*reads.values()], [sums])
         if slopes:
-            prelu = dnnl.prelu(*prelu_descs(geometry.output)).routine(
-                [dnnl.SRC, dnnl.WEIGHTS, dnnl.DST]
-            )
-            builder.run(prelu, [sums, slopes], outputs, detail="slopes", flops=0)
+            apply_slopes(builder, sums, slopes, outputs[0])
         elif op.activation:
             faults.clamp_after(builder, sums, op.limits)
 
@@ -121,20 +126,22 @@ def backward_weights(op: Convolution, call: Call) -> Kernel:
         return any_weight_gradient(op, call)
     geometry = _Geometry(op, data)
     descriptor = dnnl.convolution_backward_weights(
-        geometry.hint(),
-        geometry.src,
-        geometry.any_weight,
-        geometry.bias_desc,
-        geometry.dst,
-        geometry.window,
+        geometry.hint(), geometry.src, geometry.any_weight, no_desc(), geometry.dst, geometry.window
     )
-    gives = {dnnl.DIFF_WEIGHTS: chosen(descriptor, dnnl.DIFF_WEIGHTS, geometry.weight)}
-    return primitive(
+    weights = primitive(
         descriptor,
         {dnnl.DIFF_DST: geometry.output, dnnl.SRC: geometry.data},
-        gives | ({dnnl.DIFF_BIAS: geometry.bias} if geometry.bias else {}),
+        {dnnl.DIFF_WEIGHTS: chosen(descriptor, dnnl.DIFF_WEIGHTS, geometry.weight)},
         flops=geometry.flops,
     )
+    if not any(call.wanted[1:]):
+        return weights._replace(gives=[*weights.gives, None][: len(call.outputs)])
+
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
+        weights.emit(builder, inputs, outputs[:1], adds[:1])
+        sum_channels(builder, inputs[0], outputs[1], adds[1])  # oneDNN's long sums lose digits
+
+    return weights._replace(gives=[*weights.gives, geometry.bias], emit=emit, accumulates={1})
 
 
 register_deconvolution("onednn", forward, backward_data, backward_weights)

@@ -115,13 +115,30 @@ def has_wrong_weight_gradient(op: Convolution, data: Shape) -> bool:
 
     3.2 and 3.13, AVX-512: wrong with a width stride, a width padding of 15 to 28 and 29 to 55
     output columns.
+
+    3.2, AVX2: it adds a thread's pixels one by one in float32, and is off by 5e-3 after a million.
     """
     stride, padding = op.window.stride, op.window.before
-    return (
+    pixels = data[0] * math.prod(op.infer_shape(data)[2:])
+    return pixels > 2**17 or (
         (max(op.kernel) == 1 < max(stride) and data[1] // op.num_group % 16 != 0)
         or (len(stride) == 3 and stride[0] > 1 and padding[0] > 0)
         or (stride[-1] > 1 and padding[-1] >= 8)
     )
+
+
+def overruns_when_adding(op: Convolution, data: Shape) -> bool:
+    """3.2 and 3.13, SSE4.1 and AVX: under the sum post-op, the depthwise kernel reads past the end
+    of channels that do not fill a vector. The result is then added in a step of its own.
+    """
+    return op.num_group == data[1] > 1 and data[1] % 16 != 0
+
+
+def decline_product_sums(m: int, k: int, n: int) -> None:
+    """3.2, AVX2: a product with a vector adds one by one in float32, and is off by 2e-2 after
+    millions of terms. That of two matrices adds in blocks, and so lasts longer.
+    """
+    require(k <= (2**15 if min(m, n) == 1 else 2**18), "its long sums lose digits")
 
 
 def misreads_transposed_batches(count: int, inner: int) -> bool:

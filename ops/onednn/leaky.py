@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from addback.core._native import dnnl
-from addback.core.spec import Spec
 from addback.ops.definitions.elementwise.leaky import LeakyReLU
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.onednn import faults
@@ -22,12 +21,6 @@ def _eltwise(op: LeakyReLU, desc: Any) -> Any:
     require(op.act_type in _ALGORITHMS, f"no kernel for {op.act_type}")
     faults.decline_leaky(op)
     return dnnl.eltwise(_ALGORITHMS[op.act_type], desc, op.slope, 0)
-
-
-def prelu_descs(data: Spec) -> tuple[Any, Any]:
-    """Channels-last data as rows of channels, and one row of slopes."""
-    channels = data.shape[1]
-    return dnnl.Desc((data.size // channels, channels), "ab"), dnnl.Desc((1, channels), "ab")
 
 
 @kernel("onednn", LeakyReLU)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from addback.core import _native
 from addback.core._native import dnnl
 from addback.core.requests import OpReq
 from addback.core.spec import Spec
 from addback.ops.definitions.linalg.batched import BatchDot
 from addback.ops.definitions.linalg.dense import Dot, FullyConnected
 from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.channel_sums import sum_channels
 from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel
 from addback.ops.lowering.layouts import plain
@@ -28,6 +28,7 @@ def product(m: int, k: int, n: int, flips: tuple[bool, bool], bias: bool, post: 
 
 
 def _product_kernel(call: Call, m: int, k: int, n: int, flips: tuple[bool, bool]) -> Kernel:
+    faults.decline_product_sums(m, k, n)
     return accumulating(
         lambda post: product(m, k, n, flips, len(call.inputs) == 3, post),
         dict(zip((dnnl.SRC, dnnl.WEIGHTS, dnnl.BIAS), map(plain, call.inputs))),
@@ -47,6 +48,7 @@ def batch_dot(op: BatchDot, call: Call) -> Kernel:
     lhs, output = call.inputs[0], call.outputs[0]
     (m, n), k = output.shape[-2:], lhs.shape[-2 if op.transpose_a else -1]
     count = output.size // (m * n)
+    faults.decline_product_sums(m, k, n)
     stored = dnnl.Desc((count, m, k), "acb" if op.transpose_a else "abc")
     is_turned = op.transpose_a and faults.misreads_transposed_batches(count, k)
     left = dnnl.Desc((count, m, k), "abc") if is_turned else stored
@@ -83,22 +85,16 @@ def backward_data(op: FullyConnected, call: Call) -> Kernel:
 def backward_weights(op: FullyConnected, call: Call) -> Kernel:
     hidden, features = call.outputs[0].shape
     rows = call.inputs[0].size // hidden
+    faults.decline_product_sums(hidden, rows, features)
 
     def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
-        grad, data = inputs
-        factors = [(data, features)] if call.wanted[0] else []
-        if any(call.wanted[1:]):  # the bias's gradient is that of a weight whose input is all ones
-            ones = builder.temporary(Spec((rows,)))
-            fill = _native.kernel("fill", {"size": rows, "value": 1, "adds": False}, out=ones)
-            builder.helper(*fill, "ones")
-            factors.append((ones, 1))
-        for (factor, width), output, add in zip(factors, outputs, adds):
-            descriptor = product(hidden, rows, width, (True, False), False, post_ops(add))
+        if call.wanted[0]:
+            descriptor = product(hidden, rows, features, (True, False), False, post_ops(adds[0]))
             routine = descriptor.routine([dnnl.SRC, dnnl.WEIGHTS, dnnl.DST])
-            flops = 2 * hidden * rows * width
-            builder.run(
-                routine, [grad, factor], [output], detail=descriptor.implementation, flops=flops
-            )
+            flops = 2 * hidden * rows * features
+            builder.run(routine, inputs, outputs[:1], detail=descriptor.implementation, flops=flops)
+        if any(call.wanted[1:]):
+            sum_channels(builder, inputs[0].seen_as(Spec((rows, hidden))), outputs[-1], adds[-1])
 
     gives = [spec if wanted else None for spec, wanted in zip(call.outputs, call.wanted)]
     return Kernel([plain(spec) for spec in call.inputs], gives, emit, accumulates={0, 1})

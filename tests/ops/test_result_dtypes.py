@@ -10,7 +10,7 @@ BEYOND_BOOLEANS = {
     "x + 1": lambda x: x + 1,
     "x - 1": lambda x: x - 1,
     "x * -1e9": lambda x: x * -1e9,
-    "4 / x": lambda x: 4 / (x >= 0),
+    "4 / x": lambda x: 4 / x,
     "x % -3": lambda x: x % -3,
     "3 ** x": lambda x: 3**x,
     "-x": lambda x: -x,

@@ -20,11 +20,9 @@ Needed = tuple[bool, ...]
 
 
 def divide(lhs: Any, rhs: Any) -> Any:
-    """True division of floats. Integers round towards zero."""
+    """True division of floats. Integers round towards zero, and give 0 where rhs is 0."""
     if lhs.dtype.kind == "f":
         return lhs / rhs
-    if lhs.size and not rhs.all():
-        raise MXNetError("integer division by zero")
     return (lhs - np.fmod(lhs, rhs)) // rhs
 
 
@@ -105,17 +103,17 @@ class BroadcastMul(_Mul, Broadcast):
 
 @register("elemwise_div", "_div", "_Div")
 class ElemwiseDiv(_Div, Elementwise):
-    """y = lhs / rhs. Integers round towards zero, and refuse x / 0."""
+    """y = lhs / rhs. Integers round towards zero, and x / 0 is 0 for them."""
 
 
 @register("broadcast_div")
 class BroadcastDiv(_Div, Broadcast):
-    """y = lhs / rhs, with broadcasting. Integers round towards zero, and refuse x / 0."""
+    """y = lhs / rhs, with broadcasting. Integers round towards zero, and x / 0 is 0 for them."""
 
 
 @register("_plus_scalar", "_PlusScalar")
 class PlusScalar(WithScalar):
-    """y = x + scalar. Integer data refuses a scalar with a fraction."""
+    """y = x + scalar. For integer data the scalar is truncated first."""
 
     function = np.add
 
@@ -125,7 +123,7 @@ class PlusScalar(WithScalar):
 
 @register("_minus_scalar", "_MinusScalar")
 class MinusScalar(WithScalar):
-    """y = x - scalar. Integer data refuses a scalar with a fraction."""
+    """y = x - scalar. For integer data the scalar is truncated first."""
 
     function = np.subtract
 
@@ -135,7 +133,7 @@ class MinusScalar(WithScalar):
 
 @register("_rminus_scalar", "_RMinusScalar")
 class RMinusScalar(WithScalar):
-    """y = scalar - x. Integer data refuses a scalar with a fraction."""
+    """y = scalar - x. For integer data the scalar is truncated first."""
 
     function = np.subtract
     scalar_first = True
@@ -146,7 +144,7 @@ class RMinusScalar(WithScalar):
 
 @register("_mul_scalar", "_MulScalar")
 class MulScalar(WithScalar):
-    """y = x * scalar. Integer data refuses a scalar with a fraction."""
+    """y = x * scalar. For integer data the scalar is truncated first."""
 
     function = np.multiply
 
@@ -156,7 +154,7 @@ class MulScalar(WithScalar):
 
 @register("_div_scalar", "_DivScalar")
 class DivScalar(WithScalar):
-    """y = x / scalar. Integer data refuses a scalar with a fraction."""
+    """y = x / scalar. For integer data the scalar is truncated first."""
 
     function = divide
 
@@ -166,7 +164,7 @@ class DivScalar(WithScalar):
 
 @register("_rdiv_scalar", "_RDivScalar")
 class RDivScalar(WithScalar):
-    """y = scalar / x. Integer data refuses a scalar with a fraction."""
+    """y = scalar / x. For integer data the scalar is truncated first."""
 
     function = divide
     scalar_first = True

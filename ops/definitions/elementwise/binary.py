@@ -10,7 +10,7 @@ import numpy as np
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
 from addback.ops.definitions.shared.booleans import as_booleans, as_number
-from addback.ops.definitions.shared.integers import KeepsIntegers, fits, whole
+from addback.ops.definitions.shared.integers import KeepsIntegers
 from addback.ops.definitions.shared.templates import define
 from addback.ops.operator import Op
 
@@ -46,7 +46,7 @@ class WithScalar(BinaryOp, KeepsIntegers):
     scalar_first: ClassVar[bool] = False
 
     scalar: float = 1.0
-    is_int: bool = True  # whether integer data stays so, and does not become float64
+    is_int: bool = True  # whether integer data truncates the scalar
 
     def infer_dtype(self, data: np.dtype[Any]) -> np.dtype[Any]:
         return data if data.kind == "f" or self.is_int else np.dtype("float64")
@@ -59,33 +59,17 @@ class WithScalar(BinaryOp, KeepsIntegers):
             return data.astype(np.float64), np.float64(self.scalar)
         if not -(2**63) <= self.exact("scalar") < 2**63:
             raise MXNetError(f"scalar {self.scalar} cannot be combined with dtype {data.dtype}")
-        scalar = whole("the scalar", self.exact("scalar"), data.dtype)
-        wraps = type(self).function in (np.add, np.subtract, np.multiply)
-        if wraps and data.dtype.kind != "b" and fits(scalar, data.dtype):
-            # These give the same result in the array's own dtype, without a wide copy of it.
-            return data, data.dtype.type(scalar)
-        return data.astype(np.int64, copy=False), np.int64(scalar)
+        scalar = np.int64(int(self.exact("scalar")))
+        if data.dtype.kind != "b" and type(self).function in (np.add, np.subtract, np.multiply):
+            # These wrap to the same result in the array's own dtype, without a wide copy of it.
+            return data, scalar.astype(data.dtype)
+        return data.astype(np.int64, copy=False), scalar
 
     def reference(self, data: Array) -> Any:
         array, scalar = self.operands(data)
-        result, dtype = self._applied(array, scalar), self.infer_dtype(data.dtype)
-        if dtype.kind in "iu" and result.dtype.kind != "b" and not fits(int(scalar), dtype):
-            # In float64, because a result can wrap in int64 too.
-            estimate = self._applied(array.astype(np.float64), np.float64(scalar))
-            if not all(fits(x.item(), dtype) for x in _extremes(result) + _extremes(estimate)):
-                raise MXNetError(
-                    f"{dtype} can hold neither the scalar {scalar} nor the result; "
-                    "cast the array first"
-                )
-        return as_booleans(result) if dtype.kind == "b" else result
-
-    def _applied(self, array: Array, scalar: Any) -> Any:
         function = type(self).function
-        return function(scalar, array) if self.scalar_first else function(array, scalar)
-
-
-def _extremes(values: Array) -> list[Any]:
-    return [values.min(), values.max()] if values.size else []
+        result = function(scalar, array) if self.scalar_first else function(array, scalar)
+        return as_booleans(result) if self.infer_dtype(data.dtype).kind == "b" else result
 
 
 class Forms(NamedTuple):

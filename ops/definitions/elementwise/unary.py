@@ -9,7 +9,7 @@ import numpy as np
 from addback.core.errors import MXNetError
 from addback.core.types import Array, DType
 from addback.ops.definitions.shared.booleans import as_booleans, as_number
-from addback.ops.definitions.shared.integers import KeepsIntegers, check_range, whole
+from addback.ops.definitions.shared.integers import KeepsIntegers
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 from addback.ops.registry import register
@@ -120,17 +120,9 @@ class Clip(Unary, KeepsIntegers):
         if data.dtype.kind == "f":
             return np.clip(data, data.dtype.type(self.a_min), data.dtype.type(self.a_max))
         data = as_number(data)
-        if not data.size:
-            return data
-        # A bound that no element reaches need not be an integer of this dtype.
-        least, most = data.min().item(), data.max().item()
-        low = self._bound("a_min", data.dtype) if least < self.exact("a_min") else least
-        high = self._bound("a_max", data.dtype) if most > self.exact("a_max") else max(most, low)
-        return np.clip(data, min(low, high), high)
-
-    def _bound(self, name: str, dtype: DType) -> int:
-        check_range(name, self.exact(name), dtype)
-        return whole(name, self.exact(name), dtype)
+        limits, bounds = np.iinfo(data.dtype), map(self.exact, ("a_min", "a_max"))
+        low, high = (int(min(max(x, limits.min), limits.max)) for x in bounds)
+        return np.clip(data, low, high)
 
     def backward(self, grad: Array, data: Array) -> Any:
         return np.where((data >= self.a_min) & (data <= self.a_max), grad, 0)

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
 from addback.ops.definitions.shared.axes import normalize_axis
+from addback.ops.definitions.shared.sums import matrix_product
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 from addback.ops.registry import register
@@ -44,7 +45,7 @@ class _Product(Op):
         a, b = lhs.swapaxes(self.row_axis, -2), rhs.swapaxes(self.row_axis, -2)
         a = a.swapaxes(-1, -2) if self.transpose_a else a
         b = b.swapaxes(-1, -2) if self.transpose_b else b
-        return (a @ b).swapaxes(self.row_axis, -2)
+        return matrix_product(a, b).swapaxes(self.row_axis, -2)
 
     def factor_gradients(
         self, multiply: Callable[..., Any], grad: Any, lhs: Any, rhs: Any, needed: Needed

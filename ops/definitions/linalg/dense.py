@@ -10,6 +10,7 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
+from addback.ops.definitions.shared.sums import matrix_product
 from addback.ops.operator import UNKNOWN, Op
 from addback.ops.registry import register
 
@@ -53,15 +54,15 @@ class FullyConnected(Op):
         return {"data": (*known, *features)}
 
     def reference(self, data: Array, weight: Array, bias: Array | None = None) -> Any:
-        output = self._matrix(data) @ weight.T
+        output = matrix_product(self._matrix(data), weight.T)
         return output if bias is None else output + bias
 
     def backward_data(self, grad: Array, weight: Array, shapes: tuple[Shape, ...]) -> Any:
-        return (self._matrix(grad) @ weight).reshape(shapes[0])
+        return matrix_product(self._matrix(grad), weight).reshape(shapes[0])
 
     def backward_weights(self, grad: Array, data: Array, shapes: tuple[Shape, ...]) -> Any:
         grad = self._matrix(grad)
-        return grad.T @ self._matrix(data), grad.sum(0, dtype=np.float64)
+        return matrix_product(grad.T, self._matrix(data)), grad.sum(0, dtype=np.float64)
 
     def _split(self, data: Shape) -> tuple[Shape, Shape]:
         """The sizes that make up the rows, and those that make up the features."""
@@ -105,7 +106,7 @@ class Dot(Op):
         m, k, n = self.matrices(lhs.shape, rhs.shape)
         a = lhs.reshape(k, m).T if self.transpose_a else lhs.reshape(m, k)
         b = rhs.reshape(n, k).T if self.transpose_b else rhs.reshape(k, n)
-        return a @ b
+        return matrix_product(a, b)
 
     def gradient(self, F: Any, grad: Any, lhs: Any, rhs: Any, needed: tuple[bool, ...]) -> Any:
         def shaped(array: Any, shape: Shape) -> Any:

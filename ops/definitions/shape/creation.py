@@ -95,7 +95,7 @@ class Ones(Filled):
 class Arange(Source):
     """start, start + step, ... short of `stop`, each `repeat` times. Without `stop`: 0 to start.
 
-    An integer `dtype` must hold every value.
+    An integer `dtype` must hold every value, and truncates start and step once the length is known.
     """
 
     start: float

@@ -55,7 +55,7 @@ class SizeArray(_Sizes):
 class ArangeLike(_OfShape, KeepsIntegers):
     """start, start + step, ..., each `repeat` times, in x's shape or as long as its `axis`.
 
-    The dtype of integer data must hold every value.
+    The dtype of integer data must hold every value. `start` and `step` are truncated first.
     """
 
     start: float = 0.0

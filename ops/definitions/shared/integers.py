@@ -1,4 +1,4 @@
-"""Float attributes that meet integer data, which must neither round nor wrap them."""
+"""Float attributes that meet integer data, and which a double must not round."""
 
 from __future__ import annotations
 
@@ -63,18 +63,11 @@ def check_range(name: str, number: float, dtype: DType) -> None:
         raise MXNetError(f"{name} is {number}, which {dtype} cannot hold")
 
 
-def whole(name: str, number: float, dtype: DType) -> int:
-    """`number` for arithmetic in an integer dtype, where dropping a fraction changes the result."""
-    if number % 1 != 0:
-        raise MXNetError(f"{name} is {number}, which {dtype} cannot hold; use a float dtype")
-    return int(number)
-
-
 def progression(start: float, step: float, count: int, dtype: DType) -> Array:
     """`count` values from `start` on, exact if `dtype` holds integers."""
     if dtype.kind == "f" or not count:
         return float(start) + float(step) * np.arange(count)
-    first, stride = whole("start", start, dtype), whole("step", step, dtype)
+    first, stride = int(start), int(step)
     if dtype.kind != "b":
         check_range("start", first, dtype)
         check_range("the last value", first + stride * (count - 1), dtype)

@@ -26,3 +26,14 @@ def total(values: Array, axes: tuple[int, ...]) -> Any:
         terms = -(-terms // np.getbufsize())  # NumPy adds pairwise, a buffer or more at a time
     sums = values.sum(axes, accumulator(values.dtype, terms), keepdims=True)
     return sums.astype(values.dtype, copy=False)
+
+
+def matrix_product(a: Array, b: Array) -> Any:
+    """`a @ b`, with a long inner axis taken in pieces that are added up in float64."""
+    inner, piece = a.shape[-1], 16 * SHORT_SUM
+    if inner <= piece or accumulator(a.dtype, inner) == a.dtype:
+        return a @ b
+    sums = (a[..., :piece] @ b[..., :piece, :]).astype(FLOAT64)
+    for start in range(piece, inner, piece):
+        sums += a[..., start : start + piece] @ b[..., start : start + piece, :]
+    return sums.astype(a.dtype)

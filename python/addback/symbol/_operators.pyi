@@ -722,7 +722,7 @@ def broadcast_div(
     lhs: _Symbol | None = None, rhs: _Symbol | None = None, *, name: str | None = None,
     attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
-    """y = lhs / rhs, with broadcasting. Integers round towards zero, and refuse x / 0."""
+    """y = lhs / rhs, with broadcasting. Integers round towards zero, and x / 0 is 0 for them."""
 
 def broadcast_equal(
     lhs: _Symbol | None = None, rhs: _Symbol | None = None, *, name: str | None = None,
@@ -975,7 +975,7 @@ def elemwise_div(
     lhs: _Symbol | None = None, rhs: _Symbol | None = None, *, name: str | None = None,
     attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
-    """y = lhs / rhs. Integers round towards zero, and refuse x / 0."""
+    """y = lhs / rhs. Integers round towards zero, and x / 0 is 0 for them."""
 
 def elemwise_mul(
     lhs: _Symbol | None = None, rhs: _Symbol | None = None, *, name: str | None = None,

@@ -196,7 +196,7 @@ def arange_like(
 ) -> _Symbol:
     """start, start + step, ..., each `repeat` times, in x's shape or as long as its `axis`.
 
-    The dtype of integer data must hold every value."""
+    The dtype of integer data must hold every value. `start` and `step` are truncated first."""
 
 def bipartite_matching(
     data: _Symbol | None = None, is_ascend: bool = False, threshold: float = ..., topk: int = -1, *,

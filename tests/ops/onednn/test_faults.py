@@ -1,5 +1,6 @@
 """Calls on which one of oneDNN's kernels is wrong, so that another must be chosen."""
 
+import numpy as np
 import pytest
 from support.native import Problem, Run, forced, kernels_of
 
@@ -64,3 +65,48 @@ def test_a_long_transposed_batch_is_turned_first(transpose_a, run):
 def test_offsets_that_might_overflow_32_bits_are_kept_from_onednn():
     assert transfer._suits_onednn(Spec((2**20,)))
     assert not transfer._suits_onednn(Spec((2**29,)))
+
+
+@pytest.mark.parametrize("run", [Run(1), Run(1, ("add",))])
+@pytest.mark.parametrize("has_residual", [False, True])
+def test_a_depthwise_result_with_odd_channels_is_added_apart(has_residual, run):
+    attributes = {"kernel": (3, 3), "pad": (1, 1), "num_group": 19, "num_filter": 19}
+    symbol = S.Convolution(S.var("data"), **attributes)
+    problem = Problem(symbol + S.var("residual") if has_residual else symbol, (1, 19, 2, 1))
+    with forced(1), mx.kernels.prefer("onednn"):
+        problem.check_executor(run, 1e-5)
+        if not has_residual:
+            problem.check_call(
+                lambda *x, **out: mx.nd.Convolution(*x, **attributes, **out), run, 1e-5
+            )
+
+
+LONG = 2**20
+LONG_SUMS = {
+    "two vectors": (S.dot(S.var("data"), S.var("other")), {"data": (LONG,), "other": (LONG,)}),
+    "batches of vectors": (
+        S.batch_dot(S.var("data"), S.var("other")),
+        {"data": (2, 1, LONG), "other": (2, LONG, 1)},
+    ),
+    "one neuron": (S.FullyConnected(S.var("data"), num_hidden=1), {"data": (LONG, 2)}),
+    "a dense layer": (S.FullyConnected(S.var("data"), num_hidden=3), {"data": (LONG // 4, 2)}),
+    "a 1-D convolution": (
+        S.Convolution(S.var("data"), kernel=(2,), num_filter=2),
+        {"data": (1, 2, LONG)},
+    ),
+}
+
+
+@pytest.mark.parametrize(("symbol", "shapes"), LONG_SUMS.values(), ids=LONG_SUMS)
+def test_long_sums_of_products_keep_their_digits(symbol, shapes):
+    def results(dtype):
+        types = dict.fromkeys(shapes, dtype)
+        executor = symbol.simple_bind(mx.cpu(), type_dict=types, **shapes)
+        for array in executor.arg_arrays:
+            array[:] = float(np.float32(1.1))
+        [output] = executor.forward(is_train=True)
+        executor.backward(mx.nd.full(output.shape, float(np.float32(0.7)), dtype=dtype))
+        return [x.asnumpy() for x in (output, *executor.grad_arrays)]
+
+    for found, wanted in zip(results("float32"), results("float64")):
+        np.testing.assert_allclose(found, wanted, rtol=1e-4)

@@ -27,18 +27,17 @@ CASES = [
         for a, b in BROADCASTS
     ),
     *(
-        Case(f"_{name}_scalar", [POSITIVE], {"scalar": scalar}, fast=name[0] != "r", **options)
+        Case(f"_{name}_scalar", [POSITIVE], {"scalar": 2.5}, fast=name[0] != "r", dtypes=ALL)
         for name in ("plus", "minus", "rminus", "mul", "div", "rdiv")
-        for scalar, options in ((2.5, {}), (3, {"dtypes": ALL}))
     ),
     *(Case("add_n", [POSITIVE] * n, {"num_args": n}, fast=True, dtypes=ALL) for n in (1, 2, 4)),
     Case("elemwise_add", [(0, 3), (0, 3)]),
     Case("broadcast_mul", [(0, 3), (1, 3)]),
     Case(
         "elemwise_div",
-        [Input(values=[7, -7, 7, -7]), Input(values=[2, 2, -2, -2])],
+        [Input(values=[7, -7, 7, -7, 7]), Input(values=[2, 2, -2, -2, 0])],
         dtypes=SIGNED,
-        expected=[3, -3, -3, 3],
+        expected=[3, -3, -3, 3, 0],
     ),
     Case(
         "_div_scalar", [Input(values=[-3 * BIG])], {"scalar": 3}, dtypes=("int64",), expected=[-BIG]

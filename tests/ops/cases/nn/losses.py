@@ -4,14 +4,11 @@ from math import log
 from .. import SINGLE, Case, Input, given, scrambled
 
 loss = partial(Case, no_derivative="a loss layer makes its own gradient")
+labelled = partial(loss, refuses_non_finite={"label": "label holds"})
 
 
 def softmax_output(data, label, **attrs):
-    return loss(
-        "SoftmaxOutput",
-        [data, Input(label, 0, 3, whole=True)],
-        attrs,
-    )
+    return labelled("SoftmaxOutput", [data, Input(label, 0, 3, whole=True)], attrs)
 
 
 CASES = [
@@ -23,10 +20,7 @@ CASES = [
     softmax_output((2, 3, 2, 2), (2, 4), multi_output=True),
     softmax_output((2, 3, 2, 2), (2, 2, 2), multi_output=True, normalization="valid"),
     softmax_output((2, 4, 3), (2, 4), preserve_shape=True, normalization="batch"),
-    loss(
-        "SoftmaxOutput",
-        [(4, 3), Input((4, 3), 0, 1)],
-    ),
+    labelled("SoftmaxOutput", [(4, 3), Input((4, 3), 0, 1)]),
     loss(
         "SoftmaxOutput",
         [Input(values=[[0, log(3)]]), Input(values=[1], dtype="int32")],
@@ -45,7 +39,7 @@ CASES = [
     ),
     loss("make_loss", given([[1, -2], [4, 3]]), expected=[[1, -2], [4, 3]]),
     # From MXNet 1.9.1.
-    loss(
+    labelled(
         "SoftmaxOutput",
         [scrambled(1, 3, 2, step=1 / 2), Input(values=[[0, 2]])],
         {"multi_output": True},
