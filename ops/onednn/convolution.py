@@ -119,20 +119,41 @@ def backward_data(op: Convolution, call: Call) -> Kernel:
     return primitive(descriptor, takes, {dnnl.DIFF_SRC: geometry.data}, flops=geometry.flops)
 
 
-@kernel("onednn", Convolution, method="backward_weights")
-def backward_weights(op: Convolution, call: Call) -> Kernel:
-    data = call.inputs[1].shape
-    if faults.has_wrong_weight_gradient(op, data):
-        return any_weight_gradient(op, call)
+def _weight_gradient(op: Convolution, data: Shape) -> Kernel:
     geometry = _Geometry(op, data)
     descriptor = dnnl.convolution_backward_weights(
         geometry.hint(), geometry.src, geometry.any_weight, no_desc(), geometry.dst, geometry.window
     )
-    weights = primitive(
-        descriptor,
-        {dnnl.DIFF_DST: geometry.output, dnnl.SRC: geometry.data},
-        {dnnl.DIFF_WEIGHTS: chosen(descriptor, dnnl.DIFF_WEIGHTS, geometry.weight)},
-        flops=geometry.flops,
+    takes = {dnnl.DIFF_DST: geometry.output, dnnl.SRC: geometry.data}
+    gives = {dnnl.DIFF_WEIGHTS: chosen(descriptor, dnnl.DIFF_WEIGHTS, geometry.weight)}
+    return primitive(descriptor, takes, gives, flops=geometry.flops)
+
+
+def _weight_gradient_in_pieces(op: Convolution, call: Call, images: int) -> Kernel:
+    batch, *image = call.inputs[1].shape
+
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
+        for first in range(0, batch, images):
+            piece = _weight_gradient(op, (min(images, batch - first), *image))
+            specs = [spec for spec in (*piece.takes, *piece.gives) if spec]
+            parts = [x.seen_as(s, x.spec.nbytes // batch * first) for x, s in zip(inputs, specs)]
+            term = builder.temporary(specs[-1])
+            piece.emit(builder, parts, [term], [False])
+            transfer(builder, term, outputs[0], "kernel", adds[0] or first > 0)
+
+    takes = list(map(channels_last, call.inputs))
+    return Kernel(takes, call.outputs[:1], emit, accumulates={0}, detail="in pieces")
+
+
+@kernel("onednn", Convolution, method="backward_weights")
+def backward_weights(op: Convolution, call: Call) -> Kernel:
+    data = call.inputs[1].shape
+    images = faults.images_per_weight_gradient(op, data)
+    if not images or faults.has_wrong_weight_gradient(op, data):
+        return any_weight_gradient(op, call)
+    is_whole = images >= data[0]
+    weights = (
+        _weight_gradient(op, data) if is_whole else _weight_gradient_in_pieces(op, call, images)
     )
     if not any(call.wanted[1:]):
         return weights._replace(gives=[*weights.gives, None][: len(call.outputs)])
@@ -141,7 +162,8 @@ def backward_weights(op: Convolution, call: Call) -> Kernel:
         weights.emit(builder, inputs, outputs[:1], adds[:1])
         sum_channels(builder, inputs[0], outputs[1], adds[1])  # oneDNN's long sums lose digits
 
-    return weights._replace(gives=[*weights.gives, geometry.bias], emit=emit, accumulates={1})
+    gives = [*weights.gives, call.outputs[1]]
+    return weights._replace(gives=gives, emit=emit, accumulates={*weights.accumulates, 1})
 
 
 register_deconvolution("onednn", forward, backward_data, backward_weights)

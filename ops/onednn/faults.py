@@ -29,7 +29,6 @@ from addback.ops.definitions.nn.pooling import Pooling
 from addback.ops.definitions.nn.rnn import RNN
 from addback.ops.definitions.nn.softmax import LogSoftmax, Softmax
 from addback.ops.definitions.shared.sums import SHORT_SUM
-from addback.ops.definitions.vision.resize import BilinearResize, UpSampling
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors, followed_by
 from addback.ops.lowering.kernel import Kernel, require
@@ -93,13 +92,11 @@ def decline_lrn_sums(op: LRN, data: Shape) -> None:
     require(min(op.nsize, data[1]) <= SHORT_SUM, "its long sums lose digits")
 
 
-def decline_resampling(op: UpSampling | BilinearResize) -> None:
-    """3.2, AVX2: where a sample falls on a pixel, it multiplies that by a share of 0 too."""
-    require(isinstance(op, UpSampling), "its interpolation makes NaN of an infinity")
-
-
 def decline_resampling_sums(data: Shape, grad: Shape) -> None:
-    """3.2, AVX2: backward adds all that one pixel gets one by one, in float32."""
+    """3.2, AVX2: backward adds all that one pixel gets one by one, in float32.
+
+    Its linear interpolation is not used at all, since it makes NaN of an infinity.
+    """
     terms = math.prod(-(-new // old) for old, new in zip(data[2:], grad[2:]))
     require(terms <= SHORT_SUM, "its long sums lose digits")
 
@@ -115,16 +112,20 @@ def has_wrong_weight_gradient(op: Convolution, data: Shape) -> bool:
 
     3.2 and 3.13, AVX-512: wrong with a width stride, a width padding of 15 to 28 and 29 to 55
     output columns.
-
-    3.2, AVX2: it adds a thread's pixels one by one in float32, and is off by 5e-3 after a million.
     """
     stride, padding = op.window.stride, op.window.before
-    pixels = data[0] * math.prod(op.infer_shape(data)[2:])
-    return pixels > 2**17 or (
+    return (
         (max(op.kernel) == 1 < max(stride) and data[1] // op.num_group % 16 != 0)
         or (len(stride) == 3 and stride[0] > 1 and padding[0] > 0)
         or (stride[-1] > 1 and padding[-1] >= 8)
     )
+
+
+def images_per_weight_gradient(op: Convolution, data: Shape) -> int:
+    """3.2, AVX2: it adds a thread's pixels one by one in float32, and is off by 5e-3 after a
+    million. So it takes a batch in pieces. With 0, one image is too large, and our kernel runs.
+    """
+    return int(2**17 // math.prod(op.infer_shape(data)[2:]))
 
 
 def overruns_when_adding(op: Convolution, data: Shape) -> bool:

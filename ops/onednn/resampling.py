@@ -6,29 +6,28 @@ from typing import Any
 
 from addback.core._native import dnnl
 from addback.core.spec import Spec
-from addback.ops.definitions.vision.resize import BilinearResize, UpSampling
+from addback.ops.definitions.vision.resize import UpSampling
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last
 from addback.ops.onednn import faults
 from addback.ops.onednn.primitive import primitive
 
 
-def _problem(op: UpSampling | BilinearResize, data: Spec, output: Spec) -> tuple[Any, ...]:
+def _problem(op: UpSampling, data: Spec, output: Spec) -> tuple[Any, ...]:
     require(len(op.input_names()) == 1, "it takes one input")
-    faults.decline_resampling(op)
     return dnnl.Algorithm.resampling_nearest, data.describe(), output.describe()
 
 
-@kernel("onednn", UpSampling, BilinearResize)
-def forward(op: UpSampling | BilinearResize, call: Call) -> Kernel:
+@kernel("onednn", UpSampling)
+def forward(op: UpSampling, call: Call) -> Kernel:
     data, output = channels_last(call.inputs[0]), channels_last(call.outputs[0])
     return primitive(
         dnnl.resampling(*_problem(op, data, output)), {dnnl.SRC: data}, {dnnl.DST: output}
     )
 
 
-@kernel("onednn", UpSampling, BilinearResize, method="backward")
-def backward(op: UpSampling | BilinearResize, call: Call) -> Kernel:
+@kernel("onednn", UpSampling, method="backward")
+def backward(op: UpSampling, call: Call) -> Kernel:
     data, grad = channels_last(call.outputs[0]), channels_last(call.inputs[0])
     problem = _problem(op, data, grad)
     faults.decline_resampling_sums(data.shape, grad.shape)

@@ -81,6 +81,25 @@ def test_a_depthwise_result_with_odd_channels_is_added_apart(has_residual, run):
             )
 
 
+@pytest.mark.parametrize("req", ["write", "add"])
+def test_the_weight_gradient_of_a_large_batch_is_taken_in_pieces(req):
+    symbol = S.Convolution(S.var("data"), kernel=(2,), num_filter=4, num_group=2)
+    shapes, [output], _ = symbol.infer_shape(data=(5, 4, 50_000))
+    rng = np.random.default_rng(0)  # small integers, whose sums are exact
+    head, *args = (mx.nd.array(rng.integers(-3, 4, shape)) for shape in (output, *shapes))
+
+    def gradients(library):
+        with mx.kernels.prefer(library):
+            executor = symbol.bind(mx.cpu(), args, [x.ones_like() for x in args], req)
+        executor.forward(is_train=True)
+        executor.backward(head)
+        return [grad.asnumpy() for grad in executor.grad_arrays], kernels_of(executor)
+
+    found, kernels = gradients("onednn")
+    np.testing.assert_equal(found, gradients("numpy")[0])
+    assert ("onednn", "in pieces") in kernels
+
+
 LONG = 2**20
 LONG_SUMS = {
     "two vectors": (S.dot(S.var("data"), S.var("other")), {"data": (LONG,), "other": (LONG,)}),
