@@ -20,7 +20,7 @@ def _problem(op: Softmax | LogSoftmax, call: Call) -> tuple[Spec, dict[str, obje
 def forward(op: Softmax | LogSoftmax, call: Call) -> Kernel:
     spec, parameters = _problem(op, call)
     is_short_row = parameters["inner"] == 1 and spec.shape[op.axis] < 32
-    require(not is_short_row, "oneDNN is faster on short rows")
+    require(isinstance(op, LogSoftmax) or not is_short_row, "oneDNN is faster on short rows")
     return Kernel([spec], [spec], writing_step("softmax", parameters, ["data"], ["out"]), {0: {0}})
 
 

@@ -27,7 +27,6 @@ from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.definitions.nn.normalization import LRN, BatchNorm
 from addback.ops.definitions.nn.pooling import Pooling
 from addback.ops.definitions.nn.rnn import RNN
-from addback.ops.definitions.nn.softmax import LogSoftmax, Softmax
 from addback.ops.definitions.shared.sums import SHORT_SUM
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors, followed_by
@@ -157,7 +156,10 @@ def lrn_gradient_layout(op: LRN) -> Arrange:
 
 
 def decline_softmax_sums(size: int, inner: int) -> None:
-    """3.2, AVX2: it adds one by one, in float32; along the last axis, in 4 lanes or more."""
+    """3.2, AVX2: it adds one by one, in float32; along the last axis, in 4 lanes or more.
+
+    Its log_softmax is not used at all: its logarithm is off by 5e-6, and so the gradient by 2e-5.
+    """
     require(size // (4 if inner == 1 else 1) <= SHORT_SUM, "its long sums lose digits")
 
 
@@ -170,16 +172,6 @@ def repair_softmax(softmax: Kernel, outer: int, size: int, inner: int = 1) -> Ke
         builder.helper(*step, "NaN check")
 
     return followed_by(softmax, spread)
-
-
-def repair_softmax_gradient(op: Softmax | LogSoftmax, gradient: Kernel) -> Kernel:
-    """3.2, AVX-512: log_softmax's gradient takes the exp of a NaN output, and gets infinity."""
-
-    def restore(builder: Builder, inputs: Tensors, outputs: Tensors) -> None:
-        _, output = inputs
-        _copy_nan(builder, output, outputs[0])
-
-    return followed_by(gradient, restore) if isinstance(op, LogSoftmax) else gradient
 
 
 def repair_leaky_gradient(gradient: Kernel) -> Kernel:

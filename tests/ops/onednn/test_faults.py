@@ -100,6 +100,15 @@ def test_the_weight_gradient_of_a_large_batch_is_taken_in_pieces(req):
     assert ("onednn", "in pieces") in kernels
 
 
+@pytest.mark.parametrize("library", ["native", "onednn"])
+def test_log_softmax_of_short_rows_is_as_exact_as_the_reference(library):
+    x = np.random.default_rng(0).uniform(-2, 2, (2000, 5)).astype("float32")
+    with mx.kernels.prefer(library):
+        found = mx.nd.log_softmax(mx.nd.array(x)).asnumpy()
+    wanted = x - np.log(np.exp(x.astype("float64")).sum(1, keepdims=True))
+    np.testing.assert_allclose(found, wanted, rtol=0, atol=1e-6)
+
+
 LONG = 2**20
 LONG_SUMS = {
     "two vectors": (S.dot(S.var("data"), S.var("other")), {"data": (LONG,), "other": (LONG,)}),
