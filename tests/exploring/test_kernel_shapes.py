@@ -3,6 +3,7 @@
 import faulthandler
 import math
 import os
+import time
 from contextlib import contextmanager, nullcontext
 
 import numpy as np
@@ -154,9 +155,11 @@ def faults_of(family, drawn, rng, how, grad_reqs, tolerance):
     grad_reqs=st.lists(requests | st.just("null"), max_size=2),
 )
 def test_a_kernel_agrees_with_float64(
-    watched, family, data, seed, threads, library, tile, layouts, reqs, grad_reqs
+    watched, pytestconfig, family, data, seed, threads, library, tile, layouts, reqs, grad_reqs
 ):
     drawn = data.draw(FAMILIES[family])
+    if time.time() > (pytestconfig.option.until or math.inf):
+        return  # a family can take minutes with more threads than cores, and the soak's time is up
     tolerance, rng = drawn.tolerance, np.random.default_rng(seed)
     if library is None and tile != 0 and may_use_winograd(drawn.case):
         if drawn.followers:  # an activation hides the largest sum, which the error follows
