@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from addback.core.errors import BadValue
-from addback.core.types import FLOAT32, Array, DType
+from addback.core.types import FLOAT32, FLOAT64, Array, DType
 
 FLOAT64_LIMIT = 2**53  # from here on, float64 lacks some integers
-_FLOAT64, _INT64 = np.dtype(np.float64), np.dtype(np.int64)
+_INT64 = np.dtype(np.int64)
 _WIDEST_ID = np.float32(2**64)
 _BLOCK = 1 << 20  # elements that are examined at a time, to bound the temporaries
 
@@ -22,7 +22,7 @@ _BLOCK = 1 << 20  # elements that are examined at a time, to bound the temporari
 def unrounded(source: Any) -> Array:
     """`np.asarray`, but of Python's numbers where that would round a list's integers."""
     values = np.asarray(source)
-    may_be_rounded = isinstance(source, list | tuple) and values.dtype == _FLOAT64
+    may_be_rounded = isinstance(source, list | tuple) and values.dtype == FLOAT64
     if may_be_rounded and (abs(values) >= FLOAT64_LIMIT).any():
         return np.array(source, object)
     return values
@@ -34,15 +34,12 @@ def exact_dtype(values: Array, wanted: DType | None = None) -> DType:
         if (lost := lost_id(values, wanted)) is not None:
             raise BadValue(f"{wanted} cannot hold {lost}; leave out dtype, or give a wider one")
         return wanted
-    for dtype in (
-        FLOAT32,
-        _FLOAT64,
-        _INT64,
-    ):  # floats first, so that `data / 255` keeps its meaning
+    # Floats first, so that `data / 255` keeps its meaning.
+    for dtype in (FLOAT32, FLOAT64, _INT64):
         if lost_id(values, dtype) is None:
             return dtype
     raise BadValue(
-        f"float64 cannot hold {lost_id(values, _FLOAT64)}, and int64 cannot hold "
+        f"float64 cannot hold {lost_id(values, FLOAT64)}, and int64 cannot hold "
         f"{lost_id(values, _INT64)}; keep ids apart from fractions, and number them below 2**63"
     )
 
@@ -98,7 +95,7 @@ def _lost_object(values: Array, dtype: DType) -> Any:
             if not fits:
                 return number
     others = [0 if isinstance(value, int | np.integer) else value for value in values.flat]
-    return lost_id(np.array(others, _FLOAT64).reshape(values.shape), dtype)
+    return lost_id(np.array(others, FLOAT64).reshape(values.shape), dtype)
 
 
 def _shown(number: float) -> float:

@@ -225,9 +225,9 @@ void bind_constants(py::module_& m) {
   py::enum_<algorithm>(m, "Algorithm", py::module_local())
       ALGORITHM(binary_add) ALGORITHM(binary_sub) ALGORITHM(binary_mul) ALGORITHM(binary_div)
       ALGORITHM(eltwise_logistic_use_dst_for_bwd) ALGORITHM(eltwise_tanh_use_dst_for_bwd)
-      ALGORITHM(eltwise_elu) ALGORITHM(eltwise_gelu_erf) ALGORITHM(resampling_nearest) ALGORITHM(resampling_linear)
-      ALGORITHM(eltwise_hardswish) ALGORITHM(eltwise_relu) ALGORITHM(eltwise_clip)
-      ALGORITHM(eltwise_soft_relu) ALGORITHM(softmax_accurate) ALGORITHM(softmax_log)
+      ALGORITHM(eltwise_elu) ALGORITHM(resampling_nearest)
+      ALGORITHM(eltwise_hardswish) ALGORITHM(eltwise_relu)
+      ALGORITHM(softmax_accurate)
       ALGORITHM(pooling_avg_include_padding) ALGORITHM(pooling_avg_exclude_padding);
 #define ARGUMENT(name) m.attr(#name) = DNNL_ARG_##name;
   ARGUMENT(SRC) ARGUMENT(SRC_1) ARGUMENT(MULTIPLE_SRC) ARGUMENT(DST) ARGUMENT(WEIGHTS) ARGUMENT(BIAS)
@@ -260,10 +260,7 @@ void bind_onednn(py::module_& parent) {
       });
   py::class_<dnnl::post_ops>(m, "PostOps", py::module_local())
       .def(py::init<>())
-      .def("sum", [](dnnl::post_ops& post) { post.append_sum(); })
-      .def("eltwise", [](dnnl::post_ops& post, algorithm kind, float alpha, float beta) {
-        post.append_eltwise(kind, alpha, beta);
-      });
+      .def("sum", [](dnnl::post_ops& post) { post.append_sum(); });
   py::class_<Descriptor>(m, "Descriptor", py::module_local())
       .def("desc", [](const Descriptor& descriptor, int id) { return descriptor.query_md(dnnl::query::exec_arg_md, id); })
       .def_property_readonly("implementation", [](const Descriptor& descriptor) { return std::string(descriptor.impl_info_str()); })
