@@ -27,6 +27,11 @@ class BadValue(MXNetError, ValueError):
     """An operand of the right type, whose shape or contents do not fit."""
 
 
+def culprit(operator: str, node: str) -> str:
+    """How errors name a use of an operator."""
+    return f"{operator} {node!r}" if node else operator
+
+
 @contextmanager
 def blame(culprit: str) -> Iterator[None]:
     """Put `culprit` (an operator, node or file) in front of errors raised inside."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from addback.core import _native
 from addback.core.arena import Arena
+from addback.core.errors import culprit
 from addback.core.steps import Buffer, Step, Tensor
 
 BRIEF_BYTES = 1 << 15  # a program that touches less keeps the GIL
@@ -40,7 +41,7 @@ def assemble(
         ]
         spans = [span(x.buffer, x.offset, x.spec.nbytes) for x in tensors]
         scratch = span(step.scratch, 0, step.scratch.nbytes) if step.scratch else (len(slots), 0, 0)
-        rows.append((step.action, spans, scratch, step.scalars, views))
+        rows.append((step.action, spans, scratch, step.scalars, views, culprit(step.op, step.node)))
     written = {tensor.buffer for step in steps for tensor in step.writes}
     touched = sum(tensor.spec.nbytes for step in steps for tensor in step.reads + step.writes)
     return _native.Program(

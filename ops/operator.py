@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform, get_type_hints
 
 from addback.core import settings
-from addback.core.errors import MXNetError
+from addback.core.errors import MXNetError, culprit
 from addback.core.forking import cached_property
 from addback.core.types import FLOAT32, DType, Shape, check_shape
 from addback.ops.attributes import Parser, describe, is_unread, parser_for
@@ -183,8 +183,7 @@ class Op(_Immutable):
         return tuple(map(self.input_names().index, self.updated_names()))
 
     def culprit(self, node: str = "") -> str:
-        """How errors name a use of this operator."""
-        return f"{self.name} {node!r}" if node else self.name
+        return culprit(self.name, node)
 
     def __repr__(self) -> str:
         values = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.fields())

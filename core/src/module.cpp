@@ -1,6 +1,7 @@
 // The extension module: thread settings, and the other bindings.
 #include <pthread.h>
 
+#include "bad_data.h"
 #include "call.h"
 #include "gil.h"
 #include "native.h"
@@ -16,6 +17,8 @@ void translate(std::exception_ptr thrown) {
     if (thrown) std::rethrow_exception(thrown);
   } catch (const OutOfMemory& error) {
     py::set_error(py::module_::import("addback.core.errors").attr("OutOfMemory"), error.what());
+  } catch (const BadData& error) {
+    py::set_error(py::module_::import("addback.core.errors").attr("MXNetError"), error.what());
   }
 }
 

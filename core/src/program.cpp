@@ -7,6 +7,7 @@
 #include <sanitizer/asan_interface.h>
 #endif
 
+#include "bad_data.h"
 #include "derived.h"
 #include "gil.h"
 #include "threads.h"
@@ -37,21 +38,27 @@ void call_native(const Step& step, const std::vector<const Region*>& slots,
   char* scratch = slots[step.scratch.slot]->data + step.scratch.offset;
 #ifdef __SANITIZE_ADDRESS__
   // An arena is one allocation, so all of it that is not this step's is put out of bounds.
-  const auto first_arena = slots.end() - arenas;
-  for (auto arena = first_arena; arena != slots.end(); ++arena) ASAN_POISON_MEMORY_REGION((*arena)->data, (*arena)->nbytes);
+  struct Poisoned {
+    std::vector<const Region*> regions;
+    ~Poisoned() {
+      for (const Region* arena : regions) ASAN_UNPOISON_MEMORY_REGION(arena->data, arena->nbytes);
+    }
+  } const poisoned{{slots.end() - arenas, slots.end()}};
+  for (const Region* arena : poisoned.regions) ASAN_POISON_MEMORY_REGION(arena->data, arena->nbytes);
   ASAN_UNPOISON_MEMORY_REGION(scratch, step.scratch.nbytes);
   for (std::size_t i = 0; i < pointers.size(); ++i) ASAN_UNPOISON_MEMORY_REGION(pointers[i], step.args[i].nbytes);
-  step.routine->run({pointers.data(), scratch, scalars.data()});
-  for (auto arena = first_arena; arena != slots.end(); ++arena) ASAN_UNPOISON_MEMORY_REGION((*arena)->data, (*arena)->nbytes);
-#else
-  step.routine->run({pointers.data(), scratch, scalars.data()});
 #endif
+  try {
+    step.routine->run({pointers.data(), scratch, scalars.data()});
+  } catch (const BadData& error) {
+    throw BadData(step.culprit + ": " + error.what());
+  }
 }
 
 using SpanArgs = std::tuple<std::size_t, std::size_t, std::size_t>;
 using ViewArgs = std::tuple<py::dtype, std::vector<py::ssize_t>, bool>;
 using StepArgs = std::tuple<py::object, std::vector<SpanArgs>, SpanArgs, std::vector<double>,
-                            std::vector<ViewArgs>>;
+                            std::vector<ViewArgs>, std::string>;
 
 Program make_program(const std::vector<StepArgs>& steps, std::vector<std::size_t> slot_bytes,
                      std::size_t arenas, std::vector<std::size_t> written, int threads, bool is_brief) {
@@ -61,8 +68,8 @@ Program make_program(const std::vector<StepArgs>& steps, std::vector<std::size_t
     if (offset + nbytes > program.slot_bytes.at(slot)) throw py::value_error("a step reaches past its slot");
     return {slot, offset, nbytes};
   };
-  for (const auto& [action, spans, scratch, scalars, views] : steps) {
-    Step step{nullptr, {}, {}, {}, checked(scratch), scalars};
+  for (const auto& [action, spans, scratch, scalars, views, culprit] : steps) {
+    Step step{nullptr, {}, {}, {}, checked(scratch), scalars, culprit};
     if (py::isinstance<Routine>(action))
       step.routine = action.cast<RoutinePtr>();
     else

@@ -27,6 +27,7 @@ struct Step {
   std::vector<Span> args;
   Span scratch;
   std::vector<double> scalars;
+  std::string culprit;  // how errors name it
 };
 
 struct Replay {

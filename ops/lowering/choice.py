@@ -57,11 +57,20 @@ def _build(key: KernelKey, factory: Factory, call: Call) -> Kernel:
     if key.dtype == FLOAT32:
         # Casting float16 both ways is faster than any float16 arithmetic, and more exact.
         call = call._replace(inputs=_widened(call.inputs), outputs=_widened(call.outputs))
-    for spec in (*call.inputs, *call.outputs):
-        require(key.dtype is None or spec.dtype == key.dtype, f"no kernel for {spec.dtype}")
+    numbers = [i for i, name in enumerate(call.op.input_names()) if name in key.numbers]
+    inputs = [_as_numbers(x) if i in numbers else x for i, x in enumerate(call.inputs)]
+    call = call._replace(inputs=inputs)
+    for position, spec in enumerate((*call.inputs, *call.outputs)):
+        suits = key.dtype is None or spec.dtype == key.dtype or position in numbers
+        require(suits, f"no kernel for {spec.dtype}")
         require(spec.size, "an array is empty")
         require(key.library != "onednn" or spec.nbytes <= ONEDNN_MAX_BYTES, "an array is too large")
     return factory(subject(call.op)[0], call)
+
+
+def _as_numbers(spec: Spec) -> Spec:
+    """float32 holds every value of a narrower dtype."""
+    return spec if spec.dtype.itemsize >= 4 else Spec(spec.shape)
 
 
 def _widened(specs: Sequence[Spec]) -> list[Spec]:

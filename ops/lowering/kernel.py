@@ -65,6 +65,7 @@ class KernelKey(NamedTuple):
     place: str
     library: str
     dtype: DType | None  # None: any
+    numbers: tuple[str, ...] = ()  # the inputs that `dtype` does not hold for
 
 
 Factory = Callable[[Any, Call], Kernel]  # gets the operator; for a backward kernel, the forward one
@@ -80,15 +81,20 @@ def kernel(
     method: str | None = None,
     dtype: DType | None = FLOAT32,
     place: str = "cpu",
+    numbers: tuple[str, ...] = (),
 ) -> Callable[[F], F]:
-    """Register a kernel for operators and their subclasses, or for a backward method of theirs."""
+    """Register a kernel for operators and their subclasses, or for a backward method of theirs.
+
+    The inputs named in `numbers` hold indices or lengths. Whatever the kernel's dtype, it sees them
+    as float32, float64, int32 or int64: see ops/native/src/numbers.h.
+    """
 
     def add(factory: F) -> F:
         global _count
         _count += 1
         for cls in operators:
             _KERNELS.setdefault((cls, method), []).append(
-                (KernelKey(place, library, dtype), factory)
+                (KernelKey(place, library, dtype, numbers), factory)
             )
         return factory
 

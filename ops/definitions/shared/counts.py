@@ -13,5 +13,6 @@ def whole_numbers(name: str, values: Array, least: int, most: int) -> Array:
     whole = np.trunc(values.astype(np.float64))
     outside = ~((whole >= least) & (whole <= most))
     if outside.any():
-        raise MXNetError(f"{name} holds {values[outside][0]}, expected from {least} to {most}")
+        stray = float(values[outside][0])
+        raise MXNetError(f"{name} holds {stray:.8g}, expected from {least} to {most}")
     return np.asarray(whole, np.int64)
