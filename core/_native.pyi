@@ -24,7 +24,10 @@ class Routine:
     scratch_bytes: int
     @property
     def table_bytes(self) -> int: ...
+    @property
+    def pieces(self) -> int: ...
     runs_in_bands: bool
+    wants_bands: bool
 
 class Program:
     def __init__(

@@ -137,6 +137,8 @@ void bind_program(py::module_& module) {
   py::class_<Routine, RoutinePtr>(module, "Routine")
       .def_readonly("scratch_bytes", &Routine::scratch_bytes)
       .def_readonly("table_bytes", &Routine::table_bytes)
+      .def_readonly("pieces", &Routine::pieces)
+      .def_readonly("wants_bands", &Routine::wants_bands)
       .def_readonly("runs_in_bands", &Routine::runs_in_bands);
   py::class_<Program, std::shared_ptr<Program>>(module, "Program")
       .def(py::init(&make_program))

@@ -44,6 +44,8 @@ struct Routine {
   std::size_t scratch_bytes = 0;
   std::size_t table_bytes = 0;  // what it keeps on the heap besides itself: tables, generated code
   bool runs_in_bands = false;   // see ops/native/src/bands.h
+  bool wants_bands = false;     // it does so little arithmetic that alone it waits for memory
+  Index pieces = 0;  // how many about equal parts its narrowest phase can be shared out in; 0 if not stated
 };
 
 using RoutinePtr = std::shared_ptr<Routine>;

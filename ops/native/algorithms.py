@@ -51,9 +51,13 @@ class Algorithm(NamedTuple):
         packing: Packing,
         limits: dict[str, float],
         adds: bool,
+        *,
+        out_pitch: int = 0,
         **operands: Tensor | None,
     ) -> tuple[_native.Routine, Tensors, Tensors]:
+        """`out_pitch` counts the floats from one output pixel to the next, if they have gaps."""
         parameters = self.parameters(sweep) | limits | {"adds": adds}
+        parameters["out_pitch"] = out_pitch or sweep.target[1]
         if self.name == "depthwise":  # it has no scratch memory to lay out for each thread
             del parameters["threads"]
         if self.tile:  # for the tiles that it computes directly

@@ -20,7 +20,7 @@ from addback.ops.lowering.layouts import channels_last, plain
 from addback.ops.native.algorithms import Packing, choose_algorithm
 from addback.ops.native.sweep import backward_sweeps, forward_sweep
 
-_NO_LIMITS = {"low": -math.inf, "high": math.inf}
+_NO_LIMITS = {"low": -math.inf, "high": math.inf, "swishes": False}
 
 
 def _repack(packing: Packing, builder: Builder, sources: Tensors, result: Tensor) -> None:

@@ -49,7 +49,7 @@ def forward(given: BatchNorm | FusedNorm, call: Call) -> Kernel:
     channel, has_statistics = plain(call.inputs[1]), any(call.wanted[1:3])
     statistics = ["mean", "var"] if has_statistics else []
     writes = ["out", *statistics, *(f"new_{state}" for state in op.updated_names())]
-    parameters["momentum"] = op.norm.momentum
+    parameters |= {"momentum": op.norm.momentum, "pitch": parameters["channels"]}
     return Kernel(
         takes=[spec, *[channel] * 4, *[spec] * op.adds_residual],
         gives=[spec, *[channel if has_statistics else None] * 2, *[channel] * len(op.updates)],
@@ -64,6 +64,7 @@ def backward(given: BatchNorm | FusedNorm, call: Call) -> Kernel:
     op, spec, parameters = _problem(given, call.inputs[1], call)
     channel, is_gated = plain(call.inputs[2]), op.activation is not None
     gate = "_clip" if isinstance(op.activation, Clip) else "_relu" if is_gated else ""
+    gate = "_swish" if parameters.pop("swishes") else gate
     # Without a residual, the activation's input is cheaper to compute again than to read.
     takes = {"grad": spec, "data": spec, "gamma": channel, "mean": channel, "var": channel}
     takes |= {"beta": channel} if is_gated else {}

@@ -44,7 +44,12 @@ def decline_activation(op: Nonlinearity) -> None:
 
 def clamp_after(builder: Builder, sums: Tensor, limits: Mapping[str, float]) -> None:
     """3.2, SSE4.1 and AVX2: as post-ops too, ReLU and clip swallow NaN. So ours follows instead."""
-    parameters = {"size": sums.spec.size, **limits, "adds": False}
+    parameters = {
+        "size": sums.spec.size,
+        "low": limits["low"],
+        "high": limits["high"],
+        "adds": False,
+    }
     builder.helper(*_native.kernel("clip", parameters, x=sums, out=sums), "activation")
 
 

@@ -24,7 +24,7 @@ def band(steps: Sequence[Step], threads: int) -> list[Step]:
     producers = {reader: writer for writer, reader in links.items()}
     result: list[Step | None] = [*steps]
     for centre, step in enumerate(steps):
-        if step.detail != "depthwise" or result[centre] is not step:
+        if not _wants_bands(step) or result[centre] is not step:
             continue
         chain = [centre]
         while len(chain) <= MAX_PRODUCERS and (writer := producers.get(chain[0])) is not None:
@@ -59,6 +59,10 @@ def _links(steps: Sequence[Step], threads: int) -> dict[int, int]:
 
 def _has_bands(step: Step) -> bool:
     return isinstance(step.action, _native.Routine) and step.action.runs_in_bands
+
+
+def _wants_bands(step: Step) -> bool:
+    return isinstance(step.action, _native.Routine) and step.action.wants_bands
 
 
 def _enlarges(step: Step) -> bool:

@@ -53,7 +53,7 @@ class Fused(Op):
     @property
     def limits(self) -> dict[str, float]:
         low, high = clamp_limits(self.activation) or (-math.inf, math.inf)
-        return {"low": low, "high": high}
+        return {"low": low, "high": high, "swishes": False}
 
     def input_names(self) -> tuple[str, ...]:
         own = (name for op in self.first_ops() for name in op.input_names()[1:])

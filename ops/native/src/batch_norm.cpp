@@ -1,9 +1,10 @@
-// BatchNorm with a residual and a clamp, over memory shaped (rows, channels):
+// BatchNorm with a residual and a clamp or a hard swish, over memory shaped (rows, channels):
 // y = clamp((x - mean) * gamma / sqrt(var + eps) + beta + residual).
 // Training takes two passes forward and two backward, which is the least that the statistics allow.
 #include <cmath>
 
 #include "channel_sums.h"
+#include "hard_swish.h"
 
 namespace addback::ISA {
 namespace {
@@ -34,7 +35,8 @@ class Norm : public ChannelSums {
 
 struct ForwardParameters : NormParameters {
   double NAMED(momentum);
-  bool NAMED(adds);
+  bool NAMED(adds), NAMED(swishes);
+  Index NAMED(pitch);  // floats from one row of the data to the next
 };
 
 struct ForwardOperands : Fields {
@@ -46,7 +48,10 @@ struct ForwardOperands : Fields {
 
 class Forward : public Norm<ForwardParameters, ForwardOperands> {
  public:
-  using Norm::Norm;
+  Forward(const ForwardParameters& p, const ForwardOperands& at) : Norm(p, at) {
+    require(p.pitch == channels_ || (p.pitch > channels_ && !p.of_batch), "only moving statistics allow gaps between rows");
+    pieces = rows_;
+  }
 
   void run(const Frame& frame) const override {
     const float *x = frame[at_.data], *gamma = frame[at_.gamma];
@@ -108,20 +113,20 @@ class Forward : public Norm<ForwardParameters, ForwardOperands> {
   void apply(Range rows, const float* x, const float* mean, const float* scales, const float* beta,
              const float* residual, float* y) const {
     const Vec low = splat(p_.low), high = splat(p_.high);
-    const Index channels = channels_;
-    const bool adds = p_.adds;
+    const Index channels = channels_, pitch = p_.pitch;
+    const bool adds = p_.adds, swishes = p_.swishes;
     for (Index row = rows.begin; row < rows.end; ++row)
       for_vectors(0, channels, [&](Index c, auto lanes) INLINE_LAMBDA {
         const Index at = row * channels + c;
-        Vec value = affine(load(x + at, lanes) - load(mean + c, lanes), load(scales + c, lanes), load(beta + c, lanes));
+        Vec value = affine(load(x + row * pitch + c, lanes) - load(mean + c, lanes), load(scales + c, lanes), load(beta + c, lanes));
         if (residual) value += load(residual + at, lanes);
-        value = clamp(value, low, high);
+        value = swishes ? hard_swish(value) : clamp(value, low, high);
         store(y + at, adds ? value + load(y + at, lanes) : value, lanes);
       });
   }
 };
 
-enum class Gate { kNone, kRelu, kClip };
+enum class Gate { kNone, kRelu, kClip, kSwish };
 
 struct BackwardParameters : NormParameters {
   bool NAMED(adds_data), NAMED(adds_gamma), NAMED(adds_beta);
@@ -177,6 +182,7 @@ class Backward : public Norm<BackwardParameters, BackwardOperands> {
       const Vec given = load(grad + at, lanes);
       if constexpr (kGate == Gate::kNone) return given;
       const Vec value = kResidual ? load(y + at, lanes) : affine(centred, load(scales + c, lanes), load(beta + c, lanes));
+      if constexpr (kGate == Gate::kSwish) return hard_swish_gradient(given, value);
       if constexpr (kGate == Gate::kClip) return (value >= low) & (value <= high) ? given : Vec{};
       return value > 0 ? given : clamp(value, low, high);
     }
@@ -224,7 +230,9 @@ RoutinePtr backward(Given& given) {
   const bool has_residual = at.residual_grad.is_present();
   require(kGate == Gate::kNone || (has_residual ? at.output : at.beta).is_present(),
           "a gate needs the operand beta, or with a residual the operand output");
-  if (has_residual) return std::make_shared<Backward<kGate, true>>(p, at);
+  require(kGate != Gate::kSwish || !has_residual, "a hard swish cannot follow a residual");
+  if constexpr (kGate != Gate::kSwish)
+    if (has_residual) return std::make_shared<Backward<kGate, true>>(p, at);
   return std::make_shared<Backward<kGate, false>>(p, at);
 }
 
@@ -235,6 +243,7 @@ RoutinePtr batch_norm(const std::string& name, Given& given) {
   if (name == "batch_norm_backward") return backward<Gate::kNone>(given);
   if (name == "batch_norm_relu_backward") return backward<Gate::kRelu>(given);
   if (name == "batch_norm_clip_backward") return backward<Gate::kClip>(given);
+  if (name == "batch_norm_swish_backward") return backward<Gate::kSwish>(given);
   return nullptr;
 }
 

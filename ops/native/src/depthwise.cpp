@@ -35,7 +35,7 @@ struct Pixels {
   static constexpr int count = Count;
   const Taps& taps;
   Index shift;   // to add to the taps' source offsets
-  Index target;  // the first one's offset in the output
+  Index target;  // the first one's number in the output
   Index channels, step;
 
   // Calls visit(offset of a weight, values), where values(p) is what that tap reads for pixel p.
@@ -74,7 +74,7 @@ class Walk {
       const Pixel pixel{row / sweep_.rows, row % sweep_.rows, x};
       const Taps taps(sweep_, pixel);
       const Index end = inner.holds(x) ? inner.end : x + 1;
-      Index shift = 0, target = sweep_.target_offset(pixel);
+      Index shift = 0, target = sweep_.target_pixel(pixel);
       auto take = [&](auto count, auto stride) INLINE_LAMBDA {
         for (; x + count <= end; x += count, shift += count * step, target += count * target_step())
           body(Pixels<count(), stride()>{taps, shift, target, channels, step});
@@ -88,16 +88,16 @@ class Walk {
 
   // The hardware does not follow a walk down the channels of several pixels at once.
   template <class P>
-  INLINE void fetch_ahead(const P& pixels, const float* source, const float* target) const {
+  INLINE void fetch_ahead(const P& pixels, const float* source, const float* target, Index pitch) const {
     const Index line = sweep_.width * sweep_.channels;
     if (pixels.taps.count == 0 || line * sweep_.height < kCachedFloats) return;
     const float* last = source + (pixels.shift + pixels.taps.source[pixels.taps.count - 1]);
     const Index span = P::count * pixels.step;
     for (Index y = 0; y < sweep_.step_y; ++y) prefetch(last - y * line + span, span);
-    prefetch(target + pixels.target + P::count * target_step(), P::count * target_step());
+    for (Index p = P::count; p < 2 * P::count; ++p) prefetch(target + (pixels.target + p * target_step()) * pitch, sweep_.channels);
   }
 
-  Index target_step() const { return sweep_.out_step_x * sweep_.channels; }
+  Index target_step() const { return sweep_.out_step_x; }
 
  private:
   const Sweep& sweep_;
@@ -106,7 +106,7 @@ class Walk {
 
 class Forward : public Banded {
  public:
-  explicit Forward(Given& given) : Banded(given), walk_(sweep_), p_{given} {}
+  explicit Forward(Given& given) : Banded(given), walk_(sweep_), p_{given} { wants_bands = true; }
 
   void run(const Frame& frame) const override {
     parallel_for(sweep_.images * sweep_.rows, sweep_.pixels() * sweep_.channels * sweep_.taps,
@@ -114,11 +114,11 @@ class Forward : public Banded {
   }
 
   void run_rows(const Frame& frame, Range rows) const override {
-    const Epilogue epilogue(frame, p_, at_);
+    const Epilogue epilogue(frame, p_, at_, sweep_.filters);
     const float *data = frame[at_.data], *weights = frame[at_.weights];
     for (Index row = rows.begin; row < rows.end; ++row)
       walk_.for_pixels(row, [&](auto pixels) {
-        walk_.fetch_ahead(pixels, data, epilogue.out);
+        walk_.fetch_ahead(pixels, data, epilogue.out, epilogue.pitch);
         compute(pixels, data, weights, epilogue);
       });
   }
@@ -128,7 +128,7 @@ class Forward : public Banded {
   __attribute__((noinline)) void compute(const P pixels, const float* source, const float* weights, const Epilogue& given) const {
     const Epilogue epilogue = given;
     const Index step = walk_.target_step();
-    const bool only_clamps = !epilogue.residual && !epilogue.slope && !epilogue.adds;
+    const bool only_clamps = !epilogue.residual && !epilogue.slope && !epilogue.adds && !epilogue.swishes;
     for_vectors(0, pixels.channels, [&](Index c, auto lanes) INLINE_LAMBDA {
       Vec sums[P::count];
       UNROLL for (Vec& sum : sums) sum = epilogue.bias_at(c, lanes);
@@ -136,10 +136,10 @@ class Forward : public Banded {
         const Vec weight = load(weights + tap + c, lanes);
         UNROLL for (int p = 0; p < P::count; ++p) sums[p] += weight * values(p);
       });
-      const Index at = pixels.target + c;
+      const Index at = pixels.target;
       if (only_clamps) {
         const Vec low = splat(epilogue.low), high = splat(epilogue.high);
-        UNROLL for (int p = 0; p < P::count; ++p) store(epilogue.out + at + p * step, clamp(sums[p], low, high), lanes);
+        UNROLL for (int p = 0; p < P::count; ++p) store(epilogue.out + (at + p * step) * epilogue.pitch + c, clamp(sums[p], low, high), lanes);
       } else {
         UNROLL for (int p = 0; p < P::count; ++p) epilogue.finish(sums[p], at + p * step, c, lanes);
       }
@@ -171,7 +171,7 @@ class Weights : public Routine {
         std::fill_n(recent, size, 0.f);
         for (Index row = rows.begin; row < rows.end; ++row)
           walk_.for_pixels(row, [&](auto pixels) {
-            walk_.fetch_ahead(pixels, data, grad);
+            walk_.fetch_ahead(pixels, data, grad, sweep_.channels);
             add(pixels, grad, data, recent);
           });
         for (Index i = 0; i < size; ++i) total[i] += recent[i];
@@ -185,7 +185,7 @@ class Weights : public Routine {
   __attribute__((noinline)) static void add(const P pixels, const float* grad, const float* source, float* sums) {
     for_vectors(0, pixels.channels, [&](Index c, auto lanes) INLINE_LAMBDA {
       Vec grads[P::count];
-      UNROLL for (int p = 0; p < P::count; ++p) grads[p] = load(grad + pixels.target + p * pixels.channels + c, lanes);
+      UNROLL for (int p = 0; p < P::count; ++p) grads[p] = load(grad + (pixels.target + p) * pixels.channels + c, lanes);
       pixels.each_tap(source + c, lanes, [&](Index tap, auto values) INLINE_LAMBDA {
         Vec sum = load(sums + tap + c, lanes);
         UNROLL for (int p = 0; p < P::count; ++p) sum += grads[p] * values(p);

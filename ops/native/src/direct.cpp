@@ -28,13 +28,13 @@ class Direct : public Banded {
       const Range pixels = Range{0, sweep_.pixels()}.piece(crew.number / parts, crew.count / parts);
       const Range panels = Range{0, panels_}.piece(crew.number % parts, parts);
       char* scratch = static_cast<char*>(frame.scratch) + crew.number * thread_bytes_;
-      const Epilogue epilogue(frame, p_, at_);
+      const Epilogue epilogue(frame, p_, at_, sweep_.filters);
       for_blocks(pixels, block_, [&](Range block) { run_block(frame, epilogue, scratch, block, panels); });
     });
   }
 
   void run_rows(const Frame& frame, Range rows) const override {
-    const Epilogue epilogue(frame, p_, at_);
+    const Epilogue epilogue(frame, p_, at_, sweep_.filters);
     for_blocks({rows.begin * sweep_.columns, rows.end * sweep_.columns}, block_, [&](Range block) {
       run_block(frame, epilogue, static_cast<char*>(frame.scratch), block, {0, panels_});
     });
@@ -45,7 +45,7 @@ class Direct : public Banded {
     Index NAMED(threads);
   };
   struct Block {
-    Index* targets;        // each pixel's offset in the output
+    Index* targets;        // each pixel's number in the output
     const float** sources;  // [run][pixel]
   };
 
@@ -82,9 +82,9 @@ class Direct : public Banded {
       Pixel pixel = sweep_.pixel(pixels.begin + i);
       const bool row_is_inside = sweep_.inner_rows.holds(pixel.row);
       const Index end = std::min(pixels.size(), i + sweep_.columns - pixel.column);
-      const Index in_step = sweep_.step_x * sweep_.channels, out_step = sweep_.out_step_x * sweep_.filters;
+      const Index in_step = sweep_.step_x * sweep_.channels, out_step = sweep_.out_step_x;
       Index corner = sweep_.source_offset(pixel.image, pixel.row * sweep_.step_y, pixel.column * sweep_.step_x);
-      for (Index target = sweep_.target_offset(pixel); i < end; ++i, ++pixel.column, corner += in_step, target += out_step) {
+      for (Index target = sweep_.target_pixel(pixel); i < end; ++i, ++pixel.column, corner += in_step, target += out_step) {
         block.targets[i] = target;
         const bool is_inside = row_is_inside && sweep_.inner_columns.holds(pixel.column);
         for (Index run = 0; run < runs; ++run) {
@@ -116,26 +116,27 @@ class Direct : public Banded {
       const Index* targets = block.targets + rows.begin;
       for (Index first = panels.begin * kPanel; first < panels.end * kPanel; first += kPanel) {
         // The rows are too far apart for the hardware to follow. A shallow product needs a head start.
-        const Index lead = std::is_same_v<Ahead, Prefetch> ? 0 : 2 * kRows * sweep_.out_step_x * sweep_.filters;
-        UNROLL for (int r = 0; r < T::rows; ++r) prefetch(e.out + targets[r] + first + lead, kPanel);
+        const Index lead = std::is_same_v<Ahead, Prefetch> ? 0 : 2 * kRows * sweep_.out_step_x;
+        UNROLL for (int r = 0; r < T::rows; ++r) prefetch(e.out + (targets[r] + lead) * e.pitch + first, kPanel);
         if (e.residual) {
-          UNROLL for (int r = 0; r < T::rows; ++r) prefetch(e.residual + targets[r] + first + lead, kPanel);
+          UNROLL for (int r = 0; r < T::rows; ++r) prefetch(e.residual + (targets[r] + lead) * e.filters + first, kPanel);
         }
         T tile;
-        auto add = [&](const float* from) INLINE_LAMBDA {
-          tile.each([&](int r, int v, Vec& sum) INLINE_LAMBDA { sum += load(from + targets[r] + v * kLanes); });
+        auto add = [&](const float* from, Index pitch) INLINE_LAMBDA {
+          tile.each([&](int r, int v, Vec& sum) INLINE_LAMBDA { sum += load(from + targets[r] * pitch + v * kLanes); });
         };
         if (e.bias) tile.each([&](int, int v, Vec& sum) INLINE_LAMBDA { sum = load(e.bias + first + v * kLanes); });
         accumulate(tile, block, rows.begin, weights + first * depth_, ahead);
-        if (e.residual) add(e.residual + first);
+        if (e.residual) add(e.residual + first, e.filters);
         if (e.clamps) {
           const Vec low = splat(e.low), high = splat(e.high);
           tile.each([&](int, int, Vec& sum) INLINE_LAMBDA { sum = clamp(sum, low, high); });
         }
+        if (e.swishes) tile.each([&](int, int, Vec& sum) INLINE_LAMBDA { sum = hard_swish(sum); });
         float* out = e.out + first;
-        if (e.adds) add(out);
+        if (e.adds) add(out, e.pitch);
         Index at[T::rows];
-        UNROLL for (int r = 0; r < T::rows; ++r) at[r] = targets[r];
+        UNROLL for (int r = 0; r < T::rows; ++r) at[r] = targets[r] * e.pitch;
         tile.each([&](int r, int v, Vec& sum) INLINE_LAMBDA { store(out + at[r] + v * kLanes, sum); });
       }
     });
@@ -158,7 +159,7 @@ class Direct : public Banded {
     for_vectors(first, std::min<Index>(first + kPanel, sweep_.filters), [&](Index c, auto lanes) {
       const Vec bias = epilogue.bias_at(c, lanes);
       for (Index r = 0; r < rows; ++r)
-        epilogue.finish(load(sums + r * kPanel + c - first) + bias, targets[r] + c, c, lanes);
+        epilogue.finish(load(sums + r * kPanel + c - first) + bias, targets[r], c, lanes);
     });
   }
 

@@ -56,9 +56,9 @@ struct Sweep : Fields {
     return ((image * height + y) * width + x) * channels;
   }
 
-  INLINE Index target_offset(const Pixel& p) const {
+  INLINE Index target_pixel(const Pixel& p) const {
     const Index y = out_y + p.row * out_step_y, x = out_x + p.column * out_step_x;
-    return ((p.image * out_height + y) * out_width + x) * filters;
+    return (p.image * out_height + y) * out_width + x;
   }
 
   // The elements under one run of a window: in the source, or in `spare` if some are padding.

@@ -19,7 +19,7 @@ struct Geometry : Fields {
   Index NAMED(pad_y), NAMED(pad_x);
 };
 
-// Where the pixels of a square of side N are, or -1 for those outside the image.
+// The numbers of the pixels of a square of side N, or -1 for those outside the image.
 template <int N>
 struct Square {
   Index offsets[N][N];
@@ -28,7 +28,7 @@ struct Square {
     for (Index i = 0, y = top; i < N; ++i, ++y)
       for (Index j = 0, x = left; j < N; ++j, ++x) {
         const bool inside = y >= 0 && y < image.height && x >= 0 && x < image.width;
-        offsets[i][j] = inside ? ((number * image.height + y) * image.width + x) * image.channels : -1;
+        offsets[i][j] = inside ? (number * image.height + y) * image.width + x : -1;
       }
   }
 };
@@ -54,10 +54,10 @@ class Winograd : public Routine {
   }
 
   template <int Side>
-  INLINE void locate(const float* data, const Square<Side>& square, const float* (&pixels)[Side][Side]) const {
+  INLINE void locate(const float* data, Index channels, const Square<Side>& square, const float* (&pixels)[Side][Side]) const {
     for (int y = 0; y < Side; ++y)
       for (int x = 0; x < Side; ++x)
-        pixels[y][x] = square.offsets[y][x] < 0 ? zeros_.data() : data + square.offsets[y][x];
+        pixels[y][x] = square.offsets[y][x] < 0 ? zeros_.data() : data + square.offsets[y][x] * channels;
   }
 
   // Transforms a square of pixels. Position p of channel c goes to start_of(c) + p * stride.
@@ -74,7 +74,7 @@ class Winograd : public Routine {
   template <class StartOf>
   INLINE bool scatter_inputs(const float* data, Index tile, Index stride, StartOf start_of) const {
     const float* pixels[N][N];
-    locate(data, inputs_of(tile), pixels);
+    locate(data, source_.channels, inputs_of(tile), pixels);
     Peak witnessed;
     scatter<N, T::input>(pixels, source_.channels, stride, start_of, [&](int y, int x, Vec value) INLINE_LAMBDA {
       if (is_witness<N>(y) && is_witness<N>(x)) witnessed.include(value);
@@ -85,14 +85,14 @@ class Winograd : public Routine {
 
   // One output pixel, for the direct algorithm.
   struct Window {
-    Index target;  // its offset
+    Index target;  // its number
     const float* taps[9];
   };
 
   // Appends those of a tile, and returns the new end.
   Window* list_windows(const float* data, Index tile, Window* end) const {
     const float* pixels[N][N];
-    locate(data, inputs_of(tile), pixels);
+    locate(data, source_.channels, inputs_of(tile), pixels);
     const Square<M> outputs = outputs_of(tile);
     for (int y = 0; y < M; ++y)
       for (int x = 0; x < M; ++x) {
@@ -171,7 +171,7 @@ class Forward : public Winograd<M> {
         Index uneven[kMaxBlock], count = 0;
         for (Index i = mine.begin; i < mine.end; ++i)
           if (suits[i]) {
-            transform_output(out + i * out_row_, block.begin + i, Epilogue(frame, p_, at_));
+            transform_output(out + i * out_row_, block.begin + i, Epilogue(frame, p_, at_, target_.channels));
           } else {
             uneven[count++] = block.begin + i;
           }
@@ -205,7 +205,7 @@ class Forward : public Winograd<M> {
     typename Base::Window windows[kDirectTiles * M * M], *end = windows;
     for (Index i = 0; i < count; ++i) end = this->list_windows(frame[at_.data], tiles[i], end);
     const Range all{0, end - windows};
-    const Epilogue epilogue(frame, p_, at_);
+    const Epilogue epilogue(frame, p_, at_, target_.channels);
     alignas(64) float taps[9 * kTap], sums[kDirectTiles * M * M * kPanel];
     for (Index first = 0; first < target_.channels; first += kPanel) {
       const Index width = panel_width(target_.channels, first);
@@ -226,7 +226,7 @@ class Forward : public Winograd<M> {
       });
       for_vectors(first, std::min<Index>(first + kPanel, target_.channels), [&](Index c, auto lanes) {
         for (Index i = 0; i < all.end; ++i)
-          epilogue.finish(load(sums + i * kPanel + c - first) + epilogue.bias_at(c, lanes), windows[i].target + c, c, lanes);
+          epilogue.finish(load(sums + i * kPanel + c - first) + epilogue.bias_at(c, lanes), windows[i].target, c, lanes);
       });
     }
   }
@@ -263,7 +263,7 @@ class Forward : public Winograd<M> {
       transform_2d<N, M, Base::T::output>(
           [&](int y, int x) INLINE_LAMBDA { return load(from + (y * N + x) * stride + c); },
           [&](int y, int x, Vec value) INLINE_LAMBDA {
-            if (square.offsets[y][x] >= 0) epilogue.finish(value + bias, square.offsets[y][x] + c, c, lanes);
+            if (square.offsets[y][x] >= 0) epilogue.finish(value + bias, square.offsets[y][x], c, lanes);
           });
     });
   }
@@ -336,7 +336,7 @@ class Weights : public Winograd<M> {
       return right + c / kPanel * kPositions * kPanelStride + row * width + c % kPanel;
     };
     const float* grads[M][M];
-    this->locate(frame[at_.grad], this->outputs_of(tile), grads);
+    this->locate(frame[at_.grad], target_.channels, this->outputs_of(tile), grads);
     Peak total;  // position (1, 1) is the sum of all the gradients, scaled
     this->template scatter<M, Base::T::output_gradient>(grads, target_.channels, kGroupStride, in_left,
                                                         [&](int y, int x, Vec value) INLINE_LAMBDA {
@@ -359,7 +359,7 @@ class Weights : public Winograd<M> {
                           column * M >= this->pad_x_ + 1 && column * M + N < source_.width + this->pad_x_;
     if (is_inner) return true;
     const float* pixels[N][N];
-    this->locate(frame[at_.data], this->inputs_of(tile), pixels);
+    this->locate(frame[at_.data], source_.channels, this->inputs_of(tile), pixels);
     return taps_are_even(pixels, source_.channels, grads, target_.channels, this->zeros_.data());
   }
 
@@ -370,7 +370,7 @@ class Weights : public Winograd<M> {
       for_vectors(0, source_.channels, [&](Index c, auto lanes) INLINE_LAMBDA {
         Vec taps[9] = {};
         for (const auto* window = windows; window != end; ++window) {
-          const Vec factor = splat(grad[window->target + filter]);
+          const Vec factor = splat(grad[window->target * target_.channels + filter]);
           UNROLL for (int tap = 0; tap < 9; ++tap) taps[tap] += factor * load(window->taps[tap] + c, lanes);
         }
         float* to = sums + filter * partials_.filter_stride + c;

@@ -76,7 +76,7 @@ def test_missing_parameters_and_kernels():
 
 def test_operands_take_the_kernels_order_without_those_that_are_absent():
     names = ["var", "out", "moving_var", "moving_mean", "beta", "gamma", "data"]
-    parameters = NORM | {"momentum": 0.9, "adds": False}
+    parameters = NORM | {"momentum": 0.9, "adds": False, "swishes": False, "pitch": 2}
     before = dict(parameters)
     _, reads, writes = _native.kernel(
         "batch_norm", parameters, residual=None, **{name: name for name in names}
