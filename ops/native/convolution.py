@@ -47,6 +47,7 @@ def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
             residual=folded.residual,
             slope=folded.slopes(),
             out=outputs[0],
+            out_pitch=0,
             **(folded.unpacked() if algorithm.tile else {}),
         )
         builder.run(*step)
@@ -71,7 +72,7 @@ def backward_data(op: Convolution, call: Call) -> Kernel:
             flops = op.flops(data.shape) * len(packing.taps) // math.prod(op.kernel)
             operands = {"data": inputs[0], "weights": packed, "out": outputs[0]}
             operands |= {"unpacked": inputs[1]} if algorithm.tile else {}
-            step = algorithm.convolve(sweep, packing, _NO_LIMITS, adds[0], **operands)
+            step = algorithm.convolve(sweep, packing, _NO_LIMITS, adds[0], out_pitch=0, **operands)
             builder.run(*step, flops=flops)
 
     return Kernel(
