@@ -57,7 +57,8 @@ def _build(key: KernelKey, factory: Factory, call: Call) -> Kernel:
     if key.dtype == FLOAT32:
         # Casting float16 both ways is faster than any float16 arithmetic, and more exact.
         call = call._replace(inputs=_widened(call.inputs), outputs=_widened(call.outputs))
-    numbers = [i for i, name in enumerate(call.op.input_names()) if name in key.numbers]
+    names = (*call.op.input_names(), *call.op.result_names())
+    numbers = [i for i, name in enumerate(names) if name in key.numbers]
     inputs = [_as_numbers(x) if i in numbers else x for i, x in enumerate(call.inputs)]
     call = call._replace(inputs=inputs)
     for position, spec in enumerate((*call.inputs, *call.outputs)):

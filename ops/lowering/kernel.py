@@ -65,7 +65,7 @@ class KernelKey(NamedTuple):
     place: str
     library: str
     dtype: DType | None  # None: any
-    numbers: tuple[str, ...] = ()  # the inputs that `dtype` does not hold for
+    numbers: tuple[str, ...] = ()  # the operands that `dtype` does not hold for
 
 
 Factory = Callable[[Any, Call], Kernel]  # gets the operator; for a backward kernel, the forward one
@@ -86,7 +86,8 @@ def kernel(
     """Register a kernel for operators and their subclasses, or for a backward method of theirs.
 
     The inputs named in `numbers` hold indices or lengths. Whatever the kernel's dtype, it sees them
-    as float32, float64, int32 or int64: see ops/native/src/numbers.h.
+    as float32, float64, int32 or int64: see ops/native/src/numbers.h. An output that is named there
+    may have any dtype.
     """
 
     def add(factory: F) -> F:

@@ -3,9 +3,11 @@
 from addback.ops.native import (
     convolution,
     dense,
+    dropout,
     elementwise,
     layer_norm,
     leaky,
+    lookup,
     normalization,
     pooling,
     resize,

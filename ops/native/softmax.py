@@ -1,31 +1,40 @@
-"""softmax and log_softmax. oneDNN's lose digits along a long axis."""
+"""softmax and log_softmax. oneDNN's lose digits along a long axis, and miss a NaN."""
 
 from __future__ import annotations
 
 from addback.core.spec import Spec
-from addback.ops.definitions.nn.softmax import LogSoftmax, Softmax
-from addback.ops.lowering.emit import writing_step
+from addback.core.types import FLOAT32
+from addback.ops.definitions.nn.softmax import LogSoftmax, MaskedSoftmax, Softmax
+from addback.ops.lowering.emit import native_step
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
-from addback.ops.lowering.layouts import as_lines
+from addback.ops.lowering.layouts import as_lines, plain
+
+AnySoftmax = Softmax | LogSoftmax | MaskedSoftmax
+_OPERATORS = Softmax, LogSoftmax, MaskedSoftmax
 
 
-def _problem(op: Softmax | LogSoftmax, call: Call) -> tuple[Spec, dict[str, object]]:
-    require(op.divisor == 1, "it has no temperature")
-    spec, (outer, size, inner) = as_lines(call.outputs[0], op.axis, call.inputs)
-    is_log = isinstance(op, LogSoftmax)
-    return spec, {"outer": outer, "size": size, "inner": inner, "is_log": is_log}
+def _problem(op: AnySoftmax, call: Call) -> tuple[Spec, list[Spec], dict[str, object]]:
+    """The spec of the data, a list with that of the lengths if there are any, and parameters."""
+    require(1e-30 < abs(op.divisor) < 1e30, "the temperature is extreme")
+    lengths = [plain(call.inputs[-1])] if op.use_length else []
+    given = call.inputs[: len(call.inputs) - len(lengths)]
+    spec, (outer, size, inner) = as_lines(call.outputs[0], op.axis, given)
+    require(not lengths or inner == 1, "it has lengths only along the last axis")
+    parameters = {"outer": outer, "size": size, "inner": inner, "temperature": op.divisor}
+    length_dtype = lengths[0].dtype if lengths else FLOAT32
+    kind = {"is_log": isinstance(op, LogSoftmax), "length_dtype": length_dtype}
+    return spec, lengths, {**parameters, **kind}
 
 
-@kernel("native", Softmax, LogSoftmax)
-def forward(op: Softmax | LogSoftmax, call: Call) -> Kernel:
-    spec, parameters = _problem(op, call)
-    is_short_row = parameters["inner"] == 1 and spec.shape[op.axis] < 32
-    require(isinstance(op, LogSoftmax) or not is_short_row, "oneDNN is faster on short rows")
-    return Kernel([spec], [spec], writing_step("softmax", parameters, ["data"], ["out"]), {0: {0}})
+@kernel("native", *_OPERATORS, numbers=("length",))
+def forward(op: AnySoftmax, call: Call) -> Kernel:
+    spec, lengths, parameters = _problem(op, call)
+    emit = native_step("softmax", parameters, op.input_names(), ["out"])
+    return Kernel([spec, *lengths], [spec], emit, {0: {0}})
 
 
-@kernel("native", Softmax, LogSoftmax, method="backward")
-def backward(op: Softmax | LogSoftmax, call: Call) -> Kernel:
-    spec, parameters = _problem(op, call)
-    emit = writing_step("softmax_backward", parameters, ["grad", "output"], ["out"])
-    return Kernel([spec, spec], [spec], emit, {0: {0}})
+@kernel("native", *_OPERATORS, method="backward", numbers=("length",))
+def backward(op: AnySoftmax, call: Call) -> Kernel:
+    spec, lengths, parameters = _problem(op, call)
+    emit = native_step("softmax_backward", parameters, call.op.input_names(), ["out"])
+    return Kernel([spec, spec, *lengths], [spec], emit, {0: {0}}, accumulates={0})

@@ -95,6 +95,12 @@ def positive(shape):
     return Input(shape, 1, 2)
 
 
+def whole(draw, shape, low, high):
+    """Indices or lengths."""
+    dtype = one_of(draw, "float32", "int32", "int64", "float64")
+    return Input(shape, low, high, whole=True, dtype=dtype)
+
+
 @family
 def elementwise(draw):
     shape = shape_of(draw, limit=one_of(draw, MAX_SIZE, 70_000))  # the larger is split over threads
@@ -191,7 +197,53 @@ def softmax(draw):
     shape = shape_of(draw)
     axis, name = axis_of(draw, shape), one_of(draw, "softmax", "log_softmax")
     data = Input(shape, *one_of(draw, (-2, 2), (-100, 100), (-1000, -996)))
-    return Drawn(Case(name, [data], {"axis": axis}), ROUNDED)
+    attrs = {"axis": axis, "temperature": one_of(draw, None, None, 2, -4)}
+    return Drawn(Case(name, [data], attrs), ROUNDED)
+
+
+@family
+def masked_softmax(draw):
+    shape = shape_of(draw)
+    lengths = whole(draw, shape[:-1] or (1,), 0, shape[-1] + 1)
+    attrs = {"use_length": True, "temperature": one_of(draw, None, 2, -4)}
+    return Drawn(Case("softmax", [shape, lengths], attrs), ROUNDED)
+
+
+@family
+def dropout(draw):
+    shape = shape_of(draw, limit=one_of(draw, MAX_SIZE, 70_000))
+    axes = one_of(draw, (), (), tuple(i for i in range(len(shape)) if draw(flags)))
+    attrs = {"p": one_of(draw, 0.5, 0.75, 1), "axes": axes}
+    return Drawn(Case("Dropout", [shape], attrs, training=True), EXACT)
+
+
+@family
+def lookups(draw):
+    shape, mode = shape_of(draw, most=4), one_of(draw, "clip", "wrap")
+    axis, table = axis_of(draw, shape) % len(shape), (draw(widths | lengths), draw(widths))
+    many = shape_of(draw, most=2, limit=MAX_LONG_SIZE // max(math.prod(shape) // shape[axis], 100))
+    others = shape[:axis] + shape[axis + 1 :] or (1,)
+
+    def into(size, shape):
+        return whole(draw, shape, -2, size + 2)
+
+    sizes = {"input_dim": table[0], "output_dim": table[1]}
+    cases = [
+        Case("Embedding", [into(table[0], many), table], sizes),
+        Case("take", [shape, into(shape[axis], many)], {"axis": axis, "mode": mode}),
+        Case("pick", [shape, into(shape[axis], others)], {"axis": axis, "mode": mode}),
+        Case("batch_take", [table, into(table[1], table[:1])]),
+        Case("one_hot", [into(table[1], many)], {"depth": table[1], "off_value": -0.5}),
+    ]
+    return Drawn(one_of(draw, *cases), EXACT)
+
+
+@family
+def sequence_mask(draw):
+    shape, axis = shape_of(draw, 2, limit=one_of(draw, MAX_SIZE, 70_000)), one_of(draw, 0, 1)
+    attrs = {"use_sequence_length": True, "axis": axis, "value": one_of(draw, 0, -1.5)}
+    steps = whole(draw, (shape[1 - axis],), 0, shape[axis] + 2)
+    return Drawn(Case("SequenceMask", [shape, steps], attrs), EXACT)
 
 
 @family

@@ -69,7 +69,8 @@ def on_grid(rng, spec):
     """Multiples of 1/4, unless the range is too narrow for them."""
     spec = spec if isinstance(spec, Input) else Input(spec)
     values = spec.draw(rng, "float32")
-    return np.round(values * 4) / 4 if spec.high - spec.low >= 1 else values
+    is_wide = spec.high - spec.low >= 1 and not spec.whole
+    return np.round(values * 4) / 4 if is_wide else values
 
 
 def may_use_winograd(case):
@@ -135,7 +136,7 @@ def faults_of(family, drawn, rng, how, grad_reqs, tolerance):
         gradients = sample.gradients
     else:
         exact = sample.in_float64()
-        exact.heads = [head.astype(np.float64) for head in sample.heads]
+        exact.heads = [head.astype(dtype) for head, dtype in zip(sample.heads, exact.dtypes)]
         gradients = exact.plain_gradients()
     if drawn.terms > 1:  # a sum may cancel to nothing, while the errors of its terms add up
         sample.tolerance = tolerance * math.sqrt(drawn.terms)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-import numpy as np
-
 from addback.core.errors import MXNetError
-from addback.core.randomness import generator
-from addback.core.types import Array, Shape
+from addback.core.types import Array, DType, Shape
 from addback.ops.definitions.shared.axes import normalize_axis
+from addback.ops.definitions.shared.masks import KEY_DTYPE, drawn_key, mask_of
+from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 from addback.ops.registry import find, register
 
@@ -22,7 +21,7 @@ class Dropout(Op):
     `cudnn_off` has no effect on a CPU.
     """
 
-    hidden = ("mask",)  # 0 or 1 / (1 - p), of size 1 along `axes`
+    hidden = ("key",)  # from which backward makes the mask again
     floats_only = True
     uses_mode = True
     is_random = True
@@ -33,8 +32,9 @@ class Dropout(Op):
     cudnn_off: bool | None = False
 
     @property
-    def is_active(self) -> bool:
-        return self.p > 0 and (self.training or self.mode == "always")
+    def rate(self) -> float:
+        """The probability in this mode."""
+        return self.p if self.training or self.mode == "always" else 0
 
     def validate(self) -> None:
         if not 0 <= self.p <= 1:
@@ -42,22 +42,45 @@ class Dropout(Op):
 
     def in_mode(self, training: bool) -> Op:  # type: ignore[override]
         op = super().in_mode(training)
-        return op if op.is_active else find("_copy")()
+        return op if op.rate else find("_copy")()
 
     def infer_shape(self, data: Shape) -> list[Shape]:
-        shared = {normalize_axis(axis, data) for axis in self.axes}
-        return [data, tuple(1 if axis in shared else size for axis, size in enumerate(data))]
+        self.keyed().mask_shape(data)  # checks the axes
+        return [data, (1,)]
+
+    def infer_dtype(self, data: DType) -> list[DType]:
+        return [data, KEY_DTYPE]
 
     def shapes_from_output(self, output: Shape, *inputs: Shape | None) -> dict[str, Shape]:
         return {"data": output}
 
     def reference(self, data: Array) -> Any:
-        shape = self.infer_shape(data.shape)[1]
-        if not self.is_active:
-            return data, np.ones(shape, data.dtype)
-        kept = generator().random(shape, np.float32) >= self.p
-        mask = kept * data.dtype.type(1 / (1 - self.p) if self.p < 1 else 0)
-        return data * mask, mask
+        key = drawn_key()
+        return self.keyed().reference(data, key), key
 
-    def gradient(self, F: Any, grad: Any, mask: Any) -> Any:
-        return F.broadcast_mul(grad, mask) if self.axes else F.elemwise_mul(grad, mask)
+    def gradient(self, F: Namespace[Any], grad: Any, key: Any) -> Any:
+        return self.keyed().gradient(F, grad, key)
+
+    def keyed(self) -> KeyedDropout:
+        return KeyedDropout(p=self.rate, axes=self.axes)
+
+
+class KeyedDropout(Op):
+    """Multiplies by the mask that `key` stands for. That is Dropout's gradient, and its own."""
+
+    name = "Dropout.backward"
+    inputs = ("data", "key")
+    own_dtype = no_gradient = ("key",)
+
+    p: float
+    axes: tuple[int, ...]
+
+    def mask_shape(self, data: Shape) -> Shape:
+        shared = {normalize_axis(axis, data) for axis in self.axes}
+        return tuple(1 if axis in shared else size for axis, size in enumerate(data))
+
+    def reference(self, data: Array, key: Array) -> Any:
+        return data * mask_of(key, self.p, self.mask_shape(data.shape), data.dtype)
+
+    def gradient(self, F: Namespace[Any], grad: Any, key: Any) -> Any:
+        return F.apply(self, [grad, key])

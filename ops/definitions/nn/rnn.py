@@ -14,6 +14,7 @@ from addback.ops.definitions.nn.dropout import Dropout
 from addback.ops.definitions.nn.rnn_cells import CELLS, CellRun, States, Weights
 from addback.ops.definitions.shape.rearrange import Concat
 from addback.ops.definitions.shared.axes import normalize_axis
+from addback.ops.definitions.shared.masks import drawn_mask
 from addback.ops.operator import UNKNOWN, Op
 from addback.ops.registry import register
 
@@ -126,8 +127,7 @@ class RNN(Op):
         masks = []
         if self.is_random:
             shape = self.infer_shape(data.shape, parameters.shape)[-1]
-            dropout = Dropout(p=self.p, mode="always")
-            masks = [dropout.reference(np.ones(shape, data.dtype))[1]]
+            masks = [drawn_mask(self.p, shape, data.dtype)]
         output, runs = self._run(data, parameters, states, *masks, keeps=False)
         last = map(np.stack, zip(*(run.states for run in runs)))
         return output, *(last if self.state_outputs else ()), *masks

@@ -68,7 +68,7 @@ class Softmax(_Softmax):
     @classmethod
     def parse(cls, attributes: Mapping[str, Any]) -> Op:  # type: ignore[override]
         op = super().parse(attributes)
-        return _MaskedSoftmax(**vars(op)) if op.use_length else op
+        return MaskedSoftmax(**vars(op)) if op.use_length else op
 
     def reference(self, data: Array) -> Any:
         e = np.exp(self.shifted(data))
@@ -78,7 +78,7 @@ class Softmax(_Softmax):
         return (output * (grad - total(grad * output, (self.axis,)))) / self.divisor
 
 
-class _MaskedSoftmax(_Softmax):
+class MaskedSoftmax(_Softmax):
     """With `use_length`. It is no subclass of `Softmax`, whose kernels read whole rows."""
 
     name = "softmax"

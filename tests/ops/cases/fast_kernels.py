@@ -1,6 +1,6 @@
 """Calls that must reach a fast kernel, with channel counts that leave part of a vector over."""
 
-from . import Case, Input
+from . import Case, Input, indices
 
 IMAGE = (2, 19, 3, 2)
 STRIDED = {"kernel": (3, 2), "stride": (2, 2), "pad": (1, 0), "adj": (1, 0), "no_bias": False}
@@ -22,6 +22,14 @@ CASES = [
     Case("Pooling", [IMAGE], {"pool_type": "sum", "kernel": (2, 2), "pad": (1, 0)}),
     *(fast(name, [(2, 35)]) for name in ("softmax", "log_softmax")),
     *(fast(name, [(3, 19)], axis=0) for name in ("softmax", "log_softmax")),
+    *(fast(name, [(19, 5)], temperature=-0.5) for name in ("softmax", "log_softmax")),
+    fast("softmax", [(3, 19), indices([0, 19, 9])], use_length=True, temperature=2),
+    fast("Embedding", [indices([[2, 0], [2, 5]]), (4, 19)], input_dim=4, output_dim=19),
+    fast("take", [(2, 3, 19), indices([2, -1, 0])], axis=1, mode="wrap"),
+    fast("pick", [(2, 3, 2), indices([[2, 0], [1, 1]])], axis=1),
+    fast("one_hot", [indices([1, 19, 18])], depth=19),
+    fast("SequenceMask", [(3, 2, 19), indices([1, 2])], use_sequence_length=True, value=2),
+    Case("Dropout", [IMAGE], {"p": 0.25}, training=True, fast=True),
     fast("batch_dot", [(3, 9, 2), (3, 5, 9)], transpose_a=True, transpose_b=True),
     fast("UpSampling", [IMAGE], scale=3, sample_type="nearest", num_args=1),
     fast("_contrib_BilinearResize2D", [IMAGE], height=5, width=3, align_corners=False),
