@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any, Final, NamedTuple, TypeAlias
 
 from addback.core import tags
+from addback.core.strides import Region
 from addback.core.tags import DEFAULT
 from addback.core.types import FLOAT32, DType, Shape, check_shape
 
@@ -26,7 +28,13 @@ class Opaque(NamedTuple):
         return f"packed{self.desc.dims, *self.desc.blocking}"
 
 
-Layout: TypeAlias = str | Excerpt | Opaque
+class Strided(NamedTuple):
+    """The layout of a slice, transposition or broadcast within a plan. No NDArray has one."""
+
+    strides: tuple[int, ...]
+
+
+Layout: TypeAlias = str | Excerpt | Opaque | Strided
 
 
 class Spec:
@@ -46,6 +54,8 @@ class Spec:
             self.nbytes = layout.base.nbytes
         elif isinstance(layout, Opaque):
             self.nbytes = layout.desc.nbytes
+        elif isinstance(layout, Strided):
+            self.nbytes = len(Region(shape, layout.strides).bounds()) * dtype.itemsize
         elif not self.is_plain:
             self.nbytes = tags.stored_size(shape, layout) * dtype.itemsize
             self.is_plain = not self.size or tags.levels(shape, layout) == tags.levels(
@@ -71,6 +81,37 @@ class Spec:
     def is_dense(self) -> bool:
         """Whether its bytes are its elements in some order, and nothing else."""
         return self.tag is not None and self.nbytes == self.size * self.dtype.itemsize
+
+    @classmethod
+    def of_region(cls, region: Region, dtype: DType) -> Spec:
+        """The spec of a region that has elements. Its layout is a tag where one fits."""
+        shape = region.shape
+        strides = _significant(shape, region.strides)
+        for tag in (DEFAULT, tags.channels_last(len(shape))):
+            if strides == _significant(shape, tags.strides(shape, tag)):
+                return cls(shape, dtype, tag)
+        return cls(shape, dtype, Strided(strides))
+
+    def region(self) -> Region | None:
+        """Where its elements lie, counted from its first byte, if strides can say."""
+        if self.is_plain:
+            return Region.row_major(self.shape)
+        if isinstance(self.layout, Strided):
+            region = Region(self.shape, self.layout.strides)
+            return region._replace(start=-region.bounds().start)
+        if self.tag is None or tags.is_blocked(self.shape, self.tag):
+            return None
+        return Region(self.shape, tuple(tags.strides(self.shape, self.tag)))
+
+    def packed(self) -> Spec:
+        """For a strided spec, that of the tag into which it is quickest to copy. Else itself."""
+        if not isinstance(self.layout, Strided):
+            return self
+        steps = [abs(stride) for stride in self.layout.strides]
+        is_channels_last = len(steps) > 2 and steps[1] == 1 < min(
+            filter(None, steps[2:]), default=0
+        )
+        return self.laid_out(tags.channels_last(len(steps)) if is_channels_last else DEFAULT)
 
     def laid_out(self, layout: Layout) -> Spec:
         return self if layout is self.layout else Spec(self.shape, self.dtype, layout)
@@ -111,3 +152,7 @@ class Spec:
         if rows_are_apart and shape and shape[1:] == self.shape[1:] and start % row == 0:
             return Spec(shape, self.dtype, self.tag), start // row * (self.nbytes // rows)
         return Spec(shape, self.dtype, Excerpt(self, start)), 0
+
+
+def _significant(shape: Shape, strides: Sequence[int]) -> tuple[int, ...]:
+    return tuple(0 if size == 1 else stride for size, stride in zip(shape, strides))

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from addback.core import _native
 from addback.core.requests import OpReq
 from addback.core.spec import Spec
+from addback.core.strides import Region
 
 Kind: TypeAlias = Literal["kernel", "reorder", "cast", "copy_back", "add_back"]
 # A Python action is called with the scalars, then a NumPy view of each tensor read and written.
@@ -43,6 +44,18 @@ class Tensor(NamedTuple):
 
     def seen_as(self, spec: Spec, skip: int = 0) -> Tensor:
         return Tensor(self.buffer, spec, self.offset + skip)
+
+    @property
+    def region(self) -> Region:
+        """That of its spec, which must have one."""
+        region = self.spec.region()
+        assert region is not None
+        return region
+
+    def part(self, region: Region) -> Tensor:
+        """The elements in `region`, which was derived from its own."""
+        dtype = self.spec.dtype
+        return self.seen_as(Spec.of_region(region, dtype), region.bounds().start * dtype.itemsize)
 
 
 @dataclass(eq=False, repr=False)

@@ -118,7 +118,7 @@ class Backward(Op):
             name: next(rest) if count is None else [next(rest) for _ in range(count)]
             for name, count in self.reads
         }
-        names = _parameters(self.forward, self.method)
+        names = parameter_names(self.forward, self.method)
         results = getattr(self.forward, self.method)(**{name: known.get(name) for name in names})
         return _as_list(results)[: len(self.targets)]
 
@@ -147,7 +147,7 @@ def input_gradients(
     def arrays_for(method: str) -> dict[str, Any]:
         known: dict[str, Any] = dict(zip(op.result_names(), results)) | dict(zip(names, inputs))
         known["inputs"], known["results"] = list(inputs), list(results)
-        wanted = _parameters(op, method)
+        wanted = parameter_names(op, method)
         count = len(op.output_names()) if "grads" in wanted else int("grad" in wanted)
         known["grads"] = [F.zeros(y) if g is None else g for g, y in zip(grads[:count], results)]
         known["grad"] = known["grads"][0] if count else None
@@ -160,7 +160,7 @@ def input_gradients(
         arrays = arrays_for(method)
         if method == "gradient":
             known = arrays | {"F": F, "shapes": shapes, "dtypes": dtypes, "needed": wanted}
-            arguments = {name: known.get(name) for name in _parameters(op, method)}
+            arguments = {name: known.get(name) for name in parameter_names(op, method)}
             values = _as_list(getattr(op, method)(**arguments))
         else:
             reads = tuple((n, len(v) if isinstance(v, list) else None) for n, v in arrays.items())
@@ -192,7 +192,7 @@ def _rules(op: Op, targets: list[int]) -> list[tuple[str, list[int]]]:
     raise MXNetError(f"{op.name} has no gradient")
 
 
-def _parameters(op: Op, method: str) -> tuple[str, ...]:
+def parameter_names(op: Op, method: str) -> tuple[str, ...]:
     code = getattr(op, method).__code__
     return tuple(code.co_varnames[1 : code.co_argcount])
 

@@ -23,6 +23,7 @@ class Given {
   virtual void read(bool& value) = 0;
   virtual void read(Index& value) = 0;
   virtual void read(double& value) = 0;
+  virtual void read(std::string& value) = 0;
   virtual void read(DType& value) = 0;
   virtual void read(RoutinePtr& value) = 0;
 

@@ -80,6 +80,7 @@ class GivenByPython final : public Given {
   void read(bool& value) override { value = expect(is_bool(), "a bool").cast<bool>(); }
   void read(Index& value) override { value = number<Index>(PyIndex_Check(here().ptr()), "a 64-bit integer"); }
   void read(double& value) override { value = number<double>(true, "a number"); }
+  void read(std::string& value) override { value = expect(py::isinstance<py::str>(here()), "text").cast<std::string>(); }
   void read(DType& value) override {
     const py::dtype dtype = expect(py::isinstance<py::dtype>(here()), "a dtype");
     value = {dtype.kind() == 'f', dtype.itemsize()};

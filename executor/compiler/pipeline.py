@@ -13,10 +13,11 @@ from addback.executor.compiler.graph import Graph, Port
 from addback.executor.compiler.passes.band import band
 from addback.executor.compiler.passes.differentiate import differentiate
 from addback.executor.compiler.passes.freeze import freeze
-from addback.executor.compiler.passes.fuse import fuse
+from addback.executor.compiler.passes.fuse import fuse, join_formulas
 from addback.executor.compiler.passes.prune import prune
 from addback.executor.compiler.passes.schedule import schedule
 from addback.executor.compiler.passes.specialize import in_mode
+from addback.executor.compiler.uses import parameter_variables
 from addback.ops.lowering.builder import Builder, Derivation
 
 
@@ -45,11 +46,14 @@ def lower_graph(
     graph = in_mode(graph, mode.training)
     if mode.has_backward:
         graph = freeze(graph, requests)
+    is_native = preferred[:1] in ((), ("native",))
     if fuses and preferred[:1] != ("numpy",):
-        graph = fuse(graph, mode.has_backward)
+        graph = fuse(graph._replace(tasks=prune(graph).tasks), mode.has_backward, is_native)
     if mode.has_backward:
         graph = differentiate(graph, requests)
     graph = prune(graph)
+    if fuses and is_native:
+        graph = join_formulas(graph)
 
     outputs = {t.store: t.outputs[0] for t in graph.tasks if t.store and not t.is_backward}
     apart = outputs | {port: x for x, port in graph.sources.items() if port.kind == "head"}
@@ -58,10 +62,15 @@ def lower_graph(
     stores |= {Port("gradient", name): req for name, req in requests.items()}
     # Where weights change on every step, keeping their packed forms would only cost memory.
     builder = Builder(threads, () if any(mode) else _unchanged(graph, given, constants))
-    forward, backward = schedule(builder, graph, ports, stores, preferred)
+    if all(port.key in constants for port in given):  # the caller has not told which are the data
+        constants = parameter_variables(graph)
+    parameters = [x for x, port in graph.sources.items() if port.key in constants]
+    forward, backward = schedule(
+        builder, graph, ports, stores, preferred, parameters if fuses and is_native else None
+    )
     if fuses and not mode.has_backward:
         forward = band(forward, threads)
-    return Lowered(forward, backward, ports, list(builder.derivations.values()))
+    return Lowered(forward, backward, ports, builder.derivations())
 
 
 def _unchanged(

@@ -32,6 +32,12 @@ def index_variables(graph: Graph) -> set[str]:
     )
 
 
+def parameter_variables(graph: Graph) -> set[str]:
+    """Those that only ever become the parameters of layers, by whatever way."""
+    names = "weight", "bias", "gamma", "beta", "parameters", "anchors"
+    return _used_only(graph, accepts=lambda op, name: name in names, passes=lambda op: True)
+
+
 def _used_only(
     graph: Graph, accepts: Callable[[Op, str], bool], passes: Callable[[Op], bool]
 ) -> set[str]:

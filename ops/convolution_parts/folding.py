@@ -8,11 +8,13 @@ from functools import partial
 from addback.core import _native
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
+from addback.ops import formula
 from addback.ops.definitions.elementwise.leaky import LeakyReLU
 from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.definitions.nn.fused import FusedConvolution
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors
+from addback.ops.lowering.evaluate import flat_evaluation
 from addback.ops.lowering.kernel import Call, Emit, Kernel
 from addback.ops.lowering.layouts import channels_last, plain
 from addback.ops.lowering.transfer import transformed
@@ -88,10 +90,10 @@ class FoldedInputs:
         activation = self._op.activation
         if self._slopes or not isinstance(activation, LeakyReLU):
             return self._slopes and in_default_layout(self._builder, self._slopes)
-        parameters = {"size": self._channel.size, "value": activation.slope, "adds": False}
+        slope = formula.as_term(activation.slope)
 
         def recipe(builder: Builder, sources: Tensors, result: Tensor) -> None:
-            builder.helper(*_native.kernel("fill", parameters, out=result), "slopes")
+            builder.helper(*flat_evaluation(slope, [], result, False, builder.threads), "slopes")
 
         return self._builder.derive(activation.key, [], self._channel, recipe)
 

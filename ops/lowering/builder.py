@@ -40,6 +40,17 @@ class Derivation(NamedTuple):
     steps: Sequence[Step]
 
 
+class _Constant(NamedTuple):
+    """A request to derive, whose sources may be the results of earlier ones."""
+
+    number: int
+    name: Hashable
+    sources: Sequence[Tensor]
+    result: Tensor
+    recipe: Recipe
+    label: Label
+
+
 class Builder:
     """`constants` are slots that no step writes and that seldom change between runs."""
 
@@ -48,7 +59,8 @@ class Builder:
         self.constants = constants
         self.steps: list[Step] = []
         self.label = Label()
-        self.derivations: dict[Hashable, Derivation] = {}
+        self._derived: dict[Hashable, Tensor] = {}
+        self._recipes: dict[Buffer, _Constant] = {}
         self._made: dict[Hashable, Tensor] = {}
         self._made_from: dict[Buffer, list[Hashable]] = {}
 
@@ -101,14 +113,53 @@ class Builder:
         `name` holds all that the recipe depends on besides the sources and `spec`. Other threads
         may be reading the result, so the recipe writes no value to it but the final one.
         """
-        if not self.constants or any(x.buffer not in self.constants for x in sources):
+        if not self.constants or not all(map(self.is_constant, sources)):
             return self.once(name, sources, spec, recipe)
         key = name, spec, *sources
-        if key not in self.derivations:
-            slots = slots_for([*(x.spec for x in sources), spec])
-            apart = Builder(self.threads)
-            apart.label = self.label
-            recipe(apart, slots[:-1], slots[-1])
-            program = assemble(apart.steps, slots, [plan_arena(apart.steps)], self.threads)
-            self.derivations[key] = Derivation(name, sources, slots[-1], program, apart.steps)
-        return self.derivations[key].result
+        if key not in self._derived:
+            (result,) = slots_for([spec])
+            self._derived[key] = result
+            self._recipes[result.buffer] = _Constant(
+                len(self._recipes), name, sources, result, recipe, self.label
+            )
+        return self._derived[key]
+
+    def is_constant(self, tensor: Tensor) -> bool:
+        return tensor.buffer in self.constants or tensor.buffer in self._recipes
+
+    def derivations(self) -> list[Derivation]:
+        """One for each derived result that a step reads. The results on its way are not kept."""
+        read = {tensor.buffer for step in self.steps for tensor in step.reads}
+        return [self._derivation(x) for buffer, x in self._recipes.items() if buffer in read]
+
+    def _derivation(self, last: _Constant) -> Derivation:
+        found, stack = {last.number: last}, [last]
+        while stack:
+            for source in stack.pop().sources:
+                if (earlier := self._recipes.get(source.buffer)) and earlier.number not in found:
+                    found[earlier.number] = earlier
+                    stack.append(earlier)
+        parts = [found[number] for number in sorted(found)]
+        sources = list(
+            dict.fromkeys(
+                x for part in parts for x in part.sources if x.buffer not in self._recipes
+            )
+        )
+        slots = [*slots_for([x.spec for x in sources]), last.result]
+        apart, given = Builder(self.threads), dict(zip(sources, slots))
+        buffers = {part.result.buffer: Buffer(part.result.spec.nbytes) for part in parts[:-1]}
+        buffers[last.result.buffer] = last.result.buffer
+        numbers = {
+            buffer: i
+            for i, buffer in enumerate([*(x.buffer for x in slots[:-1]), *buffers.values()])
+        }
+        names = []
+        for part in parts:
+            inputs = [given.get(x) or x._replace(buffer=buffers[x.buffer]) for x in part.sources]
+            apart.label = part.label
+            part.recipe(apart, inputs, part.result._replace(buffer=buffers[part.result.buffer]))
+            names.append(
+                (part.name, part.result.spec, *((numbers[x.buffer], *x[1:]) for x in inputs))
+            )
+        program = assemble(apart.steps, slots, [plan_arena(apart.steps)], self.threads)
+        return Derivation(tuple(names), sources, last.result, program, apart.steps)

@@ -54,7 +54,11 @@ def choose(call: Call, preferred: Sequence[str], place: str = "cpu") -> Choice:
 
 
 def _build(key: KernelKey, factory: Factory, call: Call) -> Kernel:
+    if not key.strided:
+        call = call._replace(inputs=[spec.packed() for spec in call.inputs])
     if key.dtype == FLOAT32:
+        is_exact = not call.op.keeps_float16 or all(x.dtype != FLOAT16 for x in call.inputs)
+        require(is_exact, "no kernel for float16")
         # Casting float16 both ways is faster than any float16 arithmetic, and more exact.
         call = call._replace(inputs=_widened(call.inputs), outputs=_widened(call.outputs))
     names = (*call.op.input_names(), *call.op.result_names())

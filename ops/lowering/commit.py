@@ -19,6 +19,7 @@ class Destination(NamedTuple):
     req: OpReq
     spec: Spec
     tensor: Tensor | None = None
+    offer: Tensor | None = None  # where a new one saves a copy, if the kernel gives that layout
 
 
 def commit(
@@ -38,7 +39,7 @@ def commit(
     met = [OpReq.kNullOp] * len(destinations)
     pending: list[tuple[Tensor, Tensor, OpReq]] = []
 
-    for index, (given, (req, spec, tensor)) in enumerate(
+    for index, (given, (req, spec, tensor, offer)) in enumerate(
         zip(kernel.gives, destinations, strict=True)
     ):
         if req is OpReq.kNullOp:
@@ -48,6 +49,8 @@ def commit(
             continue
         assert given is not None
         replaceable = kernel.in_place.get(index, ())
+        if tensor is None and offer is not None and offer.spec.same_bytes(given):
+            tensor = offer
         if tensor is None:
             own = given if given.dtype == spec.dtype and given.tag else spec
             donors = [inputs[i] for i in replaceable] if own is given else []

@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
 from addback.core import _native
-from addback.core.spec import Spec
+from addback.core.spec import Layout, Spec
 from addback.core.steps import Tensor
 from addback.core.types import FLOAT32, DType
 from addback.ops.gradient import Backward
@@ -24,8 +24,8 @@ class Call(NamedTuple):
     wanted: Sequence[bool]
     threads: int
     keeps_derived: bool  # weights are packed once, and not on every run
-    # The tag of each output's destination, if that exists, for a kernel that can work in any.
-    homes: Sequence[str | None] = ()
+    # The tag or the strides of each output's destination, for a kernel that can write to it there.
+    homes: Sequence[Layout | None] = ()
 
 
 # Emits the steps. It gets the tensors that the kernel takes and gives, without those declared as
@@ -66,6 +66,8 @@ class KernelKey(NamedTuple):
     library: str
     dtype: DType | None  # None: any
     numbers: tuple[str, ...] = ()  # the operands that `dtype` does not hold for
+    strided: bool = False
+    needs: str = "reference"
 
 
 Factory = Callable[[Any, Call], Kernel]  # gets the operator; for a backward kernel, the forward one
@@ -82,12 +84,15 @@ def kernel(
     dtype: DType | None = FLOAT32,
     place: str = "cpu",
     numbers: tuple[str, ...] = (),
+    strided: bool = False,
+    needs: str = "reference",
 ) -> Callable[[F], F]:
     """Register a kernel for operators and their subclasses, or for a backward method of theirs.
 
     The inputs named in `numbers` hold indices or lengths. Whatever the kernel's dtype, it sees them
     as float32, float64, int32 or int64: see ops/native/src/numbers.h. An output that is named there
-    may have any dtype.
+    may have any dtype. Only a `strided` kernel is shown inputs of that layout. An operator whose
+    method `needs` is absent or None has no such kernel.
     """
 
     def add(factory: F) -> F:
@@ -95,7 +100,7 @@ def kernel(
         _count += 1
         for cls in operators:
             _KERNELS.setdefault((cls, method), []).append(
-                (KernelKey(place, library, dtype, numbers), factory)
+                (KernelKey(place, library, dtype, numbers, strided, needs), factory)
             )
         return factory
 
@@ -113,4 +118,5 @@ def subject(op: Op) -> tuple[Op, str | None]:
 
 
 def registered(cls: type[Op], method: str | None) -> list[tuple[KernelKey, Factory]]:
-    return [entry for base in cls.__mro__ for entry in _KERNELS.get((base, method), ())]
+    entries = (entry for base in cls.__mro__ for entry in _KERNELS.get((base, method), ()))
+    return [entry for entry in entries if getattr(cls, entry[0].needs, None)]

@@ -6,9 +6,9 @@ import math
 from collections.abc import Sequence
 
 from addback.core import tags
-from addback.core.spec import Spec
+from addback.core.spec import Spec, Strided
 from addback.core.tags import DEFAULT
-from addback.ops.lowering.kernel import require
+from addback.ops.lowering.kernel import Call, require
 
 _SPATIAL = {3: "w", 4: "hw", 5: "dhw"}
 
@@ -57,6 +57,39 @@ def shared_layout(specs: Sequence[Spec]) -> str:
 
 def unblocked(spec: Spec) -> Spec:
     """A layout that strides can describe."""
-    if spec.tag is None:
-        return plain(spec)
-    return channels_last(spec) if tags.is_blocked(spec.shape, spec.tag) else spec
+    if spec.region() is not None:
+        return spec
+    return channels_last(spec) if spec.tag else plain(spec)
+
+
+def strided_result(call: Call, index: int, model: Spec) -> Spec:
+    """An output for a kernel that writes with any strides: like its home, or else `model`."""
+    output, home = call.outputs[index], call.homes[index] if call.homes else None
+    if home is not None and output.laid_out(home).region() is not None:
+        return output.laid_out(home)
+    model = unblocked(model.packed())
+    if model.shape == output.shape:
+        return output.laid_out(model.layout)
+    is_image = len(model.shape) == len(output.shape) and not model.is_plain
+    return channels_last(output) if is_image else output
+
+
+def pitch_of(spec: Spec) -> int | None:
+    """The distance from pixel to pixel, if `spec` is channels-last with or without gaps between."""
+    region, rank = spec.region(), len(spec.shape)
+    if region is None or rank < 2:
+        return None
+    channels = spec.shape[1]
+    rows = region.transposed([0, *range(2, rank), 1]).reshaped((spec.size // channels, channels))
+    if rows is None or (channels > 1 and rows.strides[1] != 1):
+        return None
+    pitch = rows.strides[0] if rows.shape[0] > 1 else channels
+    return pitch if pitch >= channels else None
+
+
+def pitched_result(call: Call) -> tuple[Spec, int]:
+    """Output 0 as channels-last, with the gaps that its home has between pixels, and its pitch."""
+    output, home = call.outputs[0], call.homes[0] if call.homes else None
+    if isinstance(home, Strided) and (pitch := pitch_of(output.laid_out(home))):
+        return output.laid_out(home), pitch
+    return channels_last(output), output.shape[1]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from addback.core.requests import OpReq
+from addback.core.spec import Layout, Strided
 from addback.core.steps import Buffer, Tensor
 from addback.core.tags import DEFAULT
 from addback.ops.lowering.builder import Builder, Label
@@ -32,7 +33,7 @@ def lower(
             for keep, d in zip(wanted, destinations)
         ]
     outputs = [d.spec.laid_out(DEFAULT) for d in destinations]
-    specs, homes = [x.spec for x in inputs], [d.tensor and d.tensor.spec.tag for d in destinations]
+    specs, homes = [x.spec for x in inputs], list(map(_home, destinations))
     call = Call(op, specs, outputs, wanted, builder.threads, bool(builder.constants), homes)
     library, kernel, reason = choose(call, preferred)
     builder.label = Label(
@@ -49,3 +50,9 @@ def lower(
         for tensor, spec in zip(inputs, kernel.takes, strict=True)
     ]
     return commit(builder, kernel, taken, destinations, expendable)
+
+
+def _home(destination: Destination) -> Layout | None:
+    tensor = destination.tensor or destination.offer
+    layout = tensor and tensor.spec.layout
+    return layout if isinstance(layout, str | Strided) else None

@@ -13,11 +13,12 @@ from addback.core import _native, tags
 from addback.core._native import dnnl
 from addback.core.errors import blame
 from addback.core.requests import OpReq
-from addback.core.spec import Excerpt, Opaque, Spec
+from addback.core.spec import Excerpt, Opaque, Spec, Strided
 from addback.core.steps import Action, Kind, Tensor
 from addback.core.tags import DEFAULT
 from addback.core.types import FLOAT32, FLOAT64, Array
 from addback.ops.lowering.builder import Builder, Label
+from addback.ops.lowering.evaluate import copying
 
 # 3.2 keeps byte offsets in 32 bits in places, as its later fixes for pooling, weight gradients and
 # reorders show. Half of that range leaves room for the padding of its own buffers.
@@ -67,12 +68,20 @@ def transfer(
             transfer(builder, plain_copy(source, want), target, kind, adds)
         else:
             emit("numpy", partial(_assign, adds), [source], [target])
+    elif isinstance(have.layout, Strided) or isinstance(want.layout, Strided):
+        if have.region() is None or (want.region() is None and not have.is_plain):
+            transfer(builder, plain_copy(source, have), target, kind, adds)
+        else:
+            emit("native", *copying(source, target, adds, builder.threads))
     elif have.same_bytes(want) and not isinstance(want.layout, Excerpt):
         flat = Spec((want.nbytes // want.dtype.itemsize,), want.dtype)
         if not adds:
             native("copy_bytes", source, nbytes=want.nbytes)
         elif want.dtype == FLOAT32:
-            native("copy", source, size=flat.size, adds=True)
+            emit(
+                "native",
+                *copying(source.seen_as(flat), target.seen_as(flat), True, builder.threads),
+            )
         else:
             emit("numpy", partial(_assign, adds), [source.seen_as(flat)], [target.seen_as(flat)])
     elif _suits_onednn(have, want):

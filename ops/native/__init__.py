@@ -1,15 +1,17 @@
 """Kernels of our own, whose C++ is in ops/native/src/. Importing a family registers it."""
 
 from addback.ops.native import (
+    attention,
     convolution,
-    dense,
     dropout,
     elementwise,
     layer_norm,
     leaky,
     lookup,
+    moving,
     normalization,
     pooling,
+    products,
     resize,
     slicing,
     softmax,

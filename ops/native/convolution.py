@@ -16,7 +16,7 @@ from addback.ops.definitions.nn.fused import FusedConvolution
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel
-from addback.ops.lowering.layouts import channels_last, plain
+from addback.ops.lowering.layouts import channels_last, pitched_result, plain
 from addback.ops.native.algorithms import Packing, choose_algorithm
 from addback.ops.native.sweep import backward_sweeps, forward_sweep
 
@@ -33,6 +33,7 @@ def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
     algorithm = choose_algorithm(op.convolution, data, call)
     sweep = forward_sweep(op.convolution.window, data, call.outputs[0].shape)
     packing = algorithm.packing(sweep, call.inputs[1].shape, backward=False)
+    result, pitch = pitched_result(call)
 
     def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         folded = FoldedInputs(builder, op, inputs)
@@ -47,12 +48,12 @@ def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
             residual=folded.residual,
             slope=folded.slopes(),
             out=outputs[0],
-            out_pitch=0,
+            out_pitch=pitch,
             **(folded.unpacked() if algorithm.tile else {}),
         )
         builder.run(*step)
 
-    return fused_kernel(op, call, emit, algorithm.detail)
+    return fused_kernel(op, call, emit, algorithm.detail)._replace(gives=[result])
 
 
 @kernel("native", Convolution, method="backward_data")

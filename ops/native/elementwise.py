@@ -1,111 +1,80 @@
-"""Elementwise arithmetic, copies and fills. Unlike oneDNN's, ReLU and clip here pass NaN on."""
+"""The one kernel of every operator that has a formula: elementwise, broadcasting or reducing."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import partial
+from typing import Any
 
-from addback.ops.definitions.elementwise import arithmetic
-from addback.ops.definitions.elementwise.activation import Nonlinearity
-from addback.ops.definitions.elementwise.unary import Clip, Negative
-from addback.ops.definitions.shape.creation import Filled, OnesLike, ZerosLike
-from addback.ops.definitions.shape.views import View
+from addback.core import tags
+from addback.core.spec import Spec, Strided
+from addback.ops import formula
+from addback.ops.definitions.elementwise.chain import Chain
+from addback.ops.definitions.reduce.reduction import Reduction
 from addback.ops.lowering.builder import Builder
-from addback.ops.lowering.emit import Tensors, native_step, scalar_positions
-from addback.ops.lowering.kernel import Call, Kernel, kernel, require
-from addback.ops.lowering.layouts import plain, shared_layout
-from addback.ops.lowering.transfer import transfer
+from addback.ops.lowering.emit import Tensors
+from addback.ops.lowering.evaluate import evaluation, fits, flat_evaluation
+from addback.ops.lowering.kernel import Call, Kernel, Unsupported, kernel, require
+from addback.ops.lowering.layouts import shared_layout, strided_result, unblocked
 from addback.ops.operator import Op
 
 
-def mapped(function: str, call: Call, **parameters: float) -> Kernel:
-    """The kernel of one function of ops/native/src/elementwise.cpp."""
-    (output,) = call.outputs
-    require(all(x.shape == output.shape for x in call.inputs), "the operands broadcast")
-    spec = output.laid_out(shared_layout(call.inputs))
-    reads = ["x", "y"][: len(call.inputs)]
+@kernel("native", Op, strided=True, needs="formula")
+@kernel("native", Op, method="backward", strided=True, needs="backward_formula")
+def expression(_: Op, call: Call) -> Kernel:
+    # The scalars may differ on each run, so the formula gets terms in the place of their values.
+    scalars: Any = [formula.Term("scalar", number=i) for i in range(len(call.op.scalars))]
+    op, shapes = call.op.with_scalars(scalars), [spec.shape for spec in call.inputs]
+    terms = formula.terms_of(op, formula.inputs(len(shapes)), shapes)
+    if terms is None:
+        raise Unsupported("it has no formula")
+    parts = [term.in_order() for term in terms]
+    require(all(map(fits, parts)), "the formula is too long")
+    used = sorted({int(x.number) for terms in parts for x in terms if x.primitive == "input"})
+    read = [call.inputs[position] for position in used] or call.inputs
+    last, shapes = op.last_call() if isinstance(op, Chain) else (op, shapes)
+    if isinstance(last, Reduction):
+        shape, kept, reduction = shapes[0], last.kept_shape(shapes[0]), last.combines
+    else:  # the gradient of an operand that was broadcast is a sum
+        shape, kept, reduction = _broadcast([*read, *call.outputs]), None, "sum"
+    blocked = None if kept else _common_blocked(read, call.outputs)
+    model = max(read or call.outputs, key=lambda spec: (spec.size, not spec.packed().is_plain))
+    gives = [
+        (blocked or strided_result(call, index, model)) if wanted else None
+        for index, wanted in enumerate(call.wanted)
+    ]
+
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
+        by_position = dict(zip(used, inputs))
+        given = [by_position.get(position, outputs[0]) for position in range(len(call.inputs))]
+        wanted = (term for term, keep in zip(terms, call.wanted) if keep)
+        for term, out, add in zip(wanted, outputs, adds):
+            if blocked:
+                builder.run(*flat_evaluation(term, given, out, add, call.threads))
+                continue
+            out = out if kept is None else out.part(out.region.split(kept))
+            combines = reduction if out.spec.size < math.prod(shape) else ""
+            builder.run(*evaluation(term, given, out, add, call.threads, combines, shape))
+
     return Kernel(
-        takes=[spec] * len(call.inputs),
-        gives=[spec],
-        emit=native_step(function, {"size": spec.size, **parameters}, reads, ["out"]),
-        in_place={0: range(len(call.inputs))},
-        accumulates={0},
-        detail=function,
+        takes=[blocked or unblocked(x) if i in used else None for i, x in enumerate(call.inputs)],
+        gives=gives,
+        emit=emit,
+        in_place={0: used} if len(terms) == 1 else {},
+        accumulates=range(len(terms)),
+        detail="formula",
     )
 
 
-def _plain_function(function: str, op: Op, call: Call) -> Kernel:
-    return mapped(function, call, **scalar_positions(op))
+def _broadcast(specs: Sequence[Spec]) -> tuple[int, ...]:
+    rank = max(len(spec.shape) for spec in specs)
+    return tuple(map(max, zip(*((1,) * (rank - len(x.shape)) + x.shape for x in specs))))
 
 
-_FUNCTIONS: dict[str, tuple[type[Op], ...]] = {
-    "add": (arithmetic.ElemwiseAdd, arithmetic.BroadcastAdd),
-    "sub": (arithmetic.ElemwiseSub, arithmetic.BroadcastSub),
-    "mul": (arithmetic.ElemwiseMul, arithmetic.BroadcastMul),
-    "div": (arithmetic.ElemwiseDiv, arithmetic.BroadcastDiv),
-    "add_scalar": (arithmetic.PlusScalar,),
-    "sub_scalar": (arithmetic.MinusScalar,),
-    "rsub_scalar": (arithmetic.RMinusScalar,),
-    "mul_scalar": (arithmetic.MulScalar,),
-    "div_scalar": (arithmetic.DivScalar,),
-    "rdiv_scalar": (arithmetic.RDivScalar,),
-    "negative": (Negative,),
-}
-for _function, _operators in _FUNCTIONS.items():
-    kernel("native", *_operators)(partial(_plain_function, _function))
-
-
-@kernel("native", Nonlinearity)
-def rectifier(op: Nonlinearity, call: Call) -> Kernel:
-    if op.function == "softrelu":
-        return mapped("softrelu", call)
-    require(op.function == "relu", f"no kernel for {op.function}")
-    return mapped("clip", call, low=0, high=math.inf)
-
-
-@kernel("native", Nonlinearity, method="backward")
-def rectifier_backward(op: Nonlinearity, call: Call) -> Kernel:
-    require(op.function in ("relu", "softrelu"), f"no kernel for {op.function}")
-    return mapped(f"{op.function}_backward", call)
-
-
-@kernel("native", Clip)
-def clip(op: Clip, call: Call) -> Kernel:
-    return mapped("clip", call, low=op.a_min, high=op.a_max)
-
-
-@kernel("native", Clip, method="backward")
-def clip_backward(op: Clip, call: Call) -> Kernel:
-    return mapped("clip_backward", call, low=op.a_min, high=op.a_max)
-
-
-@kernel("native", Filled)
-def fill(op: Filled, call: Call) -> Kernel:
-    if op.scalars:
-        return mapped("fill_scalar", call, scalar=op.scalars.index("value"))
-    return mapped("fill", call, value=op.fill_value)
-
-
-@kernel("native", ZerosLike, OnesLike)
-def fill_like(op: Op, call: Call) -> Kernel:
-    spec = call.outputs[0].laid_out(shared_layout(call.inputs))
-    parameters = {"size": spec.size, "value": float(isinstance(op, OnesLike))}
-    emit = native_step("fill", parameters, [], ["out"])
-    return Kernel([None], [spec], emit, accumulates={0}, detail="fill")
-
-
-@kernel("native", View, dtype=None)
-def copy(op: Op, call: Call) -> Kernel:
-    """Every operator that only reshapes. In a graph, most share their input's buffer instead."""
-    source, output = call.inputs[0], call.outputs[0]
-    if source.shape == output.shape and source.tag:
-        output = source
-    else:
-        source = plain(source)
-
-    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
-        transfer(builder, inputs[0].seen_as(output), outputs[0], "kernel", adds[0])
-
-    takes = [source, *[None] * (len(call.inputs) - 1)]
-    return Kernel(takes, [output], emit, in_place={0: {0}}, accumulates={0})
+def _common_blocked(inputs: Sequence[Spec], outputs: Sequence[Spec]) -> Spec | None:
+    """A blocked layout without padding, if an input has one and all operands can share it."""
+    shape = outputs[0].shape
+    if any(x.shape != shape or isinstance(x.layout, Strided) for x in (*inputs, *outputs)):
+        return None
+    tag = shared_layout(inputs)
+    return outputs[0].laid_out(tag) if tags.is_blocked(shape, tag) else None

@@ -1,4 +1,4 @@
-"""GELU and PReLU. Unlike oneDNN's, they make no NaN of an infinity or of an unused slope."""
+"""PReLU. Unlike oneDNN's, it makes no NaN of an infinity or of an unused slope."""
 
 from __future__ import annotations
 
@@ -6,13 +6,10 @@ from addback.ops.definitions.elementwise.leaky import LeakyReLU
 from addback.ops.lowering.emit import native_step, writing_step
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import per_channel
-from addback.ops.native.elementwise import mapped
 
 
 @kernel("native", LeakyReLU)
 def forward(op: LeakyReLU, call: Call) -> Kernel:
-    if op.act_type == "gelu":
-        return mapped("gelu", call)
     require(op.act_type == "prelu", f"no kernel for {op.act_type}")
     data, gamma = per_channel(*call.inputs)
     parameters = {"rows": data.size // gamma.size, "channels": gamma.size}
@@ -22,8 +19,6 @@ def forward(op: LeakyReLU, call: Call) -> Kernel:
 
 @kernel("native", LeakyReLU, method="backward")
 def backward(op: LeakyReLU, call: Call) -> Kernel:
-    if op.act_type == "gelu":
-        return mapped("gelu_backward", call)
     require(op.act_type == "prelu", f"no kernel for {op.act_type}")
     data, gamma = per_channel(*call.inputs[1:])
     parameters = {"rows": data.size // gamma.size, "channels": gamma.size, "threads": call.threads}

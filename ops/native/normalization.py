@@ -14,7 +14,7 @@ from addback.ops.gradient import Backward
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors, native_step
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
-from addback.ops.lowering.layouts import channels_last, plain
+from addback.ops.lowering.layouts import channels_last, pitch_of, plain
 
 
 def _problem(
@@ -43,15 +43,19 @@ def _problem(
     return op, spec, parameters | op.limits
 
 
-@kernel("native", BatchNorm, FusedNorm)
+@kernel("native", BatchNorm, FusedNorm, strided=True)
 def forward(given: BatchNorm | FusedNorm, call: Call) -> Kernel:
-    op, spec, parameters = _problem(given, call.inputs[0], call)
+    op, spec, parameters = _problem(given, call.inputs[0].packed(), call)
+    # With fixed statistics it can read the first channels of a Concat that is still being filled.
+    is_direct = op.norm.axis == 1 and not op.norm.uses_batch_statistics
+    pitch = pitch_of(call.inputs[0]) if is_direct else None
+    data = call.inputs[0] if pitch else spec
     channel, has_statistics = plain(call.inputs[1]), any(call.wanted[1:3])
     statistics = ["mean", "var"] if has_statistics else []
     writes = ["out", *statistics, *(f"new_{state}" for state in op.updated_names())]
-    parameters |= {"momentum": op.norm.momentum, "pitch": parameters["channels"]}
+    parameters |= {"momentum": op.norm.momentum, "pitch": pitch or parameters["channels"]}
     return Kernel(
-        takes=[spec, *[channel] * 4, *[spec] * op.adds_residual],
+        takes=[data, *[channel] * 4, *[spec] * op.adds_residual],
         gives=[spec, *[channel if has_statistics else None] * 2, *[channel] * len(op.updates)],
         emit=native_step("batch_norm", parameters, op.input_names(), writes),
         in_place={0: {0, 5} if op.adds_residual else {0}, 3: {3}, 4: {4}},

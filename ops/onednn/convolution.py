@@ -99,7 +99,7 @@ def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
         if slopes:
             apply_slopes(builder, sums, slopes, outputs[0])
         elif op.activation:
-            faults.clamp_after(builder, sums, op.limits)
+            faults.activate_after(builder, sums, op.activation)
 
     # The one sum post-op comes before the activation, and may be taken by the residual.
     accumulates = () if op.activation or op.adds_residual else (0,)

@@ -14,13 +14,14 @@ Four remedies concern every primitive, reorders too, and so lie beneath this fil
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import TypeAlias
 
 from addback.core import _native
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
 from addback.core.types import Shape
+from addback.ops import formula
 from addback.ops.definitions.elementwise.activation import Nonlinearity
 from addback.ops.definitions.elementwise.leaky import LeakyReLU
 from addback.ops.definitions.nn.convolution import Convolution
@@ -30,8 +31,10 @@ from addback.ops.definitions.nn.rnn import RNN
 from addback.ops.definitions.shared.sums import SHORT_SUM
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors, followed_by
+from addback.ops.lowering.evaluate import flat_evaluation
 from addback.ops.lowering.kernel import Kernel, require
 from addback.ops.lowering.layouts import channels_last, plain
+from addback.ops.operator import Op
 
 Arrange: TypeAlias = Callable[[Spec], Spec]
 
@@ -42,15 +45,11 @@ def decline_activation(op: Nonlinearity) -> None:
     require(op.function != "softrelu", "its softrelu loses small results, and makes some negative")
 
 
-def clamp_after(builder: Builder, sums: Tensor, limits: Mapping[str, float]) -> None:
+def activate_after(builder: Builder, sums: Tensor, activation: Op) -> None:
     """3.2, SSE4.1 and AVX2: as post-ops too, ReLU and clip swallow NaN. So ours follows instead."""
-    parameters = {
-        "size": sums.spec.size,
-        "low": limits["low"],
-        "high": limits["high"],
-        "adds": False,
-    }
-    builder.helper(*_native.kernel("clip", parameters, x=sums, out=sums), "activation")
+    terms = formula.terms_of(activation, formula.inputs(1), [sums.spec.shape])
+    assert terms is not None
+    builder.helper(*flat_evaluation(terms[0], [sums], sums, False, builder.threads), "activation")
 
 
 def decline_leaky(op: LeakyReLU) -> None:
@@ -190,5 +189,5 @@ def repair_leaky_gradient(gradient: Kernel) -> Kernel:
 
 def _copy_nan(builder: Builder, source: Tensor, target: Tensor) -> None:
     """Emit the addition of `source` clipped to 0, which changes `target` only where it is NaN."""
-    parameters = {"size": target.spec.size, "low": 0, "high": 0, "adds": True}
-    builder.helper(*_native.kernel("clip", parameters, x=source, out=target), "NaN check")
+    clipped = formula.clamp(formula.inputs(1)[0], 0, 0)
+    builder.helper(*flat_evaluation(clipped, [source], target, True, builder.threads), "NaN check")

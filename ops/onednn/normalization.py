@@ -10,9 +10,11 @@ from addback.core import _native
 from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
+from addback.ops import formula
 from addback.ops.definitions.nn.normalization import LRN, BatchNorm
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors
+from addback.ops.lowering.evaluate import flat_evaluation
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last, own_layout, plain
 from addback.ops.onednn import faults
@@ -34,8 +36,8 @@ def _normalized(op: BatchNorm, given: Spec, sums: bool) -> tuple[Spec, Any]:
 
 
 def _fill(builder: Builder, target: Tensor, value: float) -> Tensor:
-    parameters = {"size": target.spec.size, "value": value, "adds": False}
-    builder.helper(*_native.kernel("fill", parameters, out=target), "fixed gamma")
+    step = flat_evaluation(formula.as_term(value), [], target, False, builder.threads)
+    builder.helper(*step, "fixed gamma")
     return target
 
 
@@ -58,9 +60,10 @@ def batch_norm(op: BatchNorm, call: Call) -> Kernel:
         reads = [data, _scale(builder, op, gamma), beta]
         if updates:
             builder.run(descriptor.routine(training_order), reads, outputs[:3])
-            blend = {"size": channel.size, "kept": op.momentum, "adds": False}
+            kept, taken = formula.inputs(2)
+            blend = kept * op.momentum + taken * (1 - op.momentum)
             for old, batch, new in zip(moving, outputs[1:3], outputs[3:]):
-                step = _native.kernel("blend", blend, x=old, y=batch, out=new)
+                step = flat_evaluation(blend, [old, batch], new, False, builder.threads)
                 builder.helper(*step, "moving statistics")
         else:
             builder.run(routine, [*reads, *moving], outputs[:1])

@@ -12,6 +12,10 @@ def convolution(x, channels, kernel=3, **attributes):
     return S.Convolution(x, num_filter=channels, **window, **attributes)
 
 
+def hard_swish(x):
+    return x * (S.clip(x + 3, 0, 6) / 6)
+
+
 def pooling(x, kind):
     return S.Pooling(x, kernel=(3, 3), pad=(1, 1), pool_type=kind)
 

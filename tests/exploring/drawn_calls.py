@@ -36,6 +36,7 @@ class Followers(NamedTuple):
     norm: dict | None  # the attributes of a BatchNorm on its moving statistics
     adds_residual: bool
     activation: str | None
+    attention: dict | None = None  # the attributes of a softmax, whose result weighs some values
 
 
 class Drawn(NamedTuple):
@@ -123,6 +124,32 @@ def elementwise(draw):
 
 
 @family
+def formulas(draw):
+    shape = shape_of(draw, limit=one_of(draw, MAX_SIZE, 70_000))
+    pairs = "maximum", "minimum", "greater", "lesser_equal", "not_equal", "logical_xor"
+    exact = [
+        *(Case(name, [shape]) for name in ("abs", "square", "sign", "floor", "ceil", "fix")),
+        *(Case(f"_{name}", [shape, shape]) for name in pairs),
+        *(Case(f"_{name}_scalar", [shape], {"scalar": 0.5}) for name in pairs),
+        Case("where", [shape] * 3),
+    ]
+    rounded = [
+        *(Case(name, [shape]) for name in ("exp", "expm1", "erf", "softsign", "smooth_l1")),
+        *(Case(name, [positive(shape)]) for name in ("log", "log1p", "sqrt", "rsqrt")),
+        Case("_power", [positive(shape), shape]),
+    ]
+    return one_of(draw, *(Drawn(c, EXACT) for c in exact), *(Drawn(c, ROUNDED) for c in rounded))
+
+
+@family
+def reductions(draw):
+    shape = shape_of(draw, limit=one_of(draw, MAX_SIZE, 70_000))
+    name = one_of(draw, "sum", "mean", "max", "min", "nansum")
+    attrs = {"axis": tuple(i for i in range(len(shape)) if draw(flags)), "keepdims": draw(flags)}
+    return Drawn(Case(name, [shape], attrs), ROUNDED if name == "mean" else EXACT)
+
+
+@family
 def activation(draw):
     data = Input(shape_of(draw), *one_of(draw, (-2, 2), (-100, 100)))
     name = one_of(draw, "sigmoid", "tanh", "softrelu", "leaky", "elu", "gelu")
@@ -180,6 +207,25 @@ def transpose(draw):
     cases = [
         Case("transpose", [shape], {"axes": draw(st.permutations(range(len(shape))))}),
         Case("SwapAxis", [shape], {"dim1": axis_of(draw, shape), "dim2": axis_of(draw, shape)}),
+    ]
+    return Drawn(one_of(draw, *cases), EXACT)
+
+
+@family
+def repetition(draw):
+    shape = shape_of(draw, most=5, limit=500)
+    axis, count = axis_of(draw, shape), draw(sizes)
+    n, c, h, w, b = *each(draw, 4, 1, 5), draw(st.integers(1, 3))
+    cases = [
+        Case("tile", [shape], {"reps": each(draw, draw(st.integers(1, 4)), 1, 3)}),
+        Case("repeat", [shape], {"repeats": count, "axis": one_of(draw, axis, None)}),
+        Case(
+            "broadcast_axis", [resized(shape, axis, 1)], {"axis": (axis,), "size": (draw(widths),)}
+        ),
+        Case("reverse", [shape], {"axis": (axis,)}),
+        Case("stack", [shape] * count, {"axis": axis, "num_args": count}),
+        Case("depth_to_space", [(n, c * b * b, h, w)], {"block_size": b}),
+        Case("space_to_depth", [(n, c, h * b, w * b)], {"block_size": b}),
     ]
     return Drawn(one_of(draw, *cases), EXACT)
 
@@ -435,14 +481,18 @@ def fused_convolution(draw):
     name = "Convolution"
     case = _large_filter(draw, name) if draw(flags) else _small_filter(draw, name, (40, 9, 3))
     norm = one_of(draw, None, *({"eps": 0.25, "fix_gamma": fix} for fix in (False, True)))
-    activation = one_of(draw, "relu", "clip", "leaky", "prelu", None)
-    return Drawn(case, EXACT, followers=Followers(norm, draw(flags), activation))
+    activation = one_of(draw, "relu", "clip", "leaky", "prelu", "hard swish", None)
+    return Drawn(
+        case,
+        ROUNDED if activation == "hard swish" else EXACT,
+        followers=Followers(norm, draw(flags), activation),
+    )
 
 
 @family
 def fused_norm(draw):
     drawn = _batch_norm(draw, shape_of(draw, 2, 5), 1)
-    activation = one_of(draw, "relu", "clip", None)
+    activation = one_of(draw, "relu", "clip", "hard swish", None)
     return drawn._replace(followers=Followers(None, draw(flags) or not activation, activation))
 
 
@@ -450,6 +500,19 @@ def fused_norm(draw):
 def fully_connected(draw):
     attrs = {"num_hidden": draw(widths), "no_bias": draw(flags), "flatten": draw(flags)}
     return Drawn(_with_parameters("FullyConnected", shape_of(draw, limit=2000), attrs), EXACT)
+
+
+@family
+def fused_dense(draw):
+    rows, features, hidden = (
+        _long_product_sizes(draw) if draw(flags) else (draw(widths) for _ in range(3))
+    )
+    case = _with_parameters(
+        "FullyConnected", (rows, features), {"num_hidden": hidden, "no_bias": draw(flags)}
+    )
+    activation = one_of(draw, "relu", "clip", "gelu", None)
+    followers = Followers(None, draw(flags) or not activation, activation)
+    return Drawn(case, ROUNDED if activation == "gelu" else EXACT, followers=followers)
 
 
 def _long_product_sizes(draw, count=1):
@@ -488,6 +551,47 @@ def products(draw):
 def long_products(draw):
     batch = one_of(draw, (), (draw(sizes),), (draw(st.integers(1, 40)),), each(draw, 2, 1, 3))
     return _product(draw, batch, *_long_product_sizes(draw, math.prod(batch)))
+
+
+@family
+def scaled_products(draw):
+    case = _product(
+        draw, each(draw, draw(st.integers(0, 2)), 1, 3), *(draw(widths) for _ in range(3))
+    ).case
+    attrs = case.attrs | {"alpha": one_of(draw, 1, -0.5)}
+    if draw(flags):
+        return Drawn(Case("_linalg_gemm2", case.inputs, attrs), EXACT)
+    result = find("_linalg_gemm2").parse(attrs).infer_shape(*case.inputs)
+    return Drawn(
+        Case("_linalg_gemm", [*case.inputs, result], attrs | {"beta": one_of(draw, 1, 0, 2)}), EXACT
+    )
+
+
+@family
+def interleaved_products(draw):
+    (queries, keys), batch, heads = (draw(widths) for _ in range(2)), draw(sizes), draw(sizes)
+    width = heads * one_of(draw, 1, 4, 16, 64)  # whose roots round nothing
+    inputs = {
+        "selfatt_qk": [(keys, batch, 3 * width)],
+        "selfatt_valatt": [(keys, batch, 3 * width), (batch * heads, keys, keys)],
+        "encdec_qk": [(queries, batch, width), (keys, batch, 2 * width)],
+        "encdec_valatt": [(keys, batch, 2 * width), (batch * heads, queries, keys)],
+    }
+    name = one_of(draw, *inputs)
+    return Drawn(Case(f"_contrib_interleaved_matmul_{name}", inputs[name], {"heads": heads}), EXACT)
+
+
+@family
+def fused_attention(draw):
+    batch = each(draw, draw(st.integers(1, 2)), 1, 3)
+    case = _product(
+        draw, batch, draw(widths), draw(widths), draw(widths | st.integers(200, 700))
+    ).case
+    return Drawn(
+        case,
+        ROUNDED,
+        followers=Followers(None, False, None, {"temperature": one_of(draw, None, 2)}),
+    )
 
 
 @family

@@ -146,6 +146,64 @@ def gate(s):
     return S.broadcast_mul(s.x, factors.reshape((0, 0, 1, 1)))
 
 
+def hard_swish(s):
+    gate = S.clip(s.x + 3, 0, 6)
+    return s.pick(lambda: s.x * (gate / 6), lambda: gate * s.x * (1 / 6))()
+
+
+def dense_block(s):
+    x = S.Dropout(S.FullyConnected(s.x, num_hidden=s.shape[3], flatten=False), p=0)
+    x = residual(s.on(x)) if s.pick(True, False) else x
+    return s.pick(S.relu, lambda x: S.LeakyReLU(x, act_type="gelu"), S.identity)(x)
+
+
+def joined_weights(s):
+    """Parameters that are computed from others."""
+    parts = [s.variable((s.shape[3], size)) for size in (1, s.pick(2, 8))]
+    weight = S.concat(s.pick(S.tanh, S.sin, S.identity)(parts[0]), parts[1], dim=1).transpose()
+    hidden = weight.infer_shape()[1][0][0]
+    return S.FullyConnected(s.x, weight, S.sum(weight, axis=1), num_hidden=hidden, flatten=False)
+
+
+def growing_concat(s):
+    """Each layer reads all that came before it, as in DenseNet."""
+    x, channels = s.pick(same_convolution, rectifier)(s), s.channels
+    for _ in range(s.pick(2, 1, 3)):
+        site = s._replace(x=x, shape=(s.shape[0], channels, *s.shape[2:]))
+        new = s.pick(batch_norm, smooth_activation, rectifier)(site)
+        new = S.Convolution(new, kernel=(1, 1), num_filter=3)
+        new = s.pick(S.relu, S.tanh, S.identity)(new)
+        x, channels = S.concat(*[x, new][:: s.pick(1, 1, -1)]), channels + 3
+    return x
+
+
+def formula_and_reduction(s):
+    value = S.square(S.tanh(s.x) - s.y) * 0.5 + S.exp(-S.square(s.x))
+    axes = [axis for axis in range(4) if s.pick(True, False)] or [1]
+    return s.pick(S.sum, S.mean)(value, axes, keepdims=True)
+
+
+def repetition(s):
+    axis = s.pick(1, 0, 2, 3)
+    reps = [2 if i == axis else 1 for i in range(4)]
+    row = S.slice_axis(s.x, axis=axis, begin=0, end=1)
+    return s.pick(
+        lambda: S.tile(s.x, reps),
+        lambda: S.repeat(s.x, 2, axis),
+        lambda: S.broadcast_axis(row, axis, 3),
+        lambda: S.stack(S.tanh(s.x), s.y, axis=4).reshape((0, 0, 0, -1)),
+    )()
+
+
+def self_attention(s):
+    heads, (time, batch, *_) = s.pick(2, 1), s.shape
+    parts = S.FullyConnected(s.x.reshape((0, 0, -1)), num_hidden=heads * 3 * 5, flatten=False)
+    scores = S.contrib.interleaved_matmul_selfatt_qk(parts, heads=heads)
+    weights = S.softmax(scores, temperature=s.pick(None, 2))
+    result = S.contrib.interleaved_matmul_selfatt_valatt(parts, weights, heads=heads)
+    return result.reshape((time, batch, heads, 5))
+
+
 def attention(s):
     x, y = (value.reshape((0, 0, -1)) for value in (s.x, s.y))
     scores = S.batch_dot(x, y, transpose_b=True) / math.prod(s.shape[2:])
@@ -224,6 +282,13 @@ LAYERS = {
     "dense": dense,
     "gate": gate,
     "attention": attention,
+    "self attention": self_attention,
+    "hard swish": lambda s: hard_swish(s.on(s.pick(block, lambda s: 3 * s.x)(s))),
+    "dense block": dense_block,
+    "joined weights": joined_weights,
+    "growing concat": growing_concat,
+    "formula and reduction": formula_and_reduction,
+    "repetition": repetition,
     "add": residual,
     "add_n": lambda s: S.add_n(s.x, s.y, s.x),
     "subtract": lambda s: s.x - 0.5 * s.y,

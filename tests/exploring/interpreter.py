@@ -25,7 +25,7 @@ def _classes(names):
 _EXACT = _classes(
     "Reshape Flatten expand_dims reshape_like identity BlockGrad Dropout transpose SwapAxis slice "
     "slice_axis SliceChannel Concat reverse Pad relu clip abs negative broadcast_maximum "
-    "broadcast_minimum zeros_like ones_like"
+    "broadcast_minimum zeros_like ones_like tile repeat broadcast_axis stack"
 )
 # These round each element once.
 _ELEMENTWISE = _classes(

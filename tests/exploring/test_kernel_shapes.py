@@ -14,7 +14,8 @@ from support.native import forced, forget_lowerings
 from support.sample import Sample
 
 import addback as mx
-from addback.ops.definitions.nn.fused import FusedConvolution, FusedNorm
+from addback.ops.definitions.nn.fused import FusedConvolution, FusedDense, FusedNorm
+from addback.ops.definitions.nn.fused_attention import FusedAttention
 from addback.ops.lowering import choice, kernel
 from addback.ops.registry import find
 from addback.testing import trials
@@ -26,10 +27,17 @@ from ..ops.cases import Input
 from .drawn_calls import FAMILIES, ROUNDED
 
 EXAMPLES = max(settings.default.max_examples // 8, 1)  # of each family
-FORWARD_ONLY = ("rnn", "updates", "fused_convolution")  # no fast kernel computes their gradients
+FORWARD_ONLY = (
+    "rnn",
+    "updates",
+    "fused_convolution",
+    "fused_dense",
+    "fused_attention",
+)  # no fast kernel computes their gradients
 TIMEOUT = 90  # seconds, for one call
 CLIP = (-1, 2.5)
 FUSED = {"Convolution": FusedConvolution, "BatchNorm": FusedNorm}
+FUSED |= {"FullyConnected": FusedDense, "batch_dot": FusedAttention}
 VARIANCES = (0, 0.75, 3.75)
 
 layouts = st.lists(st.sampled_from(LAYOUTS), min_size=1, max_size=2)
@@ -86,6 +94,12 @@ def graph_of(drawn):
     value = getattr(mx.sym, case.op)(*map(mx.sym.var, names), **case.attrs)
     if not followers:
         return value, value, shapes
+    if followers.attention is not None:
+        *batch, _, positions = value.infer_shape(**shapes)[1][0]
+        shapes["values"] = (*batch, positions, positions % 37 + 1)
+        value = mx.sym.batch_dot(
+            mx.sym.softmax(value / 8, **followers.attention), mx.sym.var("values")
+        )
     if followers.norm:
         value = mx.sym.BatchNorm(value, name="norm", **followers.norm)
     if followers.adds_residual:
@@ -94,6 +108,8 @@ def graph_of(drawn):
         None: lambda x: x,
         "relu": mx.sym.relu,
         "clip": lambda x: mx.sym.clip(x, *CLIP),
+        "gelu": lambda x: mx.sym.LeakyReLU(x, act_type="gelu"),
+        "hard swish": lambda x: x * (mx.sym.clip(x + 3, 0, 6) / 6),
         "leaky": lambda x: mx.sym.LeakyReLU(x, slope=0.25),
         "prelu": lambda x: mx.sym.LeakyReLU(x, mx.sym.var("slopes"), act_type="prelu"),
     }
@@ -114,7 +130,7 @@ class Chain(GraphSample):
         if training := drawn.case.training:
             # Rounding may put a value on the other side of a kink, so those get no gradient.
             (values,) = GraphSample(before_activation, inputs, True, None, False).outputs
-            is_clear = np.all([abs(values - kink) > 1e-3 for kink in (0, *CLIP)], axis=0)
+            is_clear = np.all([abs(values - kink) > 1e-3 for kink in (0, -3, 3, *CLIP)], axis=0)
             self.heads = [on_grid(rng, Input(values.shape, -1, 1)) * is_clear]
         super().__init__(symbol, inputs, training, None, False)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 import addback as mx
 from addback.core import _native
+from addback.core.spec import Strided
 from addback.executor import workspace
 
 
@@ -125,7 +126,12 @@ def _unwritten_reads(plan, adds):
 
     def flags(tensor):
         whole = written.setdefault(tensor.buffer, np.zeros(tensor.buffer.nbytes, bool))
-        return whole[tensor.offset : tensor.offset + tensor.spec.nbytes]
+        span, size = whole[tensor.offset :][: tensor.spec.nbytes], tensor.spec.dtype.itemsize
+        if not isinstance(tensor.spec.layout, Strided):
+            return span
+        shape, strides, start = tensor.region
+        steps = (*(stride * size for stride in strides), 1)
+        return np.ndarray((*shape, size), bool, span, start * size, steps)
 
     for step in plan.steps:
         for tensor in (*step.reads, *(x for x in step.writes if adds[step, x.buffer])):

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from addback.core.types import Array
+from addback.ops import formula as f
 from addback.ops.operator import Op
 from addback.ops.registry import register
 
@@ -24,6 +25,20 @@ _BACKWARD: dict[str, Callable[[Array, Array], Any]] = {
     "tanh": lambda grad, y: grad * (1 - y * y),
     "softrelu": lambda grad, y: grad * -np.expm1(-y),
     "softsign": lambda grad, y: grad * np.square(1 - np.abs(y)),
+}
+_FORMULAS: dict[str, Callable[[f.Term], f.Term]] = {
+    "relu": lambda x: f.clamp(x, 0, np.inf),
+    "sigmoid": f.sigmoid,
+    "tanh": f.tanh,
+    "softrelu": f.softrelu,
+    "softsign": lambda x: x / (1 + abs(x)),
+}
+_BACKWARD_FORMULAS: dict[str, Callable[[f.Term, f.Term], f.Term]] = {
+    "relu": lambda grad, y: f.select(y > 0, grad, y),
+    "sigmoid": lambda grad, y: grad * y * (1 - y),
+    "tanh": lambda grad, y: grad * (1 - y * y),
+    "softrelu": lambda grad, y: grad * -f.expm1(-y),
+    "softsign": lambda grad, y: grad * f.square(1 - abs(y)),
 }
 
 
@@ -43,6 +58,12 @@ class Nonlinearity(Op):
 
     def backward(self, grad: Array, output: Array) -> Any:
         return _BACKWARD[self.function](grad, output)
+
+    def formula(self, data: f.Term) -> f.Term:
+        return _FORMULAS[self.function](data)
+
+    def backward_formula(self, grad: f.Term, output: f.Term) -> f.Term:
+        return _BACKWARD_FORMULAS[self.function](grad, output)
 
 
 @register("Activation")

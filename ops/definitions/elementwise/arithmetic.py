@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
+from addback.ops import formula as f
 from addback.ops.definitions.elementwise.binary import BinaryOp, Broadcast, Elementwise, WithScalar
 from addback.ops.definitions.shared.broadcasting import unbroadcast
 from addback.ops.gradient import Namespace
@@ -32,14 +34,14 @@ def _cast(F: Namespace[Any], array: Any, dtype: np.dtype[Any]) -> Any:
 
 
 class _Add(BinaryOp):
-    function = np.add
+    function, term = np.add, operator.add
 
     def gradient(self, F: Namespace[Any], grad: Any, shapes: Shapes, needed: Needed) -> Any:
         return [unbroadcast(F, grad, s) if wanted else None for s, wanted in zip(shapes, needed)]
 
 
 class _Sub(BinaryOp):
-    function = np.subtract
+    function, term = np.subtract, operator.sub
 
     def gradient(self, F: Namespace[Any], grad: Any, shapes: Shapes, needed: Needed) -> Any:
         return (
@@ -49,7 +51,7 @@ class _Sub(BinaryOp):
 
 
 class _Mul(BinaryOp):
-    function = np.multiply
+    function, term = np.multiply, operator.mul
 
     def gradient(self, F: Namespace[Any], grad: Any, lhs: Any, rhs: Any, needed: Needed) -> Any:
         multiply = F.elemwise_mul if lhs.shape == rhs.shape else F.broadcast_mul
@@ -60,7 +62,7 @@ class _Mul(BinaryOp):
 
 
 class _Div(BinaryOp):
-    function = divide
+    function, term = divide, operator.truediv
 
     def gradient(self, F: Namespace[Any], grad: Any, lhs: Any, rhs: Any, needed: Needed) -> Any:
         over = F.elemwise_div if lhs.shape == rhs.shape else F.broadcast_div
@@ -115,7 +117,7 @@ class BroadcastDiv(_Div, Broadcast):
 class PlusScalar(WithScalar):
     """y = x + scalar. For integer data the scalar is truncated first."""
 
-    function = np.add
+    function, term = np.add, operator.add
 
     def gradient(self, F: Namespace[Any], grad: Any, dtypes: DTypes) -> Any:
         return _cast(F, grad, dtypes[0])
@@ -125,7 +127,7 @@ class PlusScalar(WithScalar):
 class MinusScalar(WithScalar):
     """y = x - scalar. For integer data the scalar is truncated first."""
 
-    function = np.subtract
+    function, term = np.subtract, operator.sub
 
     def gradient(self, F: Namespace[Any], grad: Any, dtypes: DTypes) -> Any:
         return _cast(F, grad, dtypes[0])
@@ -135,7 +137,7 @@ class MinusScalar(WithScalar):
 class RMinusScalar(WithScalar):
     """y = scalar - x. For integer data the scalar is truncated first."""
 
-    function = np.subtract
+    function, term = np.subtract, operator.sub
     scalar_first = True
 
     def gradient(self, F: Namespace[Any], grad: Any, dtypes: DTypes) -> Any:
@@ -146,7 +148,7 @@ class RMinusScalar(WithScalar):
 class MulScalar(WithScalar):
     """y = x * scalar. For integer data the scalar is truncated first."""
 
-    function = np.multiply
+    function, term = np.multiply, operator.mul
 
     def gradient(self, F: Namespace[Any], grad: Any, dtypes: DTypes) -> Any:
         return _cast(F, F._mul_scalar(grad, scalar=self.exact("scalar")), dtypes[0])
@@ -156,7 +158,7 @@ class MulScalar(WithScalar):
 class DivScalar(WithScalar):
     """y = x / scalar. For integer data the scalar is truncated first."""
 
-    function = divide
+    function, term = divide, operator.truediv
 
     def gradient(self, F: Namespace[Any], grad: Any, dtypes: DTypes) -> Any:
         return _cast(F, F._div_scalar(grad, scalar=self.exact("scalar")), dtypes[0])
@@ -166,7 +168,7 @@ class DivScalar(WithScalar):
 class RDivScalar(WithScalar):
     """y = scalar / x. For integer data the scalar is truncated first."""
 
-    function = divide
+    function, term = divide, operator.truediv
     scalar_first = True
 
     def gradient(self, F: Namespace[Any], grad: Any, data: Any) -> Any:
@@ -190,6 +192,9 @@ class AddN(Op):
 
     def reference(self, *arrays: Array) -> Any:
         return sum(arrays[1:], arrays[0])
+
+    def formula(self, inputs: list[f.Term]) -> f.Term:
+        return sum(inputs[1:], inputs[0])
 
     def gradient(self, grad: Any) -> Any:
         return [grad] * self.num_args

@@ -9,6 +9,7 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
+from addback.ops import formula as f
 from addback.ops.definitions.shared.booleans import as_booleans, as_number
 from addback.ops.definitions.shared.integers import KeepsIntegers
 from addback.ops.definitions.shared.templates import define
@@ -19,6 +20,7 @@ class BinaryOp(Op):
     """Applies `function` to two operands. A subclass says where they come from."""
 
     function: ClassVar[Callable[..., Any]]
+    term: ClassVar[Callable[..., f.Term]]  # it, as a formula
 
 
 class Elementwise(BinaryOp):
@@ -27,6 +29,9 @@ class Elementwise(BinaryOp):
 
     def reference(self, lhs: Array, rhs: Array) -> Any:
         return type(self).function(as_number(lhs), as_number(rhs))
+
+    def formula(self, lhs: f.Term, rhs: f.Term) -> f.Term:
+        return type(self).term(lhs, rhs)
 
 
 class Broadcast(Elementwise):
@@ -71,6 +76,15 @@ class WithScalar(BinaryOp, KeepsIntegers):
         result = function(scalar, array) if self.scalar_first else function(array, scalar)
         return as_booleans(result) if self.infer_dtype(data.dtype).kind == "b" else result
 
+    def terms(self, data: f.Term) -> tuple[f.Term, f.Term]:
+        """The left operand and the right one."""
+        return (
+            (f.as_term(self.scalar), data) if self.scalar_first else (data, f.as_term(self.scalar))
+        )
+
+    def formula(self, data: f.Term) -> f.Term:
+        return type(self).term(*self.terms(data))
+
 
 class Forms(NamedTuple):
     """The base class of each form, for functions that share a gradient rule."""
@@ -80,15 +94,15 @@ class Forms(NamedTuple):
     with_scalar: type[WithScalar]
 
     def define(
-        self, name: str, formula: str, note: str = "", reflected: bool = False, **members: Any
+        self, name: str, summary: str, note: str = "", reflected: bool = False, **members: Any
     ) -> None:
         """Register `_NAME`, `broadcast_NAME`, `_NAME_scalar` and, if `reflected`, `_rNAME_scalar`.
 
-        Their docstrings are `formula`, with the operands in place of each {}, and then `note`.
+        Their docstrings are `summary`, with the operands in place of each {}, and then `note`.
         """
 
         def doc(lhs: str, rhs: str, manner: str = "") -> str:
-            return f"{formula.format(lhs, rhs)}{manner}. {note}".rstrip()
+            return f"{summary.format(lhs, rhs)}{manner}. {note}".rstrip()
 
         # The aliases are capitalized: `_Not_Equal`, but `_NotEqualScalar`.
         alias = name.title()

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from addback.core.types import Array
+from addback.ops import formula as f
 from addback.ops.definitions.elementwise.binary import Broadcast, Elementwise, Forms, WithScalar
 from addback.ops.operator import Op
 from addback.ops.registry import register
@@ -38,22 +41,30 @@ class _WithScalar(WithScalar):
         return data.astype(np.int64, copy=False), np.int64(scalar)  # whatever `is_int` says
 
 
-# name: (where it gives 1, the function)
-_CONDITIONS = {
-    "equal": ("{} == {}", np.equal),
-    "not_equal": ("{} != {}", np.not_equal),
-    "greater": ("{} > {}", np.greater),
-    "greater_equal": ("{} >= {}", np.greater_equal),
-    "lesser": ("{} < {}", np.less),
-    "lesser_equal": ("{} <= {}", np.less_equal),
-    "logical_and": ("both {} and {} are nonzero", np.logical_and),
-    "logical_or": ("{} or {} is nonzero", np.logical_or),
-    "logical_xor": ("exactly one of {} and {} is nonzero", np.logical_xor),
+# name: (where it gives 1, the function, its formula)
+_CONDITIONS: dict[str, tuple[str, Any, Callable[[f.Term, f.Term], f.Term]]] = {
+    "equal": ("{} == {}", np.equal, lambda a, b: f.equal(a, b)),
+    "not_equal": ("{} != {}", np.not_equal, lambda a, b: 1 - f.equal(a, b)),
+    "greater": ("{} > {}", np.greater, operator.gt),
+    "greater_equal": ("{} >= {}", np.greater_equal, operator.ge),
+    "lesser": ("{} < {}", np.less, operator.lt),
+    "lesser_equal": ("{} <= {}", np.less_equal, operator.le),
+    "logical_and": (
+        "both {} and {} are nonzero",
+        np.logical_and,
+        lambda a, b: f.select(a, f.nonzero(b), 0),
+    ),
+    "logical_or": ("{} or {} is nonzero", np.logical_or, lambda a, b: f.select(a, 1, f.nonzero(b))),
+    "logical_xor": (
+        "exactly one of {} and {} is nonzero",
+        np.logical_xor,
+        lambda a, b: abs(f.equal(a, 0) - f.equal(b, 0)),
+    ),
 }
 _FORMS = Forms(_Elementwise, _Broadcast, _WithScalar)
 
-for _name, (_condition, _function) in _CONDITIONS.items():
-    _FORMS.define(_name, f"1 where {_condition}, else 0", function=_function)
+for _name, (_condition, _function, _term) in _CONDITIONS.items():
+    _FORMS.define(_name, f"1 where {_condition}, else 0", function=_function, term=_term)
 
 
 @register("logical_not")
@@ -65,3 +76,6 @@ class LogicalNot(Op):
 
     def reference(self, data: Array) -> Any:
         return np.logical_not(data)
+
+    def formula(self, data: f.Term) -> f.Term:
+        return f.equal(data, 0)

@@ -10,6 +10,7 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
+from addback.ops import formula as f
 from addback.ops.definitions.elementwise import special
 from addback.ops.definitions.elementwise.unary import Unary, as_float
 from addback.ops.definitions.shared.axes import normalize_axis
@@ -57,6 +58,17 @@ _SMOOTH: dict[str, tuple[str, Formula, Formula]] = {
     "gammaln": ("log(|gamma(x)|)", special.gammaln, special.digamma),
 }
 
+# Those that our own kernel computes: the formulas of the function and of its derivative.
+_FORMULAS: dict[str, tuple[Callable[[f.Term], f.Term], Callable[[f.Term], f.Operand]]] = {
+    "degrees": (lambda x: x * (180 / math.pi), lambda x: 180 / math.pi),
+    "radians": (lambda x: x * (math.pi / 180), lambda x: math.pi / 180),
+    "expm1": (f.expm1, f.exp),
+    "log1p": (f.log1p, lambda x: 1 / (1 + x)),
+    "reciprocal": (lambda x: 1 / x, lambda x: -1 / f.square(x)),
+    "rsqrt": (lambda x: 1 / f.sqrt(x), lambda x: -0.5 / (x * f.sqrt(x))),
+    "erf": (f.erf, lambda x: special.ERF_SLOPE * f.exp(-f.square(x))),
+}
+
 
 def _round_half_down(x: Array) -> Any:
     nearest = np.rint(x)
@@ -87,6 +99,12 @@ class Smooth(Unary):
     def backward(self, grad: Array, data: Array) -> Any:
         return grad * _SMOOTH[self.name][2](as_float(data))
 
+    def formula(self, data: f.Term) -> f.Term:
+        return _FORMULAS[self.name][0](data)
+
+    def backward_formula(self, grad: f.Term, data: f.Term) -> f.Term:
+        return grad * _FORMULAS[self.name][1](data)
+
 
 class Rounding(Unary):
     """The function of this name in `_ROUNDINGS`."""
@@ -96,11 +114,18 @@ class Rounding(Unary):
     def reference(self, data: Array) -> Any:
         return _ROUNDINGS[self.name][1](data) if data.dtype.kind == "f" else data
 
+    def formula(self, data: f.Term) -> f.Term:
+        down, up = f.floor(data), -f.floor(-data)
+        inwards = f.select(data < 0, up, down)
+        return {"floor": down, "ceil": up, "trunc": inwards, "fix": inwards}[self.name]
+
 
 for _name, (_meaning, _, _) in _SMOOTH.items():
-    define([_name], f"y = {_meaning}.", Smooth)
+    define([_name], f"y = {_meaning}.", Smooth, **({} if _name in _FORMULAS else f.ABSENT))
 for _name, (_meaning, _) in _ROUNDINGS.items():
-    define([_name], f"y = {_meaning}.", Rounding)
+    define(
+        [_name], f"y = {_meaning}.", Rounding, **(f.ABSENT if _name in ("rint", "round") else {})
+    )
 
 
 @register("sign")
@@ -111,6 +136,9 @@ class Sign(Unary):
 
     def reference(self, data: Array) -> Any:
         return np.sign(as_number(data))
+
+    def formula(self, data: f.Term) -> f.Term:
+        return f.sign(data)
 
 
 @register("hard_sigmoid")
@@ -128,6 +156,13 @@ class HardSigmoid(Unary):
     def backward(self, grad: Array, data: Array) -> Any:
         line = self.alpha * data + self.beta
         return np.where((line > 0) & (line < 1), self.alpha * grad, 0)
+
+    def formula(self, data: f.Term) -> f.Term:
+        return f.clamp(data * self.alpha + self.beta, 0, 1)
+
+    def backward_formula(self, grad: f.Term, data: f.Term) -> f.Term:
+        line = data * self.alpha + self.beta
+        return f.select((line > 0) * (line < 1), grad * self.alpha, 0)
 
 
 @register("smooth_l1")
@@ -149,6 +184,13 @@ class SmoothL1(Unary):
     def backward(self, grad: Array, data: Array) -> Any:
         return grad * np.clip(self.scalar * self.scalar * data, -1, 1)
 
+    def formula(self, data: f.Term) -> f.Term:
+        s, size = self.scalar * self.scalar, abs(data)
+        return f.select(size < 1 / s, data * (0.5 * s) * data, size - 0.5 / s)
+
+    def backward_formula(self, grad: f.Term, data: f.Term) -> f.Term:
+        return grad * f.clamp(data * (self.scalar * self.scalar), -1, 1)
+
 
 @register("_contrib_div_sqrt_dim")
 class DivSqrtDim(Unary):
@@ -162,6 +204,9 @@ class DivSqrtDim(Unary):
 
     def reference(self, data: Array) -> Any:
         return data / math.sqrt(data.shape[-1])
+
+    def formula(self, data: f.Term, shapes: tuple[Shape, ...]) -> f.Term:
+        return data / math.sqrt(shapes[0][-1])
 
     def gradient(self, F: Namespace[Any], grad: Any) -> Any:
         return F._contrib_div_sqrt_dim(grad)

@@ -11,6 +11,7 @@ import numpy as np
 from addback.core.errors import MXNetError
 from addback.core.randomness import generator
 from addback.core.types import Array, Shape
+from addback.ops import formula as f
 from addback.ops.definitions.elementwise.special import erf
 from addback.ops.operator import Op
 from addback.ops.registry import register
@@ -107,6 +108,20 @@ class LeakyReLU(_Leaky):
         shared = tuple(axis for axis, size in enumerate(slopes.shape) if size == 1)
         for_gamma = np.where(data > 0, 0, grad * data).sum(shared, dtype=np.float64)
         return _leak(grad, data, slopes), for_gamma
+
+    def formula(self, data: f.Term) -> f.Term | None:
+        if self.act_type in ("elu", "selu"):
+            scale, alpha = self._exponential()
+            return f.select(data > 0, data * scale, f.expm1(data) * (scale * alpha))
+        leaky = f.select(data > 0, data, data * self.slope)
+        return {"gelu": f.gelu(data), "leaky": leaky}.get(self.act_type)
+
+    def backward_formula(self, grad: f.Term, data: f.Term) -> f.Term | None:
+        if self.act_type in ("elu", "selu"):
+            scale, alpha = self._exponential()
+            return f.select(data > 0, grad, grad * (f.exp(data) * alpha)) * scale
+        leaky = f.select(data > 0, grad, f.select(data <= 0, grad * self.slope, data))
+        return {"gelu": grad * f.gelu_slope(data), "leaky": leaky}.get(self.act_type)
 
     def _slopes(self, data: Array, gamma: Array | None) -> Any:
         if gamma is None:

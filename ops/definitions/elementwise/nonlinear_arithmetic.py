@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from addback.core.types import Array
+from addback.ops import formula as f
 from addback.ops.definitions.elementwise.binary import Broadcast, Elementwise, Forms, WithScalar
 from addback.ops.definitions.elementwise.unary import as_float
 from addback.ops.definitions.shared.booleans import as_number
@@ -15,10 +16,12 @@ from addback.ops.definitions.shared.broadcasting import sum_to_shape
 
 # A function's derivative by its left operand (side 0) or its right one (side 1), at (lhs, rhs).
 Slope = Callable[[int, Any, Any], Any]
+SlopeTerm = Callable[[int, f.Term, f.Term], f.Term]
 
 
 class _Elementwise(Elementwise):
     slope: ClassVar[Slope]
+    slope_term: ClassVar[SlopeTerm]
 
     def backward(self, grad: Array, lhs: Array, rhs: Array, needed: tuple[bool, ...]) -> Any:
         lhs, rhs = as_number(lhs), as_number(rhs)
@@ -29,6 +32,9 @@ class _Elementwise(Elementwise):
             for side, x in enumerate((lhs, rhs))
         ]
 
+    def backward_formula(self, grad: f.Term, lhs: f.Term, rhs: f.Term) -> list[f.Term]:
+        return [grad * type(self).slope_term(side, lhs, rhs) for side in (0, 1)]
+
 
 class _Broadcast(_Elementwise, Broadcast):
     pass
@@ -36,12 +42,16 @@ class _Broadcast(_Elementwise, Broadcast):
 
 class _WithScalar(WithScalar):
     slope: ClassVar[Slope]
+    slope_term: ClassVar[SlopeTerm]
 
     def backward(self, grad: Array, data: Array) -> Any:
         array, scalar = self.operands(data)
         if self.scalar_first:
             return grad * type(self).slope(1, scalar, array)
         return grad * type(self).slope(0, array, scalar)
+
+    def backward_formula(self, grad: f.Term, data: f.Term) -> f.Term:
+        return grad * type(self).slope_term(self.scalar_first, *self.terms(data))
 
 
 def _power(base: Any, exponent: Any) -> Any:
@@ -57,6 +67,12 @@ def _power_slope(side: int, lhs: Any, rhs: Any) -> Any:
     if side == 0:
         return np.where(rhs == 0, 0, rhs * _power(lhs, rhs - 1))
     return np.where((lhs == 0) & (rhs > 0), 0, _power(lhs, rhs) * np.log(lhs))
+
+
+def _power_slope_term(side: int, lhs: f.Term, rhs: f.Term) -> f.Term:
+    if side == 0:
+        return f.select(rhs, rhs * f.power(lhs, rhs - 1), 0)
+    return f.select(f.equal(lhs, 0) * (rhs > 0), 0, f.power(lhs, rhs) * f.log(lhs))
 
 
 def _modulo(lhs: Any, rhs: Any) -> Any:
@@ -88,8 +104,36 @@ _FORMS = Forms(_Elementwise, _Broadcast, _WithScalar)
 _SIGN = "It has the divisor's sign, and is 0 where that is 0."
 _NAN = "NaN is passed on."
 
-_FORMS.define("power", "y = {} ** {}", reflected=True, function=_power, slope=_power_slope)
-_FORMS.define("mod", "y = {} % {}", _SIGN, reflected=True, function=_modulo, slope=_modulo_slope)
-_FORMS.define("maximum", "y = max({}, {})", _NAN, function=np.maximum, slope=_maximum_slope)
-_FORMS.define("minimum", "y = min({}, {})", _NAN, function=np.minimum, slope=_minimum_slope)
-_FORMS.define("hypot", "y = sqrt({} ** 2 + {} ** 2)", function=_hypot, slope=_hypot_slope)
+_FORMS.define(
+    "power",
+    "y = {} ** {}",
+    reflected=True,
+    function=_power,
+    slope=_power_slope,
+    term=f.power,
+    slope_term=_power_slope_term,
+)
+_FORMS.define(
+    "mod", "y = {} % {}", _SIGN, reflected=True, function=_modulo, slope=_modulo_slope, **f.ABSENT
+)
+_FORMS.define(
+    "maximum",
+    "y = max({}, {})",
+    _NAN,
+    function=np.maximum,
+    slope=_maximum_slope,
+    term=f.maximum,
+    slope_term=_maximum_slope,
+)
+_FORMS.define(
+    "minimum",
+    "y = min({}, {})",
+    _NAN,
+    function=np.minimum,
+    slope=_minimum_slope,
+    term=f.minimum,
+    slope_term=_minimum_slope,
+)
+_FORMS.define(
+    "hypot", "y = sqrt({} ** 2 + {} ** 2)", function=_hypot, slope=_hypot_slope, **f.ABSENT
+)

@@ -8,6 +8,7 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, DType
+from addback.ops import formula as f
 from addback.ops.definitions.shared.booleans import as_booleans, as_number
 from addback.ops.definitions.shared.integers import KeepsIntegers
 from addback.ops.gradient import Namespace
@@ -30,8 +31,14 @@ class Abs(Unary):
     def reference(self, data: Array) -> Any:
         return np.abs(data)
 
+    def formula(self, data: f.Term) -> f.Term:
+        return abs(data)
+
     def backward(self, grad: Array, data: Array) -> Any:
         return grad * np.sign(as_number(data))
+
+    def backward_formula(self, grad: f.Term, data: f.Term) -> f.Term:
+        return grad * f.sign(data)
 
 
 @register("exp")
@@ -40,6 +47,9 @@ class Exp(Unary):
 
     def reference(self, data: Array) -> Any:
         return np.exp(as_float(data))
+
+    def formula(self, data: f.Term) -> f.Term:
+        return f.exp(data)
 
     def gradient(self, F: Namespace[Any], grad: Any, output: Any) -> Any:
         return F.elemwise_mul(grad, output)
@@ -52,6 +62,9 @@ class Log(Unary):
     def reference(self, data: Array) -> Any:
         return np.log(as_float(data))
 
+    def formula(self, data: f.Term) -> f.Term:
+        return f.log(data)
+
     def gradient(self, F: Namespace[Any], grad: Any, data: Any) -> Any:
         return F.elemwise_div(grad, data)
 
@@ -62,6 +75,9 @@ class Negative(Unary):
 
     def reference(self, data: Array) -> Any:
         return as_booleans(-as_number(data)) if data.dtype.kind == "b" else -data
+
+    def formula(self, data: f.Term) -> f.Term:
+        return -data
 
     def gradient(self, F: Namespace[Any], grad: Any) -> Any:
         return F.negative(grad)
@@ -74,6 +90,9 @@ class Sqrt(Unary):
     def reference(self, data: Array) -> Any:
         return np.sqrt(as_float(data))
 
+    def formula(self, data: f.Term) -> f.Term:
+        return f.sqrt(data)
+
     def gradient(self, F: Namespace[Any], grad: Any, output: Any) -> Any:
         return F.elemwise_div(grad, F._mul_scalar(output, scalar=2))
 
@@ -84,6 +103,9 @@ class Square(Unary):
 
     def reference(self, data: Array) -> Any:
         return data * data
+
+    def formula(self, data: f.Term) -> f.Term:
+        return f.square(data)
 
     def gradient(self, F: Namespace[Any], grad: Any, data: Any) -> Any:
         return F._mul_scalar(F.elemwise_mul(grad, data), scalar=2)
@@ -124,5 +146,11 @@ class Clip(Unary, KeepsIntegers):
         low, high = (int(min(max(x, limits.min), limits.max)) for x in bounds)
         return np.clip(data, low, high)
 
+    def formula(self, data: f.Term) -> f.Term:
+        return f.clamp(data, self.a_min, self.a_max)
+
     def backward(self, grad: Array, data: Array) -> Any:
         return np.where((data >= self.a_min) & (data <= self.a_max), grad, 0)
+
+    def backward_formula(self, grad: f.Term, data: f.Term) -> f.Term:
+        return f.select(f.equal(f.clamp(data, self.a_min, self.a_max), data), grad, 0)

@@ -10,6 +10,7 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import FLOAT32, Array, DType, Shape
+from addback.ops import formula as f
 from addback.ops.definitions.reduce.reduction import Sum
 from addback.ops.definitions.shared.axes import normalize_axis
 from addback.ops.definitions.shared.integers import KeepsIntegers
@@ -157,6 +158,9 @@ class Where(Op):
 
     def reference(self, condition: Array, x: Array, y: Array) -> Any:
         return np.where(condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim)), x, y)
+
+    def formula(self, inputs: list[f.Term], shapes: tuple[Shape, ...]) -> f.Term | None:
+        return f.select(*inputs) if shapes[0] == shapes[1] else None
 
     def gradient(
         self, F: Namespace[Any], grad: Any, condition: Any, needed: tuple[bool, ...]

@@ -45,7 +45,7 @@ class _Interleaved(Op):
         return scores.reshape(len(scores) // self.heads, self.heads, *scores.shape[1:])
 
 
-class _Scores(_Interleaved):
+class Scores(_Interleaved):
     """The queries are the first part of the first input. With one input, it holds the keys too."""
 
     @property
@@ -78,7 +78,7 @@ class _Scores(_Interleaved):
         return self.split(arrays[0], self.query_parts)[0], self.split(arrays[-1], self.parts)[-2]
 
 
-class _WeightedValues(_Interleaved):
+class WeightedValues(_Interleaved):
     def infer_shape(self, projections: Shape, attention: Shape) -> Shape:
         size = self.head_size(self.inputs[0], projections, self.parts)
         time, batch, _ = projections
@@ -101,7 +101,7 @@ class _WeightedValues(_Interleaved):
 
 
 @register("_contrib_interleaved_matmul_selfatt_qk")
-class SelfAttentionScores(_Scores):
+class SelfAttentionScores(Scores):
     """y[b * heads + h, i, j] = dot(q[i, b, h], k[j, b, h]) / sqrt(size).
 
     The input is (time, batch, heads * 3 * size), and holds q, k and v for each head in turn.
@@ -112,7 +112,7 @@ class SelfAttentionScores(_Scores):
 
 
 @register("_contrib_interleaved_matmul_selfatt_valatt")
-class SelfAttentionValues(_WeightedValues):
+class SelfAttentionValues(WeightedValues):
     """y[i, b, h] = sum over j of attention[b * heads + h, i, j] * v[j, b, h].
 
     The first input is (time, batch, heads * 3 * size), and holds q, k and v for each head in turn.
@@ -128,7 +128,7 @@ class SelfAttentionValues(_WeightedValues):
 
 
 @register("_contrib_interleaved_matmul_encdec_qk")
-class CrossAttentionScores(_Scores):
+class CrossAttentionScores(Scores):
     """y[b * heads + h, i, j] = dot(q[i, b, h], k[j, b, h]) / sqrt(size).
 
     `queries` is (time, batch, heads * size). `keys_values` is (time, batch, heads * 2 * size), and
@@ -140,7 +140,7 @@ class CrossAttentionScores(_Scores):
 
 
 @register("_contrib_interleaved_matmul_encdec_valatt")
-class CrossAttentionValues(_WeightedValues):
+class CrossAttentionValues(WeightedValues):
     """y[i, b, h] = sum over j of attention[b * heads + h, i, j] * v[j, b, h].
 
     `keys_values` is (time, batch, heads * 2 * size), and holds k and v for each head in turn.

@@ -17,7 +17,7 @@ from addback.ops.registry import register
 Needed = tuple[bool, ...]
 
 
-class _Product(Op):
+class Product(Op):
     floats_only = True
 
     transpose_a: bool = False
@@ -27,6 +27,10 @@ class _Product(Op):
     def row_axis(self) -> int:
         """The axis of the matrices' rows. That of their columns is the last."""
         return -2
+
+    @property
+    def scale(self) -> float:
+        return 1.0
 
     def product_shape(self, lhs: Shape, rhs: Shape) -> Shape:
         axis = normalize_axis(self.row_axis, lhs)
@@ -60,7 +64,7 @@ class _Product(Op):
 
 
 @register("batch_dot")
-class BatchDot(_Product):
+class BatchDot(Product):
     """y[i..., :, :] = lhs[i..., :, :] @ rhs[i..., :, :], for inputs of at least 3 axes.
 
     `transpose_a` and `transpose_b` transpose the matrices of `lhs` and of `rhs` first.
@@ -82,7 +86,7 @@ class BatchDot(_Product):
         return self.factor_gradients(F.batch_dot, grad, lhs, rhs, needed)
 
 
-class _ScaledProduct(_Product):
+class _ScaledProduct(Product):
     """Subclasses declare `axis` where MXNet's positional order has it."""
 
     alpha: float = 1.0
@@ -91,6 +95,10 @@ class _ScaledProduct(_Product):
     def row_axis(self) -> int:
         axis: int = vars(self).get("axis", -2)
         return axis
+
+    @property
+    def scale(self) -> float:
+        return self.alpha
 
     def product(self, lhs: Array, rhs: Array) -> Any:
         product = super().product(lhs, rhs)

@@ -8,8 +8,10 @@ from typing import Any
 from addback.core.forking import cached_property
 from addback.core.types import Array, Shape
 from addback.ops.definitions.elementwise.activation import Nonlinearity
+from addback.ops.definitions.elementwise.hard_swish import HardSwish
 from addback.ops.definitions.elementwise.leaky import LeakyReLU
 from addback.ops.definitions.elementwise.unary import Clip
+from addback.ops.definitions.linalg.dense import FullyConnected
 from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.definitions.nn.normalization import BatchNorm
 from addback.ops.operator import Op
@@ -27,6 +29,10 @@ def clamp_limits(activation: Op | None) -> tuple[float, float] | None:
 def has_slopes(activation: Op | None) -> bool:
     """Whether an activation only scales what is negative."""
     return isinstance(activation, LeakyReLU) and activation.act_type in ("leaky", "prelu")
+
+
+def is_gelu(activation: Op | None) -> bool:
+    return isinstance(activation, LeakyReLU) and activation.act_type == "gelu"
 
 
 class Fused(Op):
@@ -53,7 +59,7 @@ class Fused(Op):
     @property
     def limits(self) -> dict[str, float]:
         low, high = clamp_limits(self.activation) or (-math.inf, math.inf)
-        return {"low": low, "high": high, "swishes": False}
+        return {"low": low, "high": high, "swishes": isinstance(self.activation, HardSwish)}
 
     def input_names(self) -> tuple[str, ...]:
         own = (name for op in self.first_ops() for name in op.input_names()[1:])
@@ -82,6 +88,19 @@ class FusedConvolution(Fused):
         if self.norm:
             value = self.norm.reference(value, *arrays[count : count + 4])[0]
         return self.finished(value, arrays)
+
+
+class FusedDense(Fused):
+    """It has no gradient."""
+
+    dense: FullyConnected
+
+    def first_ops(self) -> list[Op]:
+        return [self.dense]
+
+    def reference(self, *arrays: Array) -> Any:
+        value = self.dense.reference(*arrays[: len(self.dense.input_names())])
+        return self.finished(value.reshape(self.dense.infer_shape(arrays[0].shape)), arrays)
 
 
 class FusedNorm(Fused):
@@ -115,7 +134,7 @@ class FusedNorm(Fused):
         var: Array,
         output: Array,
     ) -> Any:
-        if isinstance(self.activation, Clip):  # never fused together with a residual
+        if isinstance(self.activation, Clip | HardSwish):  # never fused together with a residual
             frozen = self.norm.replace(use_global_stats=True)
             grad = self.activation.backward(grad, frozen.reference(data, gamma, beta, mean, var)[0])
         elif isinstance(self.activation, Nonlinearity):

@@ -16,7 +16,7 @@ from addback.ops.operator import Op
 from addback.ops.registry import register
 
 
-class _Softmax(Op):
+class AnySoftmax(Op):
     floats_only = True
 
     axis: int = -1
@@ -56,7 +56,7 @@ class _Softmax(Op):
 
 
 @register("softmax")
-class Softmax(_Softmax):
+class Softmax(AnySoftmax):
     """y = exp(x / temperature) / sum(exp(x / temperature)) along `axis`.
 
     With `use_length`, only the first `length` elements along `axis` take part, and the others
@@ -78,7 +78,7 @@ class Softmax(_Softmax):
         return (output * (grad - total(grad * output, (self.axis,)))) / self.divisor
 
 
-class MaskedSoftmax(_Softmax):
+class MaskedSoftmax(AnySoftmax):
     """With `use_length`. It is no subclass of `Softmax`, whose kernels read whole rows."""
 
     name = "softmax"
@@ -120,7 +120,7 @@ class Softmin(Softmax):
 
 
 @register("log_softmax")
-class LogSoftmax(_Softmax):
+class LogSoftmax(AnySoftmax):
     """y = log(softmax(x)), without overflow."""
 
     def reference(self, data: Array) -> Any:

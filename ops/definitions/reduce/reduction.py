@@ -10,6 +10,7 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape, as_writable
+from addback.ops import formula as f
 from addback.ops.definitions.elementwise.arithmetic import divide
 from addback.ops.definitions.shared.axes import normalize_axes
 from addback.ops.definitions.shared.broadcasting import reshaped
@@ -41,7 +42,11 @@ class _Reducing(Op):
         return tuple(size for axis, size in enumerate(data) if axis not in self.axes(data))
 
 
-class _Reduction(_Reducing):
+class Reduction(_Reducing):
+    """Its `formula`, if it has one, gives the values that `combines` then reduces."""
+
+    combines: ClassVar[str]  # "sum", "mean", "max" or "min"
+
     axis: tuple[int, ...] | None = None
     keepdims: bool = False
     exclude: bool = False
@@ -56,7 +61,12 @@ class _Reduction(_Reducing):
         return self.reduced_shape(data, self.keepdims)
 
 
-class _Summing(_Reduction):
+class _Summing(Reduction):
+    combines = "sum"
+
+    def formula(self, data: f.Term) -> f.Term:
+        return data
+
     def total(self, data: Array) -> Any:
         # A float32 accumulator stops growing at 2**24 times the size of its terms.
         wide = np.float64 if data.dtype.kind == "f" else np.int64
@@ -84,6 +94,8 @@ class Sum(_Summing):
 class Mean(_Summing):
     """The mean along `axis` (default: all axes), or with `exclude` along all other axes."""
 
+    combines = "mean"
+
     def reference(self, data: Array) -> Any:
         return divide(self.total(data), np.int64(self.count(data.shape)))
 
@@ -98,12 +110,15 @@ class NanSum(_Summing):
     def reference(self, data: Array) -> Any:
         return self.total(np.where(np.isnan(data), 0, data))
 
+    def formula(self, data: f.Term) -> f.Term:
+        return f.select(f.equal(data, data), data, 0)
+
     def backward(self, grad: Array, data: Array) -> Any:
         return np.where(np.isnan(data), 0, grad.reshape(self.kept_shape(data.shape)))
 
 
 @register("prod")
-class Prod(_Reduction):
+class Prod(Reduction):
     """The product along `axis` (default: all axes), or with `exclude` along all other axes."""
 
     def reference(self, data: Array) -> Any:
@@ -132,8 +147,11 @@ class NanProd(Prod):
         return np.where(missing, 0, super().backward(grad, np.where(missing, 1, data)))
 
 
-class _Extreme(_Reduction):
+class _Extreme(Reduction):
     needs_elements = True
+
+    def formula(self, data: f.Term) -> f.Term:
+        return data
 
     def backward(self, grad: Array, data: Array, output: Array) -> Any:
         kept = self.kept_shape(data.shape)
@@ -147,6 +165,8 @@ class Max(_Extreme):
     NaN is passed on. Each of several equal maxima gets the whole gradient.
     """
 
+    combines = "max"
+
     def reference(self, data: Array) -> Any:
         return data.max(self.axes(data.shape))
 
@@ -157,6 +177,8 @@ class Min(_Extreme):
 
     NaN is passed on. Each of several equal minima gets the whole gradient.
     """
+
+    combines = "min"
 
     def reference(self, data: Array) -> Any:
         return data.min(self.axes(data.shape))

@@ -11,6 +11,7 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import FLOAT32, Array, DType, Shape
+from addback.ops import formula as f
 from addback.ops.definitions.shared.integers import KeepsIntegers, check_range, progression
 from addback.ops.operator import Op
 from addback.ops.registry import register
@@ -51,6 +52,9 @@ class Filled(Source):
 
     def reference(self) -> Any:
         return np.full(self.shape, np.array(self.fill_value).astype(self.dtype))
+
+    def formula(self) -> f.Term:
+        return f.as_term(self.fill_value)
 
 
 @register("_full")
@@ -189,6 +193,9 @@ class ZerosLike(_Like):
     def reference(self, data: Array) -> Any:
         return np.zeros(data.shape, data.dtype)
 
+    def formula(self) -> f.Term:
+        return f.as_term(0)
+
 
 @register("ones_like")
 class OnesLike(_Like):
@@ -196,3 +203,6 @@ class OnesLike(_Like):
 
     def reference(self, data: Array) -> Any:
         return np.ones(data.shape, data.dtype)
+
+    def formula(self) -> f.Term:
+        return f.as_term(1)

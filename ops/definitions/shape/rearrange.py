@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from addback.core.errors import MXNetError
+from addback.core.strides import Region
 from addback.core.types import Array, Shape
 from addback.ops.definitions.shape.views import ExpandDims
 from addback.ops.definitions.shared.axes import normalize_axes, normalize_axis
@@ -27,6 +29,9 @@ class Permutation(Op):
 
     def reference(self, data: Array) -> Any:
         return data.transpose(self.order(data.shape))
+
+    def regions(self, data: Region) -> list[Region]:
+        return [data.transposed(self.order(data.shape))]
 
     def gradient(self, F: Namespace[Any], grad: Any, shapes: tuple[Shape, ...]) -> Any:
         order = self.order(shapes[0])
@@ -74,6 +79,12 @@ class Reverse(Op):
     def reference(self, data: Array) -> Any:
         return np.flip(data, self.axis)
 
+    def regions(self, data: Region) -> list[Region]:
+        axes = normalize_axes(self.axis, data.shape)
+        return [
+            data.sliced([range(n)[:: -1 if i in axes else 1] for i, n in enumerate(data.shape)])
+        ]
+
     def gradient(self, F: Namespace[Any], grad: Any) -> Any:
         return F.reverse(grad, axis=self.axis)
 
@@ -103,6 +114,10 @@ class DepthToSpace(_Blockwise):
         (n, c, h, w), b = data.shape, self.block_size
         return data.reshape(n, b, b, c // (b * b), h, w).transpose(0, 3, 4, 1, 5, 2)
 
+    def regions(self, data: Region) -> list[Region]:
+        (n, c, h, w), b = data.shape, self.block_size
+        return [data.split((n, b, b, c // (b * b), h, w)).transposed((0, 3, 4, 1, 5, 2))]
+
     def gradient(self, F: Namespace[Any], grad: Any) -> Any:
         return F.space_to_depth(grad, block_size=self.block_size)
 
@@ -123,6 +138,10 @@ class SpaceToDepth(_Blockwise):
     def reference(self, data: Array) -> Any:
         (n, c, h, w), b = data.shape, self.block_size
         return data.reshape(n, c, h // b, b, w // b, b).transpose(0, 3, 5, 1, 2, 4)
+
+    def regions(self, data: Region) -> list[Region]:
+        (n, c, h, w), b = data.shape, self.block_size
+        return [data.split((n, c, h // b, b, w // b, b)).transposed((0, 3, 5, 1, 2, 4))]
 
     def gradient(self, F: Namespace[Any], grad: Any) -> Any:
         return F.depth_to_space(grad, block_size=self.block_size)
@@ -190,6 +209,9 @@ class Stack(Op):
     def reference(self, *arrays: Array) -> Any:
         return np.stack(arrays, self.axis)
 
+    def places(self, whole: Region, shapes: Sequence[Shape]) -> list[Region]:
+        return [whole.cut(self.axis, i, 1).split(shape) for i, shape in enumerate(shapes)]
+
     def gradient(self, F: Namespace[Any], grad: Any, shapes: tuple[Shape, ...]) -> Any:
         parts = F.split(grad, num_outputs=self.num_args, axis=self.axis) if shapes[1:] else [grad]
         return [reshaped(F, part, shapes[0]) for part in parts]
@@ -219,6 +241,13 @@ class Concat(Op):
 
     def reference(self, *arrays: Array) -> Any:
         return np.concatenate(arrays, self.dim)
+
+    def places(self, whole: Region, shapes: Sequence[Shape]) -> list[Region]:
+        """Where in the output each input goes."""
+        sizes = [shape[self.dim] for shape in shapes]
+        return [
+            whole.cut(self.dim, end - size, size) for end, size in zip(accumulate(sizes), sizes)
+        ]
 
     def gradient(
         self, F: Namespace[Any], grad: Any, shapes: tuple[Shape, ...], needed: tuple[bool, ...]

@@ -10,6 +10,7 @@ import numpy as np
 
 from addback.core import settings
 from addback.core.errors import MXNetError
+from addback.core.strides import Region
 from addback.core.types import Array, Shape
 from addback.ops.definitions.shared.axes import normalize_axes, normalize_axis
 from addback.ops.definitions.shared.broadcasting import unbroadcast
@@ -43,6 +44,11 @@ class Tile(Op):
     def reference(self, data: Array) -> Any:
         return np.tile(data, self.reps)
 
+    def regions(self, data: Region) -> list[Region]:
+        pairs = self.pairs(data.shape)
+        copy = data.split(tuple(x for _, size in pairs for x in (1, size)))
+        return [copy.broadcast(tuple(x for pair in pairs for x in pair))]
+
     def backward(self, grad: Array, shapes: Shapes) -> Any:
         pairs = self.pairs(shapes[0])
         copies = grad.reshape([size for pair in pairs for size in pair])
@@ -69,6 +75,11 @@ class Repeat(Op):
     def reference(self, data: Array) -> Any:
         return data.repeat(self.repeats, self.axis)
 
+    def regions(self, data: Region) -> list[Region]:
+        cut = len(data.shape) if self.axis is None else normalize_axis(self.axis, data.shape) + 1
+        before, after = data.shape[:cut], data.shape[cut:]
+        return [data.split((*before, 1, *after)).broadcast((*before, self.repeats, *after))]
+
     def backward(self, grad: Array, shapes: Shapes) -> Any:
         (data,) = shapes
         cut = len(data) if self.axis is None else normalize_axis(self.axis, data) + 1
@@ -87,6 +98,9 @@ class Broadcasting(Op):
 
     def reference(self, *arrays: Array) -> Any:
         return np.broadcast_to(arrays[0], self.result_shapes([x.shape for x in arrays])[0])
+
+    def regions(self, data: Region, *others: Shape) -> list[Region]:
+        return [data.broadcast(self.result_shapes([data.shape, *others])[0])]
 
     def gradient(self, F: Namespace[Any], grad: Any, shapes: Shapes) -> Any:
         return unbroadcast(F, grad, shapes[0])

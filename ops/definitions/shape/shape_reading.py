@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from addback.core.errors import MXNetError
+from addback.core.strides import Region
 from addback.core.types import Array, DType, Shape
 from addback.ops.definitions.shape.creation import check_device_name
 from addback.ops.definitions.shape.slicing import Slice
@@ -120,6 +121,9 @@ class _Cropping(Op):
 
     def reference(self, *arrays: Array) -> Any:
         return self.window(*(array.shape for array in arrays)).reference(arrays[0])
+
+    def regions(self, data: Region, *others: Shape) -> list[Region]:
+        return self.window(data.shape, *others).regions(data)
 
     def gradient(self, F: Namespace[Any], grad: Any, shapes: tuple[Shape, ...]) -> Any:
         return self.window(*shapes).gradient(F, grad, shapes)

@@ -10,6 +10,7 @@ import numpy as np
 
 from addback.core import settings
 from addback.core.errors import MXNetError
+from addback.core.strides import Region
 from addback.core.types import Array, Shape, check_shape
 from addback.ops.definitions.shared.axes import normalize_axis
 from addback.ops.definitions.shared.broadcasting import reshaped
@@ -60,6 +61,9 @@ class Slice(_Sliced):
 
     def reference(self, data: Array) -> Any:
         return data[self.slices()]
+
+    def regions(self, data: Region) -> list[Region]:
+        return [data.sliced(self.ranges(data.shape))]
 
     def gradient(self, F: Namespace[Any], grad: Any, shapes: tuple[Shape, ...]) -> Any:
         inverse = Unslice(begin=self.begin, end=self.end, step=self.step, shape=shapes[0])
@@ -116,6 +120,10 @@ class SliceAxis(Op):
     def reference(self, data: Array) -> Any:
         return data[(slice(None),) * (self.axis % data.ndim) + (slice(self.begin, self.end),)]
 
+    def regions(self, data: Region) -> list[Region]:
+        axis, begin, end = self.bounds(data.shape)
+        return [data.cut(axis, begin, end - begin)]
+
     def gradient(self, F: Namespace[Any], grad: Any, shapes: tuple[Shape, ...]) -> Any:
         if 0 in grad.shape:
             return None
@@ -153,6 +161,10 @@ class SliceChannel(Op):
 
     def reference(self, data: Array) -> Any:
         return np.split(data, self.num_outputs, self.axis)
+
+    def regions(self, data: Region) -> list[Region]:
+        size = data.shape[self.axis] // self.num_outputs
+        return [data.cut(self.axis, i * size, size) for i in range(self.num_outputs)]
 
     def gradient(self, F: Namespace[Any], grads: list[Any], shapes: tuple[Shape, ...]) -> Any:
         part = self.part_shape(shapes[0])
@@ -200,6 +212,10 @@ class SplitV2(Op):
 
     def reference(self, data: Array) -> Any:
         return np.split(data, self.starts(data.shape[self.axis])[1:], self.axis)
+
+    def regions(self, data: Region) -> list[Region]:
+        parts = zip(self.starts(data.shape[self.axis]), self.part_shapes(data.shape))
+        return [data.cut(self.axis, start, shape[self.axis]) for start, shape in parts]
 
     def gradient(self, F: Namespace[Any], grads: list[Any], shapes: tuple[Shape, ...]) -> Any:
         parts = zip(grads, self.part_shapes(shapes[0]))

@@ -4,7 +4,7 @@
 //   struct Operands : Fields { Input NAMED(data); OptionalInput NAMED(bias); Output NAMED(out); };
 //
 // `Parameters{given}` fills every field from the value of that name in Python. A field is a bool,
-// Index, float, double, DType, Scalar, RoutinePtr, another such struct, or a vector of one of these.
+// Index, float, double, string, DType, Scalar, RoutinePtr, another such struct, or a vector of these.
 // Operands join the step in the order of their declaration, inputs first, and `frame[operand]` is
 // the pointer: const for an input, null if absent.
 #pragma once

@@ -1,5 +1,6 @@
 """Fused plans against unfused and NumPy ones, and the folded weights that they keep."""
 
+import re
 from itertools import cycle
 
 import numpy as np
@@ -10,7 +11,7 @@ from support.relevance import note_relevant, relevant_in
 
 import addback as mx
 
-from ..networks import assert_agree, convolution, head_gradients, randomize, snapshot
+from ..networks import assert_agree, convolution, hard_swish, head_gradients, randomize, snapshot
 
 S = mx.sym
 SHAPE = (2, 8, 6, 5)
@@ -50,6 +51,7 @@ ACTIVATIONS = {
     "relu": lambda x, y, v: S.relu(x),
     "Activation": lambda x, y, v: S.Activation(x, act_type="relu"),
     "clip": lambda x, y, v: clip(x),
+    "hard swish": lambda x, y, v: hard_swish(x),
 }
 STAGES = (CONVOLUTIONS, NORMS, ADDITIONS, ACTIVATIONS, ADDITIONS)
 LAYERS = CONVOLUTIONS | NORMS | ADDITIONS | ACTIVATIONS
@@ -124,9 +126,13 @@ def test_fusion_changes_no_result(is_train, prefer, graph, requests, layout):
 
 
 def fused_operators(executor):
-    """Those of forward, in order."""
+    """Those of forward that start with a convolution or a BatchNorm, in order."""
     steps = [step for step in executor.plan().steps if not step.node.endswith("_backward")]
-    return list({step.node: step.op for step in steps if "+" in step.op}.values())
+    return list(
+        {
+            step.node: step.op for step in steps if re.match(r"(Convolution|BatchNorm)\+", step.op)
+        }.values()
+    )
 
 
 def tapped(value, follower):
@@ -150,6 +156,21 @@ CHAINS = {
         lambda x, c: clip(x + norm(c)),
         ["Convolution+BatchNorm+add+clip"],
         ["BatchNorm+add"],
+    ),
+    "hard swish": (
+        lambda x, c: hard_swish(norm(c)),
+        ["Convolution+BatchNorm+hard_swish"],
+        ["BatchNorm+hard_swish"],
+    ),
+    "hard swish of a sum": (
+        lambda x, c: hard_swish(x + norm(c)),
+        ["Convolution+BatchNorm+add+hard_swish"],
+        ["BatchNorm+add"],
+    ),
+    "past a dropout that is off": (
+        lambda x, c: S.relu(S.Dropout(c, p=0)),
+        ["Convolution+relu"],
+        [],
     ),
     "no norm": (lambda x, c: S.relu(c + x), ["Convolution+add+relu"], []),
     "the convolution is an output": (

@@ -15,7 +15,8 @@ def trained(req="write"):
     data = S.var("data")
     inner = S.tanh(S.sigmoid(data, name="first"), name="second")
     symbol = S.elemwise_add(S.softsign(inner, name="third"), S.relu(data, name="side"))
-    return symbol.simple_bind(mx.cpu(), grad_req=req, data=(2, 16))
+    with mx.kernels.unfused():
+        return symbol.simple_bind(mx.cpu(), grad_req=req, data=(2, 16))
 
 
 def step_of(plan, node):

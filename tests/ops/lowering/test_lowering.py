@@ -40,6 +40,7 @@ def gradient(executor):
 WRITE, INPLACE, ADD = (("kernel", req) for req in ("kWriteTo", "kWriteInplace", "kAddTo"))
 COPY_BACK, ADD_BACK = ("copy_back", "kWriteTo"), ("add_back", "kAddTo")
 SLOPES = {S.relu: X > 0, S.tanh: 1 - np.tanh(X) ** 2}
+LP_POOLING = {"kernel": (2, 2), "pool_type": "lp", "p_value": 2}
 
 
 # ReLU's gradient kernel can accumulate, and tanh's cannot.
@@ -50,7 +51,8 @@ SLOPES = {S.relu: X > 0, S.tanh: 1 - np.tanh(X) ** 2}
         (S.relu, "write", "default", [WRITE]),
         (S.relu, "write", "nChw8c", [WRITE, COPY_BACK]),
         (S.relu, "add", "default", [ADD]),
-        (S.relu, "add", "nhwc", [WRITE, ADD_BACK]),
+        (S.relu, "add", "nhwc", [ADD]),
+        (S.relu, "add", "nChw8c", [WRITE, ADD_BACK]),
         (S.tanh, "write", "default", [WRITE]),
         (S.tanh, "add", "default", [WRITE, ADD_BACK]),
     ],
@@ -223,9 +225,9 @@ def test_a_library_that_declines_gives_way_to_the_next():
     ("function", "options", "dtype", "reason"),
     [
         (S.softmax, {"library": "numpy"}, "float32", "preferred"),
-        (S.softmax, {"temperature": 2}, "float32", "onednn: it has no temperature"),
+        (S.Pooling, LP_POOLING, "float32", "native: no kernel for lp pooling"),
         (S.softmax, {}, "float64", "onednn: no kernel for float64"),
-        (S.sqrt, {}, "float32", "no other kernel"),
+        (S.sin, {}, "float32", "no other kernel"),
     ],
 )
 def test_a_fallback_states_its_reason(function, options, dtype, reason):

@@ -8,7 +8,8 @@ import pytest
 from addback.core import _native
 from addback.core._native import dnnl
 
-CLIP = {"size": 8, "adds": False, "low": 0, "high": 1.5}
+FOLD = {"filters": 8, "eps": 0.5, "fix_gamma": False}
+STATISTICS = {name: name for name in ("beta", "mean", "var")}
 SAMPLES = {"low": [0, 0], "high": [0, 1], "share": [0, 0.5]}
 RESIZE = {"images": 1, "channels": 1, "height": 2, "width": 2, "adds": False, "y": SAMPLES}
 NORM = {"rows": 4, "channels": 2, "threads": 1, "eps": 0.1, "low": 0, "high": 1}
@@ -23,18 +24,18 @@ def refused(message, error=TypeError):
     ("change", "message"),
     [
         ({"hihg": 2}, "unknown parameter hihg"),
-        ({"size": 8.0}, "parameter size is 8.0, expected a 64-bit integer"),
-        ({"size": True}, "parameter size is True, expected a 64-bit integer"),
-        ({"size": 2**63}, f"parameter size is {2**63}, expected a 64-bit integer"),
-        ({"adds": 1}, "parameter adds is 1, expected a bool"),
-        ({"low": "0"}, "parameter low is '0', expected a number"),
-        ({"low": None}, "parameter low is None, expected a number"),
-        ({"low": (0, 1)}, "parameter low is (0, 1), expected a number"),
+        ({"filters": 8.0}, "parameter filters is 8.0, expected a 64-bit integer"),
+        ({"filters": True}, "parameter filters is True, expected a 64-bit integer"),
+        ({"filters": 2**63}, f"parameter filters is {2**63}, expected a 64-bit integer"),
+        ({"fix_gamma": 1}, "parameter fix_gamma is 1, expected a bool"),
+        ({"eps": "0"}, "parameter eps is '0', expected a number"),
+        ({"eps": None}, "parameter eps is None, expected a number"),
+        ({"eps": (0, 1)}, "parameter eps is (0, 1), expected a number"),
     ],
 )
 def test_wrong_parameters(change, message):
-    with refused(f"kernel clip: {message}"):
-        _native.kernel("clip", CLIP | change, x="x", out="out")
+    with refused(f"kernel fold_bias: {message}"):
+        _native.kernel("fold_bias", FOLD | change, gamma="gamma", out="out", **STATISTICS)
 
 
 @pytest.mark.parametrize(
@@ -55,23 +56,23 @@ def test_wrong_nested_parameters(x, message):
 @pytest.mark.parametrize(
     ("operands", "message"),
     [
-        ({"out": "out"}, "missing operand x"),
-        ({"x": "x", "out": None}, "missing operand out"),
-        ({"x": "x", "y": "y", "out": "out"}, "unknown operand y"),
-        ({"x": "x", "y": None, "out": "out"}, "unknown operand y"),
-        ({"x": ["x", "y"], "out": "out"}, "operand x must be one tensor"),
+        ({"out": "out"}, "missing operand gamma"),
+        ({"gamma": "x", "out": None}, "missing operand out"),
+        ({"gamma": "x", "y": "y", "out": "out"}, "unknown operand y"),
+        ({"gamma": "x", "y": None, "out": "out"}, "unknown operand y"),
+        ({"gamma": ["x", "y"], "out": "out"}, "operand gamma must be one tensor"),
     ],
 )
 def test_wrong_operands(operands, message):
-    with refused(f"kernel clip: {message}"):
-        _native.kernel("clip", CLIP, **operands)
+    with refused(f"kernel fold_bias: {message}"):
+        _native.kernel("fold_bias", FOLD, **operands, **STATISTICS)
 
 
 def test_missing_parameters_and_kernels():
-    with refused("kernel clip: missing parameter low"):
-        _native.kernel("clip", {}, x="x", out="out")
-    with refused("no native kernel is named clap", ValueError):
-        _native.kernel("clap", CLIP, x="x", out="out")
+    with refused("kernel fold_bias: missing parameter filters"):
+        _native.kernel("fold_bias", {}, x="x", out="out")
+    with refused("no native kernel is named fold_bais", ValueError):
+        _native.kernel("fold_bais", FOLD, x="x", out="out")
 
 
 def test_operands_take_the_kernels_order_without_those_that_are_absent():
@@ -107,7 +108,7 @@ def test_integers_keep_all_their_bits():
 def test_routines_report_the_memory_that_they_hold():
     assert 8000 <= table_bytes(range(0, 2000, 2)) <= 8100
     assert table_bytes(np.arange(1000)) <= 100
-    assert _native.kernel("clip", CLIP, x="x", out="out")[0].table_bytes == 0
+    assert _native.kernel("zero_bytes", {"nbytes": 8}, out="out")[0].table_bytes == 0
     descriptor = dnnl.eltwise(dnnl.Algorithm.eltwise_elu, dnnl.Desc((8,), "a"), 1, 0)
     routine = descriptor.routine([dnnl.SRC, dnnl.DST])
     assert routine.table_bytes > 4096  # generated code takes whole pages

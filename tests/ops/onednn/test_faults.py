@@ -57,7 +57,7 @@ def test_our_weight_gradient_stands_in(name, case, run):
 def test_a_long_transposed_batch_is_turned_first(transpose_a, run):
     other = S.var("other_weight", shape=(2, 2048 if transpose_a else 5, 7))
     problem = Problem(S.batch_dot(S.var("data"), other, transpose_a=transpose_a), (2, 2048, 5))
-    with forced(run.threads):
+    with forced(run.threads), mx.kernels.prefer("onednn"):
         steps = problem.check_executor(run, 1e-5).plan().steps
     assert any(step.kind == "reorder" and "batch_dot" in step.op for step in steps)
 
