@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from addback.core import _native
+from addback.ops.convolution_parts.sweep import forward_sweep
 from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.channel_sums import sum_channels
 from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel
 from addback.ops.lowering.layouts import channels_last
-
-_AXIS_FIELDS = "size", "windows", "kernel", "stride", "dilate", "pad"
 
 
 def weight_gradient(
@@ -34,15 +33,6 @@ def weight_gradient(
 
 
 def any_weight_gradient(op: Convolution, call: Call) -> Kernel:
-    """For every rank and number of groups. It stands in where oneDNN's kernel is wrong."""
-    grad, data = (spec.shape for spec in call.inputs)
-    axes = [(1, 1, 1, 1, 1, 0)] * (5 - len(data)) + [*zip(data[2:], grad[2:], *op.window[:4])]
-    parameters = {
-        "images": data[0],
-        "filter_groups": op.num_group,
-        "channels": data[1] // op.num_group,
-        "filters": op.num_filter // op.num_group,
-        "threads": call.threads,
-        **{name: dict(zip(_AXIS_FIELDS, axis)) for name, axis in zip("zyx", axes)},
-    }
-    return weight_gradient(op, call, "any_weights", parameters, "direct")
+    """It stands in where oneDNN's kernel is wrong."""
+    parameters = forward_sweep(op, call.inputs[1].shape).parameters() | {"threads": call.threads}
+    return weight_gradient(op, call, "direct_weights", parameters, "direct")

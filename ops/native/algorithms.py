@@ -9,19 +9,20 @@ from addback.core import _native
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
 from addback.core.types import Shape
-from addback.ops.definitions.nn.convolution import Convolution
+from addback.ops.convolution_parts.sweep import Axis, Sweep
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors
-from addback.ops.lowering.kernel import Call, require
-from addback.ops.native.sweep import Sweep, image_sizes
+from addback.ops.lowering.kernel import Call
 
-MAX_DEPTHWISE_TAPS = 128
+MAX_DEPTHWISE_LINES = 128  # rows of taps
 SERIAL_FLOPS = 1 << 18  # less than it costs to wake the other threads
+MAX_TRANSFORMED_BYTES = 3 << 20  # of one layer's weights, to be kept in Winograd's form
+FEW_TILES = 24  # with no more, fetching transformed weights takes longer than making them
 
 # Costs in multiply-adds, for the rule in `_tile_size`.
 TRANSFORM = 10  # of one element of a tile, into or out of Winograd's form
 STREAMING = 14  # of one weight, from main memory
-PACKING = 30  # of one weight, on every run
+LATE_TRANSFORM = 4  # of one weight, into Winograd's form
 
 
 class Algorithm(NamedTuple):
@@ -34,16 +35,8 @@ class Algorithm(NamedTuple):
         return f"winograd {self.tile}x{self.tile}" if self.tile else self.name
 
     def parameters(self, sweep: Sweep) -> dict[str, Any]:
-        if not self.tile:
-            return sweep.parameters() | {"threads": self.threads}
-        return {
-            "source": image_sizes(sweep.source),
-            "target": image_sizes(sweep.target),
-            "pad_y": -sweep.y.taps[0][0],
-            "pad_x": -sweep.x.taps[0][0],
-            "tile": self.tile,
-            "threads": self.threads,
-        }
+        tile = {"tile": self.tile, "stride": sweep.axes[2].step} if self.tile else {}
+        return sweep.parameters() | tile | {"threads": self.threads}
 
     def convolve(
         self,
@@ -58,77 +51,131 @@ class Algorithm(NamedTuple):
         """`out_pitch` counts the floats from one output pixel to the next, if they have gaps."""
         parameters = self.parameters(sweep) | limits | {"adds": adds}
         parameters["out_pitch"] = out_pitch or sweep.target[1]
-        if self.name == "depthwise":  # it has no scratch memory to lay out for each thread
-            del parameters["threads"]
-        if self.tile:  # for the tiles that it computes directly
-            parameters["view"] = packing.view()
+        parameters |= packing.parameters() if self.tile else {}
         return _native.kernel(self.name, parameters, **operands)
 
     def packing(self, sweep: Sweep, weight: Shape, backward: bool) -> Packing:
-        filters, channels = (weight[0], math.prod(weight[1:])), (weight[1], math.prod(weight[2:]))
-        is_depthwise = self.name == "depthwise"
-        depth, columns = (
-            (filters, channels) if backward and not is_depthwise else (channels, filters)
-        )
-        taps = tuple(sweep.weight_taps(weight[3]))
-        return Packing(*depth, *columns, taps, is_depthwise, self.tile)
+        filters = weight[0] // sweep.groups, math.prod(weight[1:])
+        channels = weight[1], math.prod(weight[2:])
+        depth, columns = (filters, channels) if backward else (channels, filters)
+        view = WeightView(sweep.groups, *depth, *columns, sweep.slots(weight[2:]))
+        if not self.tile:
+            return Packing(self.name, view)
+        stride = sweep.axes[2].step
+        return Packing(self.name, view, self.tile, stride, _transforms_late(sweep, self.tile))
 
 
-class Packing(NamedTuple):
-    """See WeightView in ops/native/src/weights.h."""
+class WeightView(NamedTuple):
+    """See ops/native/src/weights.h."""
 
+    groups: int
     depth: int
     depth_stride: int
     columns: int
     column_stride: int
-    taps: tuple[int, ...]
-    whole: bool
-    tile: int
+    slots: tuple[int, ...]
+
+
+class Packing(NamedTuple):
+    algorithm: str
+    view: WeightView
+    tile: int = 0
+    stride: int = 1
+    transforms_late: bool = False
 
     def spec(self) -> Spec:
-        unit = 1 if self.whole else _native.lanes
-        matrix = self.depth * -(-self.columns // unit) * unit
-        if self.tile:  # each matrix takes an odd number of cache lines
-            return Spec(((self.tile + 2) ** 2, (-(-matrix // 16) | 1) * 16))
-        return Spec((len(self.taps), matrix))
+        view, unit = self.view, 1 if self.algorithm == "depthwise" else _native.lanes
+        taps = len(view.slots) - view.slots.count(-1)
+        matrix = view.groups * view.depth * -(-view.columns // unit) * unit
+        if self.tile and not self.transforms_late:  # each takes an odd number of cache lines
+            lines = -(-matrix * (taps // 9) // 16) | 1
+            return Spec((_side(self.tile, self.stride) ** 2, lines * 16))
+        return Spec((taps, matrix))
 
-    def view(self) -> dict[str, Any]:
-        return {name: x for name, x in self._asdict().items() if name not in ("whole", "tile")}
+    def parameters(self) -> dict[str, Any]:
+        if not self.tile:
+            return self.view._asdict()
+        form = {"view": self.view._asdict(), "transforms_late": self.transforms_late}
+        return form | {"tile": self.tile, "stride": self.stride}
 
     def emit(self, builder: Builder, weights: Tensor, factors: Tensor | None, out: Tensor) -> None:
-        parameters = self.view() | ({"tile": self.tile} if self.tile else {"whole": self.whole})
-        name = "winograd_pack" if self.tile else "pack"
+        name, parameters = f"{self.algorithm}_pack", self.parameters()
         step = _native.kernel(name, parameters, weights=weights, factors=factors, out=out)
         builder.helper(*step, "weights", "reorder")
 
 
-def choose_algorithm(op: Convolution, data: Shape, call: Call) -> Algorithm:
-    require(len(op.kernel) == 2, "no kernel for 1 or 3 spatial axes")
-    threads = call.threads if op.flops(data) > SERIAL_FLOPS else 1
-    if op.num_group > 1:
-        require(
-            op.num_group == data[1] == op.num_filter, "no kernel for groups of several channels"
-        )
-        require(math.prod(op.kernel) <= MAX_DEPTHWISE_TAPS, "the kernel is too large")
-        return Algorithm("depthwise", threads)
-    window = op.window
-    suits_winograd = window[:3] == ((3, 3), (1, 1), (1, 1)) and max(window.before) <= 2
-    tile = _tile_size(data[1], op.infer_shape(data), call.keeps_derived) if suits_winograd else 0
-    return Algorithm("winograd" if tile else "direct", threads, tile)
+def choose_algorithm(sweep: Sweep, call: Call) -> Algorithm:
+    (images, channels, *_), filters, (z, y, x) = sweep.source, sweep.target[1], sweep.axes
+    group_size, pixels = channels // sweep.groups, images * z.windows * y.windows * x.windows
+    flops = 2 * max(pixels, STREAMING) * sweep.taps * group_size * filters
+    threads = call.threads if flops > SERIAL_FLOPS else 1
+    if sweep.groups > 1:
+        fits_vectors = channels == filters and _native.lanes % group_size == 0
+        is_depthwise = fits_vectors and len(z.taps) * len(y.taps) <= MAX_DEPTHWISE_LINES
+        return Algorithm("depthwise" if is_depthwise else "direct", threads)
+    tiles = _possible_tiles(sweep)
+    tile = _tile_size(sweep, tiles) if tiles else 0
+    return Algorithm("winograd", threads, tile) if tile in tiles else Algorithm("direct", threads)
 
 
-def _tile_size(channels: int, output: Shape, packs_once: bool) -> int:
-    """The cheapest of 4, 2 and 0 (direct). Larger tiles multiply less but have more weights."""
-    images, filters, height, width = output
+def _possible_tiles(sweep: Sweep) -> tuple[int, ...]:
+    z, y, x = sweep.axes
+    if any(len(axis.taps) != 3 or axis.spacing > 1 for axis in (y, x)):
+        return ()
+    if len(z.taps) > 1 and sweep.source[1] % _native.lanes:
+        return ()
+    if y.step == x.step == 1:
+        return 2, 4
+    return (4,) if y.step == x.step == 2 and _gap(y) == _gap(x) == 1 else ()
+
+
+def _gap(axis: Axis) -> int:
+    return axis.taps[1][0] - axis.taps[0][0]
+
+
+def _side(tile: int, stride: int) -> int:
+    """The inputs of a tile along one axis, which is also the number of its products."""
+    return (tile - 1) * stride + 3
+
+
+def _tiles_along(axis: Axis, tile: int) -> tuple[int, int]:
+    """The number of tiles, and of their products. A tile at the edge needs fewer."""
+    gap = _gap(axis)
+    whole, rest = divmod(axis.windows, tile * gap)
+    edges = [len(range(first, rest, gap)) for first in range(min(rest, gap))]
+    side = _side(tile, axis.step)
+    cut = sum(side if n == tile else side - 1 if axis.step == 1 else 4 + n for n in edges)
+    return whole * gap + len(edges), whole * gap * side + cut
+
+
+def _tile_count(sweep: Sweep, tile: int) -> int:
+    z, y, x = sweep.axes
+    return sweep.source[0] * z.windows * _tiles_along(y, tile)[0] * _tiles_along(x, tile)[0]
+
+
+def _transforms_late(sweep: Sweep, tile: int) -> bool:
+    z, _, x = sweep.axes
+    nbytes = 4 * _side(tile, x.step) ** 2 * len(z.taps) * sweep.source[1] * sweep.target[1]
+    return nbytes > MAX_TRANSFORMED_BYTES or _tile_count(sweep, tile) <= FEW_TILES
+
+
+def _tile_size(sweep: Sweep, tiles: tuple[int, ...]) -> int:
+    """The cheapest of `tiles` and 0 (direct), which skips the taps that meet only padding."""
+    (images, channels, *_), filters, (z, y, x) = sweep.source, sweep.target[1], sweep.axes
     padded_in, padded_out = (max(size, _native.lanes) for size in (channels, filters))
+    planes = len(z.taps)
 
     def cost(tile: int) -> int:
-        side = max(tile, 1)
-        matrices = (tile + 2) ** 2 if tile else 9
-        rows = images * -(-height // side) * -(-width // side)
-        per_weight = max(rows, STREAMING) + (0 if packs_once else PACKING)
-        transforms = TRANSFORM * rows * (padded_in + padded_out) if tile else 0
-        return matrices * (channels * padded_out * per_weight + transforms)
+        fetching = STREAMING * sweep.taps
+        if not tile:
+            along_row = x.products() + (3 * x.windows - x.products()) // 4  # several pixels at once
+            products = images * z.products() * y.products() * along_row
+            return channels * padded_out * max(products, fetching)
+        positions = _side(tile, x.step) ** 2
+        products = images * z.windows * _tiles_along(y, tile)[1] * _tiles_along(x, tile)[1]
+        per_weight = planes * (max(products, 4 * positions) + LATE_TRANSFORM * positions)
+        elements = positions * _tile_count(sweep, tile) * (planes * padded_in + padded_out)
+        return channels * padded_out * max(per_weight, fetching) + TRANSFORM * elements
 
     # With a few channels the transforms and the traffic of the tiles eat the gain.
-    return min((0, 2, 4), key=cost) if min(channels, filters) >= 8 else 0
+    return min((0, *tiles), key=cost) if min(channels, filters) >= 8 else 0

@@ -1,4 +1,4 @@
-"""2-D convolution on channels-last images: direct, depthwise, or by Winograd's algorithm."""
+"""Convolution on channels-last images: direct, depthwise, or by Winograd's algorithm."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel
 from addback.ops.lowering.layouts import channels_last, pitched_result, plain
 from addback.ops.native.algorithms import Packing, choose_algorithm
-from addback.ops.native.sweep import backward_sweeps, forward_sweep
+from addback.ops.convolution_parts.sweep import backward_sweeps, forward_sweep
 
 _NO_LIMITS = {"low": -math.inf, "high": math.inf, "swishes": False}
 
@@ -30,8 +30,8 @@ def _repack(packing: Packing, builder: Builder, sources: Tensors, result: Tensor
 @kernel("native", Convolution, FusedConvolution)
 def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
     op, data = as_fused(given), call.inputs[0].shape
-    algorithm = choose_algorithm(op.convolution, data, call)
-    sweep = forward_sweep(op.convolution.window, data, call.outputs[0].shape)
+    sweep = forward_sweep(op.convolution, data)
+    algorithm = choose_algorithm(sweep, call)
     packing = algorithm.packing(sweep, call.inputs[1].shape, backward=False)
     result, pitch = pitched_result(call)
 
@@ -59,33 +59,31 @@ def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
 @kernel("native", Convolution, method="backward_data")
 def backward_data(op: Convolution, call: Call) -> Kernel:
     grad, weight, data = channels_last(call.inputs[0]), plain(call.inputs[1]), call.outputs[0]
-    algorithm = choose_algorithm(op, data.shape, call)
-    phases = backward_sweeps(op.window, data.shape, grad.shape)
-    sweeps = [sweep for sweep in phases if sweep.y.taps and sweep.x.taps]
+    phases = backward_sweeps(op, data.shape)
+    sweeps = [(sweep, choose_algorithm(sweep, call)) for sweep in phases if sweep.taps]
 
     def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         if len(sweeps) < len(phases) and not adds[0]:
             zero = _native.kernel("zero_bytes", {"nbytes": data.nbytes}, out=outputs[0])
             builder.helper(*zero, "pixels that no window reads")
-        for sweep in sweeps:
+        for sweep, algorithm in sweeps:
             packing = algorithm.packing(sweep, weight.shape, backward=True)
             packed = builder.derive(packing, inputs[1:], packing.spec(), partial(_repack, packing))
-            flops = op.flops(data.shape) * len(packing.taps) // math.prod(op.kernel)
+            flops = op.flops(data.shape) * sweep.taps // math.prod(op.kernel)
             operands = {"data": inputs[0], "weights": packed, "out": outputs[0]}
             operands |= {"unpacked": inputs[1]} if algorithm.tile else {}
             step = algorithm.convolve(sweep, packing, _NO_LIMITS, adds[0], out_pitch=0, **operands)
             builder.run(*step, flops=flops)
 
-    return Kernel(
-        [grad, weight], [channels_last(data)], emit, accumulates={0}, detail=algorithm.detail
-    )
+    detail = sweeps[0][1].detail if sweeps else "direct"
+    return Kernel([grad, weight], [channels_last(data)], emit, accumulates={0}, detail=detail)
 
 
 @kernel("native", Convolution, method="backward_weights")
 def backward_weights(op: Convolution, call: Call) -> Kernel:
-    grad, data = (spec.shape for spec in call.inputs)
-    algorithm = choose_algorithm(op, data, call)
-    parameters = algorithm.parameters(forward_sweep(op.window, data, grad))
+    sweep = forward_sweep(op, call.inputs[1].shape)
+    algorithm = choose_algorithm(sweep, call)
+    parameters = algorithm.parameters(sweep)
     return weight_gradient(op, call, f"{algorithm.name}_weights", parameters, algorithm.detail)
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from addback.core.types import Shape
 from addback.ops.definitions.shared.sums import SHORT_SUM
 from addback.ops.definitions.vision.resize import BilinearResize
 from addback.ops.lowering.emit import native_step
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last
-from addback.ops.native.sweep import image_sizes
 
 
 @kernel("native", BilinearResize)
@@ -19,7 +19,7 @@ def forward(op: BilinearResize, call: Call) -> Kernel:
         axis: dict(zip(("low", "high", "share"), (x.tolist() for x in op.sample_points(*sizes))))
         for axis, sizes in zip("yx", zip(data.shape[2:], output.shape[2:]))
     }
-    emit = native_step("resize", {**image_sizes(data.shape), **samples}, ["data"], ["out"])
+    emit = native_step("resize", {**_sizes(data.shape), **samples}, ["data"], ["out"])
     return Kernel([data, *[None] * (len(call.inputs) - 1)], [output], emit, accumulates={0})
 
 
@@ -28,8 +28,12 @@ def backward(op: BilinearResize, call: Call) -> Kernel:
     data, grad = channels_last(call.outputs[0]), channels_last(call.inputs[0])
     sizes = zip("yx", data.shape[2:], grad.shape[2:])
     tables = {axis: _readers(op, size, resized) for axis, size, resized in sizes}
-    emit = native_step("resize_backward", {**image_sizes(data.shape), **tables}, ["grad"], ["out"])
+    emit = native_step("resize_backward", {**_sizes(data.shape), **tables}, ["grad"], ["out"])
     return Kernel([grad, *[None] * (len(call.inputs) - 1)], [data], emit, accumulates={0})
+
+
+def _sizes(shape: Shape) -> dict[str, int]:
+    return dict(zip(("images", "channels", "height", "width"), shape, strict=True))
 
 
 def _readers(op: BilinearResize, size: int, resized: int) -> dict[str, object]:

@@ -82,8 +82,10 @@ def on_grid(rng, spec):
 
 
 def may_use_winograd(case):
-    window = [case.attrs.get(name) for name in ("kernel", "stride", "dilate", "num_group")]
-    return window == [(3, 3), (1, 1), (1, 1), 1] and max(case.attrs["pad"]) <= 2
+    if case.attrs.get("num_group") != 1 or len(case.attrs["kernel"]) < 2:
+        return False
+    kernel, stride = (case.attrs[name][-2:] for name in ("kernel", "stride"))
+    return kernel == (3, 3) and stride in ((1, 1), (2, 2))
 
 
 def graph_of(drawn):

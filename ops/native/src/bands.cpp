@@ -14,12 +14,12 @@ struct Stage {
   Index band_at = 0;              // of its source, in a thread's scratch
 
   const Sweep& sweep() const { return routine->sweep(); }
-  Index line() const { return sweep().width * sweep().channels; }
+  Index line() const { return sweep().x.size * sweep().channels; }
 
   // The rows of the source that `rows` read. They may reach into the padding.
   Range reach(Range rows) const {
-    const Sweep& s = sweep();
-    return {rows.begin * s.step_y + s.runs.front().y, (rows.end - 1) * s.step_y + s.runs.back().y + 1};
+    const Axis& y = sweep().y;
+    return {rows.begin * y.step + y.taps.front(), (rows.end - 1) * y.step + y.taps.back() + 1};
   }
 };
 
@@ -68,13 +68,14 @@ class Bands : public Routine {
     }
     require(next == at_.out.position, "`others` is not what the stages read");
     table_bytes += bytes_of(stages_, p_.stages);
-    while (rows_ < stages_.back().sweep().rows && lay_out_bands(rows_ + 1) <= p_.bytes) ++rows_;
+    while (rows_ < stages_.back().sweep().y.windows && lay_out_bands(rows_ + 1) <= p_.bytes) ++rows_;
     thread_bytes_ = stage_bytes_ + lay_out_bands(rows_);
     scratch_bytes = p_.threads * thread_bytes_;
+    pieces = stages_.back().sweep().rows();
   }
 
   void run(const Frame& frame) const override {
-    const Index images = stages_.back().sweep().images, height = stages_.back().sweep().rows;
+    const Index images = stages_.back().sweep().images, height = stages_.back().sweep().y.windows;
     in_crews(p_.threads, false, [&](Crew crew) {
       char* scratch = static_cast<char*>(frame.scratch) + crew.number * thread_bytes_;
       const Range mine = Range{0, images * height}.piece(crew.number, crew.count);
@@ -90,7 +91,7 @@ class Bands : public Routine {
   Index lay_out_bands(Index rows) {
     Index bytes = 0;
     for (Index i = stages_.size() - 1; i > 0; --i) {
-      rows = std::min(stages_[i].reach({0, rows}).size(), stages_[i].sweep().height);
+      rows = std::min(stages_[i].reach({0, rows}).size(), stages_[i].sweep().y.size);
       stages_[i].band_at = stage_bytes_ + bytes;
       bytes += skewed(rows * stages_[i].line()) * sizeof(float);
     }
@@ -103,13 +104,13 @@ class Bands : public Routine {
     for (Index i = 1; i <= last; ++i)
       sources[i] = {reinterpret_cast<float*>(scratch + stages_[i].band_at), stages_[i].line(), {0, 0}};
     float* data = const_cast<float*>(frame[at_.data]);  // a frame holds no const pointers
-    auto source = [&](Index i) { return i ? sources[i].origin(image * stages_[i].sweep().height) : data; };
+    auto source = [&](Index i) { return i ? sources[i].origin(image * stages_[i].sweep().y.size) : data; };
     for_blocks(all, rows_, [&](Range rows) {
       Range missing[kMaxStages];  // of each stage's result
       Index first = last;
       for (missing[last] = rows; first > 0 && missing[first].size(); --first) {
         const Range reach = stages_[first].reach(missing[first]);
-        const Index height = stages_[first].sweep().height;
+        const Index height = stages_[first].sweep().y.size;
         missing[first - 1] = sources[first].slide_to({std::clamp<Index>(reach.begin, 0, height), std::clamp<Index>(reach.end, 0, height)});
       }
       for (Index i = first; i <= last; ++i) {
@@ -117,7 +118,7 @@ class Bands : public Routine {
         void* args[kMaxOperands + 2] = {source(i)};
         std::copy_n(frame.args + stage.first_operand, stage.operands, args + 1);
         args[stage.operands + 1] = i < last ? source(i + 1) : frame[at_.out];
-        const Index top = image * stage.sweep().rows;
+        const Index top = image * stage.sweep().y.windows;
         stage.routine->run_rows({args, scratch, frame.scalars}, {top + missing[i].begin, top + missing[i].end});
       }
     });

@@ -16,12 +16,15 @@ class Banded : public Routine {
   Index thread_bytes() const { return thread_bytes_; }
 
  protected:
-  explicit Banded(Given& given) : sweep_(given), at_{given} {
-    table_bytes = bytes_of(sweep_.runs);
-    runs_in_bands = sweep_.rows == sweep_.out_height && sweep_.columns == sweep_.out_width;
+  explicit Banded(Given& given) : sweep_{given}, p_{given}, at_{given} {
+    table_bytes = sweep_.table_bytes();
+    const Axis &z = sweep_.z, &y = sweep_.y, &x = sweep_.x;
+    const bool is_plane = z.size == 1 && z.out_size == 1 && y.size > 1;
+    runs_in_bands = is_plane && y.windows == y.out_size && x.windows == x.out_size;
   }
 
   const Sweep sweep_;
+  const EpilogueParameters p_;
   const ConvolutionOperands at_;
   Index thread_bytes_ = 0;  // of scratch
 };

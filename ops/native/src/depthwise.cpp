@@ -1,210 +1,321 @@
-// Depthwise convolution, vectorised over channels. Its weights are packed as [tap][channel].
+// Convolution with groups that fit into a vector, vectorised over channels. A group has as many
+// filters as channels, a power of two; with one, it is a depthwise convolution.
+//
+// Channel c feeds filter c ^ d for each d below the group's size. So each such diagonal is a depthwise
+// convolution and an exchange of lanes, and no group meets another's values. The weights are packed
+// as [diagonal][tap][channel].
 #include "bands.h"
 #include "weights.h"
 
 namespace addback::ISA {
 namespace {
 
-constexpr int kMaxTaps = 128;
-constexpr int kPixels = 4;  // that share each load of a weight
-
-// The taps of a window that are not padding.
-struct Taps {
-  int count = 0;
-  Index source[kMaxTaps], weight[kMaxTaps];
-
-  Taps(const Sweep& s, const Pixel& p) {
-    Index tap = 0;
-    for (const Run& run : s.runs)
-      for (Index i = 0; i < run.length; ++i, ++tap) {
-        const Index y = p.row * s.step_y + run.y, x = p.column * s.step_x + run.x + i;
-        if (y < 0 || y >= s.height || x < 0 || x >= s.width) continue;
-        source[count] = s.source_offset(p.image, y, x);
-        weight[count++] = tap * s.channels;
-      }
-  }
-};
+constexpr int kMaxLines = 128;
+constexpr Index kSlice = 32;  // channels that stay with one thread
 
 template <int N>
 using Constant = std::integral_constant<int, N>;
 
-// Some neighbouring pixels of a row. With a `Stride`, their taps come in runs of three that overlap
-// from pixel to pixel, so each element is loaded once.
-template <int Count, int Stride>
-struct Pixels {
-  static constexpr int count = Count;
-  const Taps& taps;
-  Index shift;   // to add to the taps' source offsets
-  Index target;  // the first one's number in the output
-  Index channels, step;
+// Lane i gets lane i ^ bits.
+INLINE Vec exchanged(Vec values, int bits) {
+  Mask lanes;
+  UNROLL for (int i = 0; i < kLanes; ++i) lanes[i] = i;
+  return __builtin_shuffle(values, lanes ^ bits);
+}
 
-  // Calls visit(offset of a weight, values), where values(p) is what that tap reads for pixel p.
-  template <class Lanes, class Visit>
-  INLINE void each_tap(const float* source, Lanes lanes, Visit visit) const {
-    for (int t = 0; t < taps.count; t += Stride ? 3 : 1) {
-      const float* in = source + (shift + taps.source[t]);
-      if constexpr (Stride > 0) {
-        constexpr int kSpan = (Count - 1) * Stride + 3;
-        Vec row[kSpan];
-        UNROLL for (int i = 0; i < kSpan; ++i) row[i] = load(in + i * channels, lanes);
-        UNROLL for (int i = 0; i < 3; ++i)
-          visit(taps.weight[t] + i * channels, [&](int p) INLINE_LAMBDA { return row[p * Stride + i]; });
-      } else {
-        visit(taps.weight[t], [&](int p) INLINE_LAMBDA { return load(in + p * step, lanes); });
+// The rows of the source that a row of windows reads, without those in the padding.
+struct Lines {
+  int count = 0;
+  Index source[kMaxLines], weight[kMaxLines];
+
+  Lines(const Sweep& s, const Pixel& p) {
+    Index tap = 0;
+    for (const Index z : s.z.taps)
+      for (const Index y : s.y.taps) {
+        source[count] = s.source_row(p, z, y), weight[count] = tap * s.channels;
+        count += source[count] >= 0, tap += s.x.tap_count();
       }
-    }
   }
 };
 
-// The walk along a row that the convolution and its weight gradient share.
-class Walk {
- public:
-  explicit Walk(const Sweep& sweep) : sweep_(sweep) {
-    require(sweep.taps <= kMaxTaps, "too many taps");
-    auto is_triple = [](const Run& run) { return run.length == 3; };
-    shared_stride_ = std::all_of(sweep_.runs.begin(), sweep_.runs.end(), is_triple) ? sweep_.step_x : 0;
+// Some neighbouring pixels of a row. With a `Width`, that many taps lie side by side, and each
+// element is loaded once for all the windows that hold it. Otherwise the taps are taken one by one.
+template <int Count, int Width, int Stride>
+struct Pixels {
+  static constexpr int count = Count, width = Width ? Width : 1, span = (Count - 1) * Stride + Width;
+  const Lines& lines;
+  const Axis& x;
+  Index column;  // of the source, where the first window has its tap 0
+  Index target;  // the first one's number in the output
+  Index channels;
+
+  // Calls visit(offset of a weight, each) for `width` taps at a time, where each(use) calls
+  // use(tap, pixel, value) for all that they read.
+  template <class Lanes, class Visit>
+  INLINE void each_run(const float* source, Lanes lanes, Visit visit) const {
+    const Index left = column + x.taps[0], room = x.size - left;
+    for (int line = 0; line < lines.count; ++line) {
+      const float* row = source + lines.source[line];
+      if constexpr (Width > 0) {
+        visit(lines.weight[line], [&](auto use) INLINE_LAMBDA {
+          const float* in = row + left * channels;
+          UNROLL for (int i = 0; i < span; ++i, in += channels) {
+            if ((i < Width / 2 && left + i < 0) || (i >= span - Width / 2 && i >= room)) continue;
+            Vec value = load(in, lanes);
+            keep_in_register(value);
+            UNROLL for (int tap = 0; tap < Width; ++tap)
+              if (i >= tap && (i - tap) % Stride == 0 && (i - tap) / Stride < Count) use(tap, (i - tap) / Stride, value);
+          }
+        });
+      } else {
+        for (Index tap = 0; tap < x.tap_count(); ++tap) {
+          if (Count == 1 && !x.holds(column + x.taps[tap])) continue;
+          visit(lines.weight[line] + tap * channels, [&](auto use) INLINE_LAMBDA {
+            UNROLL for (int p = 0; p < Count; ++p) use(0, p, load(row + (column + x.taps[tap] + p * x.step) * channels, lanes));
+          });
+        }
+      }
+    }
   }
 
-  // Calls body(pixels) along one row.
+  // Else the compiler loads it again for each use.
+  static INLINE void keep_in_register([[maybe_unused]] Vec& value) {
+#ifdef __AVX2__
+    asm("" : "+v"(value));
+#endif
+  }
+};
+
+// The walk along rows that the convolution and its weight gradient share.
+class Walk {
+ public:
+  explicit Walk(const Sweep& sweep) : sweep_(sweep), group_size(sweep.channels / sweep.groups) {
+    require(sweep.z.tap_count() * sweep.y.tap_count() <= kMaxLines, "too many taps");
+    require(sweep.channels == sweep.filters && kLanes % group_size == 0, "the groups do not fit into vectors");
+    const Axis& x = sweep.x;
+    width_ = x.has_no_gaps() && (x.tap_count() == 3 || x.tap_count() == 5) && x.step <= 2 ? x.tap_count() : 0;
+    inner_ = x.windows_within(x.taps.front() + width_ / 2, x.taps.back() - width_ / 2);
+  }
+
+  // Calls body(some pixels) for all of `pixels`.
   template <class Body>
-  INLINE void for_pixels(Index row, Body body) const {
-    const Range inner = sweep_.inner_columns;
-    const Index channels = sweep_.channels, step = sweep_.step_x * channels;
-    for (Index x = 0; x < sweep_.columns;) {
-      const Pixel pixel{row / sweep_.rows, row % sweep_.rows, x};
-      const Taps taps(sweep_, pixel);
-      const Index end = inner.holds(x) ? inner.end : x + 1;
-      Index shift = 0, target = sweep_.target_pixel(pixel);
-      auto take = [&](auto count, auto stride) INLINE_LAMBDA {
-        for (; x + count <= end; x += count, shift += count * step, target += count * target_step())
-          body(Pixels<count(), stride()>{taps, shift, target, channels, step});
+  INLINE void for_pixels(Range pixels, Body body) const {
+    const Axis& x = sweep_.x;
+    sweep_.for_rows(pixels, [&](const Pixel& first, Index, Index count) INLINE_LAMBDA {
+      const Lines lines(sweep_, first);
+      Index at = first.column, target = sweep_.target_pixel(first);
+      const Index end = at + count, inner_end = std::min(end, inner_.end);
+      auto take = [&](Index limit, auto count, auto width, auto stride) INLINE_LAMBDA {
+        for (; at + count <= limit; at += count, target += count * x.spacing)
+          body(Pixels<count(), width(), stride()>{lines, x, at * x.step, target, sweep_.channels});
       };
-      if (shared_stride_ == 1) take(Constant<kPixels + 1>(), Constant<1>());
-      if (shared_stride_ == 2) take(Constant<kPixels>(), Constant<2>());
-      take(Constant<kPixels>(), Constant<0>());
-      take(Constant<1>(), Constant<0>());
-    }
+      auto take_inner = [&](auto width, auto stride) INLINE_LAMBDA {
+        take(inner_end, Constant<7>(), width, stride), take(inner_end, Constant<4>(), width, stride);
+        take(inner_end, Constant<1>(), width, stride);
+      };
+      take(std::min(end, inner_.begin), Constant<1>(), Constant<0>(), Constant<0>());
+      if (width_ == 3) x.step == 1 ? take_inner(Constant<3>(), Constant<1>()) : take_inner(Constant<3>(), Constant<2>());
+      if (width_ == 5) x.step == 1 ? take_inner(Constant<5>(), Constant<1>()) : take_inner(Constant<5>(), Constant<2>());
+      if (width_ == 0) take_inner(Constant<0>(), Constant<0>());
+      take(end, Constant<1>(), Constant<0>(), Constant<0>());
+    });
   }
 
   // The hardware does not follow a walk down the channels of several pixels at once.
   template <class P>
   INLINE void fetch_ahead(const P& pixels, const float* source, const float* target, Index pitch) const {
-    const Index line = sweep_.width * sweep_.channels;
-    if (pixels.taps.count == 0 || line * sweep_.height < kCachedFloats) return;
-    const float* last = source + (pixels.shift + pixels.taps.source[pixels.taps.count - 1]);
-    const Index span = P::count * pixels.step;
-    for (Index y = 0; y < sweep_.step_y; ++y) prefetch(last - y * line + span, span);
-    for (Index p = P::count; p < 2 * P::count; ++p) prefetch(target + (pixels.target + p * target_step()) * pitch, sweep_.channels);
+    const Axis& x = sweep_.x;
+    const Index channels = sweep_.channels, span = P::count * x.step * channels;
+    if (sweep_.images * sweep_.z.size * sweep_.y.size * x.size * channels < 4 * kCachedFloats) return;
+    for (Index line = std::max<Index>(pixels.lines.count - sweep_.y.step, 0); line < pixels.lines.count; ++line)
+      prefetch(source + pixels.lines.source[line] + (pixels.column + x.taps.back()) * channels + span, span);
+    for (Index p = P::count; p < 2 * P::count; ++p) prefetch(target + (pixels.target + p * x.spacing) * pitch, channels);
   }
-
-  Index target_step() const { return sweep_.out_step_x; }
 
  private:
   const Sweep& sweep_;
-  Index shared_stride_;
+  Index width_;
+  Range inner_;  // the columns that need no test of each tap
+
+ public:
+  const int group_size;
 };
 
 class Forward : public Banded {
  public:
-  explicit Forward(Given& given) : Banded(given), walk_(sweep_), p_{given} { wants_bands = true; }
+  explicit Forward(Given& given) : Banded(given), walk_(sweep_) {
+    wants_bands = walk_.group_size == 1;
+    // Whole rows are shared out where there are enough, and else their channels or columns too.
+    const Index parts = p_.threads > 1 ? ceil_div(4 * p_.threads, sweep_.rows()) : 1;
+    slices_ = std::min(parts, ceil_div(sweep_.channels, kSlice));
+    spans_ = std::min(ceil_div(parts, slices_), ceil_div(sweep_.x.windows, 7));
+    pieces = sweep_.rows() * spans_ * slices_;
+  }
 
   void run(const Frame& frame) const override {
-    parallel_for(sweep_.images * sweep_.rows, sweep_.pixels() * sweep_.channels * sweep_.taps,
-                 [&](Index begin, Index end) { run_rows(frame, {begin, end}); });
-  }
-
-  void run_rows(const Frame& frame, Range rows) const override {
-    const Epilogue epilogue(frame, p_, at_, sweep_.filters);
-    const float *data = frame[at_.data], *weights = frame[at_.weights];
-    for (Index row = rows.begin; row < rows.end; ++row)
-      walk_.for_pixels(row, [&](auto pixels) {
-        walk_.fetch_ahead(pixels, data, epilogue.out, epilogue.pitch);
-        compute(pixels, data, weights, epilogue);
-      });
-  }
-
- private:
-  template <class P>
-  __attribute__((noinline)) void compute(const P pixels, const float* source, const float* weights, const Epilogue& given) const {
-    const Epilogue epilogue = given;
-    const Index step = walk_.target_step();
-    const bool only_clamps = !epilogue.residual && !epilogue.slope && !epilogue.adds && !epilogue.swishes;
-    for_vectors(0, pixels.channels, [&](Index c, auto lanes) INLINE_LAMBDA {
-      Vec sums[P::count];
-      UNROLL for (Vec& sum : sums) sum = epilogue.bias_at(c, lanes);
-      pixels.each_tap(source + c, lanes, [&](Index tap, auto values) INLINE_LAMBDA {
-        const Vec weight = load(weights + tap + c, lanes);
-        UNROLL for (int p = 0; p < P::count; ++p) sums[p] += weight * values(p);
-      });
-      const Index at = pixels.target;
-      if (only_clamps) {
-        const Vec low = splat(epilogue.low), high = splat(epilogue.high);
-        UNROLL for (int p = 0; p < P::count; ++p) store(epilogue.out + (at + p * step) * epilogue.pitch + c, clamp(sums[p], low, high), lanes);
-      } else {
-        UNROLL for (int p = 0; p < P::count; ++p) epilogue.finish(sums[p], at + p * step, c, lanes);
+    in_crews(p_.threads, false, [&](Crew crew) {
+      const Range mine = Range{0, pieces}.piece(crew.number, crew.count);
+      if (pieces == sweep_.rows()) return run_rows(frame, mine);
+      for (Index piece = mine.begin; piece < mine.end; ++piece) {
+        const Index span = piece / slices_, start = span / spans_ * sweep_.x.windows;
+        const Range slice = Range{0, ceil_div(sweep_.channels, kSlice)}.piece(piece % slices_, slices_);
+        compute(frame, Range{start, start + sweep_.x.windows}.piece(span % spans_, spans_),
+                {slice.begin * kSlice, std::min(slice.end * kSlice, sweep_.channels)}, false);
       }
     });
   }
 
-  Walk walk_;
-  const EpilogueParameters p_;
+  void run_rows(const Frame& frame, Range rows) const override {
+    compute(frame, {rows.begin * sweep_.x.windows, rows.end * sweep_.x.windows}, {0, sweep_.channels}, true);
+  }
+
+ private:
+  void compute(const Frame& frame, Range pixels, Range channels, bool fetches) const {
+    const Epilogue epilogue(frame, p_, at_, sweep_.filters);
+    const float *data = frame[at_.data], *weights = frame[at_.weights];
+    walk_.for_pixels(pixels, [&](auto some) {
+      if (fetches) walk_.fetch_ahead(some, data, epilogue.out, epilogue.pitch);
+      convolve(some, channels, data, weights, epilogue);
+    });
+  }
+
+  template <class P>
+  __attribute__((noinline)) void convolve(const P pixels, Range channels, const float* source, const float* weights, const Epilogue& given) const {
+    const Epilogue epilogue = given;
+    const Index spacing = sweep_.x.spacing, diagonal_floats = sweep_.taps() * pixels.channels;
+    const int last = walk_.group_size - 1;
+    for_vectors(channels.begin, channels.end, [&](Index c, auto lanes) INLINE_LAMBDA {
+      Vec sums[P::count];
+      const Vec bias = last ? exchanged(epilogue.bias_at(c, lanes), last) : epilogue.bias_at(c, lanes);
+      UNROLL for (Vec& sum : sums) sum = bias;
+      // The sums lie in the lanes of the channels that feed them, which for diagonal 0 are their own.
+      for (int diagonal = last;; --diagonal) {
+        pixels.each_run(source + c, lanes, [&](Index first, auto each) INLINE_LAMBDA {
+          Vec taps[P::width];
+          UNROLL for (int i = 0; i < P::width; ++i) taps[i] = load(weights + diagonal * diagonal_floats + first + i * pixels.channels + c, lanes);
+          each([&](int tap, int p, Vec value) INLINE_LAMBDA { sums[p] += taps[tap] * value; });
+        });
+        if (diagonal == 0) break;
+        UNROLL for (Vec& sum : sums) sum = exchanged(sum, diagonal ^ (diagonal - 1));
+      }
+      epilogue.finish_all(lanes, [&](auto visit) INLINE_LAMBDA {
+        UNROLL for (int p = 0; p < P::count; ++p) visit(sums[p], pixels.target + p * spacing, c);
+      });
+    });
+  }
+
+  const Walk walk_;
+  Index slices_, spans_;  // of the channels and of the columns, in each row
 };
 
 class Weights : public Routine {
  public:
   explicit Weights(Given& given)
-      : sweep_(given), walk_(sweep_), p_{given}, at_{given},
-        partials_{1, sweep_.channels, sweep_.taps, sweep_.channels, sweep_.taps * sweep_.channels} {
-    scratch_bytes = 2 * p_.threads * partials_.size() * sizeof(float);
-    table_bytes = bytes_of(sweep_.runs);
+      : sweep_{given}, walk_(sweep_), p_{given}, at_{given}, diagonal_floats_(sweep_.taps() * sweep_.channels),
+        size_(skewed(walk_.group_size * diagonal_floats_)) {
+    scratch_bytes = 2 * p_.threads * size_ * sizeof(float);
+    table_bytes = sweep_.table_bytes();
+    pieces = sweep_.pixels();
   }
 
   void run(const Frame& frame) const override {
     float* scratch = static_cast<float*>(frame.scratch);
     const float *grad = frame[at_.grad], *data = frame[at_.data];
     in_crews(p_.threads, false, [&](Crew crew) {
-      const Index size = partials_.size();
+      const Index size = size_;
       float *total = scratch + crew.number * size, *recent = total + p_.threads * size;
       std::fill_n(total, size, 0.f);
       // Two levels of sums keep the rounding error of a long one small.
-      for_blocks(Range{0, sweep_.images * sweep_.rows}.piece(crew.number, crew.count), 16, [&](Range rows) {
+      const Range mine = Range{0, sweep_.pixels()}.piece(crew.number, crew.count);
+      for_blocks(mine, std::max<Index>(1024, mine.size() / 1024), [&](Range pixels) {
         std::fill_n(recent, size, 0.f);
-        for (Index row = rows.begin; row < rows.end; ++row)
-          walk_.for_pixels(row, [&](auto pixels) {
-            walk_.fetch_ahead(pixels, data, grad, sweep_.channels);
-            add(pixels, grad, data, recent);
-          });
+        walk_.for_pixels(pixels, [&](auto some) {
+          walk_.fetch_ahead(some, data, grad, sweep_.channels);
+          add(some, grad, data, recent);
+        });
         for (Index i = 0; i < size; ++i) total[i] += recent[i];
       });
-      partials_.reduce(scratch, crew.count, frame[at_.out], p_.adds);
+      reduce(whole_team(), scratch, frame[at_.out]);
     });
   }
 
  private:
   template <class P>
-  __attribute__((noinline)) static void add(const P pixels, const float* grad, const float* source, float* sums) {
+  __attribute__((noinline)) void add(const P pixels, const float* grad, const float* source, float* sums) const {
+    const Index diagonal_floats = diagonal_floats_;
+    const int last = walk_.group_size - 1;
     for_vectors(0, pixels.channels, [&](Index c, auto lanes) INLINE_LAMBDA {
       Vec grads[P::count];
       UNROLL for (int p = 0; p < P::count; ++p) grads[p] = load(grad + (pixels.target + p) * pixels.channels + c, lanes);
-      pixels.each_tap(source + c, lanes, [&](Index tap, auto values) INLINE_LAMBDA {
-        Vec sum = load(sums + tap + c, lanes);
-        UNROLL for (int p = 0; p < P::count; ++p) sum += grads[p] * values(p);
-        store(sums + tap + c, sum, lanes);
-      });
+      for (int diagonal = 0;; ++diagonal) {
+        pixels.each_run(source + c, lanes, [&](Index first, auto each) INLINE_LAMBDA {
+          float* to = sums + diagonal * diagonal_floats + first + c;
+          Vec taps[P::width];
+          UNROLL for (int i = 0; i < P::width; ++i) taps[i] = load(to + i * pixels.channels, lanes);
+          each([&](int tap, int p, Vec value) INLINE_LAMBDA { taps[tap] += grads[p] * value; });
+          UNROLL for (int i = 0; i < P::width; ++i) store(to + i * pixels.channels, taps[i], lanes);
+        });
+        if (diagonal == last) break;
+        UNROLL for (Vec& one : grads) one = exchanged(one, diagonal ^ (diagonal + 1));
+      }
     });
   }
 
-  Sweep sweep_;
-  Walk walk_;
+  // Adds up the threads' sums into [filter][channel of its group][tap].
+  void reduce(const Crew& team, const float* sums, float* gradient) const {
+    team.sync();
+    const Index channels = sweep_.channels, taps = sweep_.taps(), size = walk_.group_size;
+    const Range mine = team.share(ceil_div(channels, kLanes));
+    for_vectors(mine.begin * kLanes, std::min(mine.end * kLanes, channels), [&](Index first, auto lanes) {
+      for (Index diagonal = 0; diagonal < size && mine.size(); ++diagonal)
+        for (Index tap = 0; tap < taps; ++tap) {
+          Vec total{};
+          for (int set = 0; set < team.size; ++set) total += load(sums + set * size_ + (diagonal * taps + tap) * channels + first, lanes);
+          for (int lane = 0; lane < lanes.count; ++lane) {
+            float& element = gradient[(((first + lane) ^ diagonal) * size + (lane & (size - 1))) * taps + tap];
+            element = p_.adds ? element + total[lane] : total[lane];
+          }
+        }
+    });
+  }
+
+  const Sweep sweep_;
+  const Walk walk_;
   const WeightGradientParameters p_;
   const WeightGradientOperands at_;
-  Partials partials_;
+  const Index diagonal_floats_, size_;
+};
+
+class Pack : public Routine {
+ public:
+  explicit Pack(Given& given) : view_{given}, at_{given} { table_bytes = bytes_of(view_.slots); }
+
+  void run(const Frame& frame) const override {
+    const Index size = view_.depth, channels = view_.groups * size, kernel = view_.slots.size(), taps = view_.taps();
+    const float* factors = frame[at_.factors];
+    parallel_for(view_.groups, channels * size * kernel, [&](Index begin, Index end) {
+      for (Index first = begin * size; first < end * size; first += size)
+        for (Index row = 0; row < size; ++row)
+          for (Index column = 0; column < size; ++column) {
+            const float* from = frame[at_.weights] + first * size * kernel + row * view_.depth_stride + column * view_.column_stride;
+            float* to = frame[at_.out] + (row ^ column) * taps * channels + first + row;
+            const float factor = factors ? factors[first + column] : 1;
+            for (Index i = 0; i < kernel; ++i)
+              if (view_.slots[i] >= 0) to[view_.slots[i] * channels] = from[i] * factor;
+          }
+    });
+  }
+
+ private:
+  const WeightView view_;
+  const PackOperands at_;
 };
 
 }  // namespace
 
 RoutinePtr depthwise(const std::string& name, Given& given) {
   if (name == "depthwise") return std::make_shared<Forward>(given);
+  if (name == "depthwise_pack") return std::make_shared<Pack>(given);
   if (name == "depthwise_weights") return std::make_shared<Weights>(given);
   return nullptr;
 }

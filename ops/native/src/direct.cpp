@@ -1,172 +1,244 @@
-// Dense convolution as a matrix product whose left factor is read from the image in place.
+// Convolution as a matrix product whose left factor is read from the image in place.
 #include "bands.h"
-#include "weights.h"
+#include "tile.h"
 
 namespace addback::ISA {
 namespace {
 
+constexpr Index kJoinedChannels = 48;  // below, one tap is too short a loop, so neighbours are joined
+constexpr Index kMaxDepth = 1024;      // a deeper product is taken in chunks, to stay in cache
+constexpr Index kChunk = 512;
+constexpr Index kPassPanels = 512 / kPanel;  // whose sums wait in the cache for the next chunk
+
 class Direct : public Banded {
  public:
   explicit Direct(Given& given)
-      : Banded(given), p_{given}, runs_(sweep_.runs.size()),
-        depth_(sweep_.taps * sweep_.channels), panels_(ceil_div(sweep_.filters, kPanel)),
-        streams_weights_(depth_ * sweep_.filters > kCachedFloats) {
-    block_ = kRows * (streams_weights_ ? std::clamp<Index>(kCachedFloats / depth_ / kRows, 9, 36) : 16);
-    // Threads share out pixels, which then stay in one core's cache from layer to layer, unless the
-    // weights are the larger part.
-    const Index pixels = sweep_.pixels();
-    const bool few_pixels = pixels < kRows * p_.threads || pixels * (depth_ + sweep_.filters) < depth_ * sweep_.filters;
-    for (Index parts = 2; few_pixels && parts <= p_.threads; ++parts)
-      if (p_.threads % parts == 0 && round_up(panels_, parts) * 8 <= panels_ * 9) column_parts_ = parts;
-    thread_bytes_ = round_up(block_ * ((runs_ + 1) * sizeof(Index) + depth_ * sizeof(float)), 64);
+      : Banded(given), runs_(sweep_.runs(sweep_.groups == 1 && sweep_.channels < kJoinedChannels)),
+        run_depth_(runs_[0].length * sweep_.channels / sweep_.groups), depth_(runs_.size() * run_depth_),
+        streams_weights_(depth_ * sweep_.filters > kCachedFloats || depth_ > kMaxDepth),
+        zeros_(runs_[0].length * sweep_.channels) {
+    list_panels(), list_chunks(), share_out();
+    const bool has_chunks = chunks_.size() > 1;
+    block_ = kRows * (has_chunks ? 2 * std::max(kLanes, 8) : streams_weights_ ? std::clamp<Index>(kCachedFloats / depth_ / kRows, 9, 36) : 16);
+    sums_at_ = round_up(block_ * (runs_.size() + 1) * sizeof(Index), 64);
+    spare_at_ = sums_at_ + (has_chunks ? block_ * kPassPanels * kPanel * sizeof(float) : 0);
+    thread_bytes_ = round_up(spare_at_ + (runs_[0].length > 1 ? (block_ * depth_ + kLanes) * sizeof(float) : 0), 64);
     scratch_bytes = thread_bytes_ * p_.threads;
+    table_bytes += bytes_of(runs_, zeros_, panels_, chunks_);
   }
 
   void run(const Frame& frame) const override {
     in_crews(p_.threads, false, [&](Crew crew) {
-      const Index parts = crew.count == p_.threads ? column_parts_ : 1;
-      const Range pixels = Range{0, sweep_.pixels()}.piece(crew.number / parts, crew.count / parts);
-      const Range panels = Range{0, panels_}.piece(crew.number % parts, parts);
       char* scratch = static_cast<char*>(frame.scratch) + crew.number * thread_bytes_;
-      const Epilogue epilogue(frame, p_, at_, sweep_.filters);
-      for_blocks(pixels, block_, [&](Range block) { run_block(frame, epilogue, scratch, block, panels); });
+      for (Index piece = crew.number; piece < pieces; piece += crew.count) {
+        const Range pixels = Range{0, sweep_.pixels()}.piece(piece / column_parts_, pieces / column_parts_);
+        compute(frame, scratch, pixels, all_panels().piece(piece % column_parts_, column_parts_));
+      }
     });
   }
 
   void run_rows(const Frame& frame, Range rows) const override {
-    const Epilogue epilogue(frame, p_, at_, sweep_.filters);
-    for_blocks({rows.begin * sweep_.columns, rows.end * sweep_.columns}, block_, [&](Range block) {
-      run_block(frame, epilogue, static_cast<char*>(frame.scratch), block, {0, panels_});
-    });
+    compute(frame, static_cast<char*>(frame.scratch), {rows.begin * sweep_.x.windows, rows.end * sweep_.x.windows}, all_panels());
   }
 
  private:
-  struct Parameters : EpilogueParameters {
-    Index NAMED(threads);
+  struct Panel {
+    Index first, count, width;  // its filters, and their number in whole vectors
+    Index weights, channel;     // the offsets of its weights, and of its group in a pixel
+  };
+  // Some rows of every panel. They start within a run, after `skip` of its elements.
+  struct Chunk {
+    Index begin, depth, run, skip;
+    bool is_last;
   };
   struct Block {
-    Index* targets;        // each pixel's number in the output
+    Index* targets;         // each pixel's number in the output
     const float** sources;  // [run][pixel]
+    float* sums;            // of the chunks so far, as [panel][pixel][column]
+    const float* weights;
+    Epilogue epilogue;
   };
 
-  void run_block(const Frame& frame, const Epilogue& epilogue, char* scratch, Range pixels, Range panels) const {
-    const Block block{reinterpret_cast<Index*>(scratch), reinterpret_cast<const float**>(scratch) + block_};
-    float* spare = reinterpret_cast<float*>(block.sources + block_ * runs_);
-    locate(frame[at_.data], pixels, block, spare);
-    const float* weights = frame[at_.weights];
-    const Range all{0, pixels.size()};
-    // Whole panels are finished in registers; a narrow last one, or one with slopes, in memory.
-    const Index whole = epilogue.slope ? 0 : sweep_.filters / kPanel;
-    if (!streams_weights_) {
-      const Range quick{panels.begin, std::clamp(whole, panels.begin, panels.end)};
-      NoPrefetch none;
-      return for_blocks(all, kRows, [&](Range rows) {
-        multiply(block, rows, weights, quick, epilogue, none);
-        for (Index p = quick.end; p < panels.end; ++p) multiply_slowly(block, rows, weights, p, epilogue, {scratch, 0});
+  Range all_panels() const { return {0, static_cast<Index>(panels_.size())}; }
+
+  void list_panels() {
+    const Index filters = sweep_.filters / sweep_.groups, channels = sweep_.channels / sweep_.groups;
+    for (Index group = 0; group < sweep_.groups; ++group)
+      for (Index first = 0; first < filters; first += kPanel)
+        panels_.push_back({group * filters + first, std::min<Index>(kPanel, filters - first), panel_width(filters, first),
+                           (group * round_up(filters, kLanes) + first) * depth_, group * channels});
+  }
+
+  void list_chunks() {
+    const Index size = depth_ > kMaxDepth ? round_up(ceil_div(depth_, ceil_div(depth_, kChunk)), kLine) : depth_;
+    for (Index begin = 0; begin < depth_; begin += size)
+      chunks_.push_back({begin, std::min(size, depth_ - begin), begin / run_depth_, begin % run_depth_, begin + size >= depth_});
+  }
+
+  // Finds the grid of pixels by panels whose largest part is done soonest. Pixels that are shared
+  // out stay in one core's cache from layer to layer, but then every core fetches all the weights.
+  void share_out() {
+    constexpr double kFetchWeight = 8, kFetchValue = 4;  // in multiply-adds
+    const Index panels = panels_.size();
+    double least = kInfinity;
+    for (Index parts = 1; parts <= std::min(panels, p_.threads); ++parts) {
+      const Index pixel_parts = std::min(p_.threads / parts, ceil_div(sweep_.pixels(), 4));
+      const double rows = ceil_div(sweep_.pixels(), pixel_parts);
+      const double columns = ceil_div(panels, parts) * sweep_.filters / double(panels);
+      const double foreign = parts > 1 ? rows * (sweep_.channels + columns) : 0;
+      const double cost = columns * depth_ * (rows + kFetchWeight) + foreign * kFetchValue;
+      if (cost < least) least = cost, column_parts_ = parts, pieces = parts * pixel_parts;
+    }
+  }
+
+  void compute(const Frame& frame, char* scratch, Range pixels, Range panels) const {
+    const Block block{reinterpret_cast<Index*>(scratch), reinterpret_cast<const float**>(scratch) + block_,
+                      reinterpret_cast<float*>(scratch + sums_at_), frame[at_.weights], {frame, p_, at_, sweep_.filters}};
+    for_blocks(pixels, block_, [&](Range some) {
+      locate(frame[at_.data], some, block, reinterpret_cast<float*>(scratch + spare_at_));
+      if (streams_weights_) return stream_weights(block, some.size(), panels);
+      // The weights stay in cache, so it is the pixels to come that are fetched ahead.
+      const Index pixel_floats = sweep_.x.step * sweep_.channels;
+      const Index step = std::min<Index>(ceil_div(kRows * pixel_floats * sizeof(float), panels.size() * depth_), 64);
+      const float* const* last_run = block.sources + (runs_.size() - 1) * block_;
+      for_blocks({0, some.size()}, kRows, [&](Range rows) {
+        Prefetch ahead{reinterpret_cast<const char*>(last_run[rows.begin] + 2 * kRows * pixel_floats), step};
+        for (Index p = panels.begin; p < panels.end;) p = multiply(block, rows, {p, panels.end}, chunks_[0], nullptr, ahead);
       });
-    }
-    const Index step = ceil_div(kPanel * sizeof(float), ceil_div(all.size(), kRows));
-    for (Index p = panels.begin; p < panels.end; ++p) {
-      const Index next = p + 1 < panels.end ? p + 1 : panels.begin;
-      Prefetch ahead{reinterpret_cast<const char*>(weights + next * kPanel * depth_), step};
-      for_blocks(all, kRows, [&](Range rows) {
-        if (p < whole) return multiply(block, rows, weights, {p, p + 1}, epilogue, ahead);
-        ahead = multiply_slowly(block, rows, weights, p, epilogue, ahead);
-      });
-    }
+    });
   }
 
-  void locate(const float* source, Range pixels, const Block block, float* spare) const {
-    const Index runs = runs_, stride = block_;
-    for (Index i = 0; i < pixels.size();) {
-      Pixel pixel = sweep_.pixel(pixels.begin + i);
-      const bool row_is_inside = sweep_.inner_rows.holds(pixel.row);
-      const Index end = std::min(pixels.size(), i + sweep_.columns - pixel.column);
-      const Index in_step = sweep_.step_x * sweep_.channels, out_step = sweep_.out_step_x;
-      Index corner = sweep_.source_offset(pixel.image, pixel.row * sweep_.step_y, pixel.column * sweep_.step_x);
-      for (Index target = sweep_.target_pixel(pixel); i < end; ++i, ++pixel.column, corner += in_step, target += out_step) {
-        block.targets[i] = target;
-        const bool is_inside = row_is_inside && sweep_.inner_columns.holds(pixel.column);
-        for (Index run = 0; run < runs; ++run) {
-          const Run& taps = sweep_.runs[run];
-          const float* found = is_inside ? source + (corner + taps.offset) : sweep_.read(source, pixel, taps, spare);
-          if (found == spare) spare += taps.length * sweep_.channels;
-          block.sources[run * stride + i] = found;
+  void stream_weights(const Block& block, Index pixels, Range panels) const {
+    const Index tiles = ceil_div(pixels, kRows);
+    for_blocks(panels, chunks_.size() > 1 ? kPassPanels : panels.size(), [&](Range pass) {
+      for (const Chunk& chunk : chunks_)
+        for (Index p = pass.begin; p < pass.end; ++p) {
+          const bool ends_pass = p + 1 == pass.end;
+          const Panel& next = panels_[ends_pass && !chunk.is_last ? pass.begin : p + 1 < panels.end ? p + 1 : panels.begin];
+          const Index next_row = !ends_pass ? chunk.begin : chunk.is_last ? 0 : chunk.begin + chunk.depth;
+          Prefetch ahead{reinterpret_cast<const char*>(block.weights + next.weights + next_row * next.width),
+                         ceil_div(next.width * sizeof(float), tiles)};
+          for_blocks({0, pixels}, kRows, [&](Range rows) {
+            multiply(block, rows, {p, p + 1}, chunk, block.sums + ((p - pass.begin) * block_ + rows.begin) * kPanel, ahead);
+          });
         }
-      }
-    }
+    });
   }
 
-  template <class T, class Ahead>
-  INLINE void accumulate(T& tile, const Block& block, Index top, const float* panel, Ahead& ahead) const {
-    const float* const* sources = block.sources + top;
-    for (const Run& run : sweep_.runs) {
-      const Index depth = run.length * sweep_.channels;
-      tile.add_rows(sources, panel, depth, ahead);
-      panel += depth * T::vectors * kLanes, sources += block_;
-    }
-  }
-
-  // The steps of Epilogue::finish, with each branch taken once for the whole tile.
-  template <class Ahead>
-  __attribute__((noinline)) void multiply(const Block& block, Range rows, const float* weights, Range panels,
-                                          const Epilogue& e, Ahead& ahead) const {
-    with_rows(rows.size(), [&](auto type) INLINE_LAMBDA {
-      using T = typename decltype(type)::type;
-      const Index* targets = block.targets + rows.begin;
-      for (Index first = panels.begin * kPanel; first < panels.end * kPanel; first += kPanel) {
-        // The rows are too far apart for the hardware to follow. A shallow product needs a head start.
-        const Index lead = std::is_same_v<Ahead, Prefetch> ? 0 : 2 * kRows * sweep_.out_step_x;
-        UNROLL for (int r = 0; r < T::rows; ++r) prefetch(e.out + (targets[r] + lead) * e.pitch + first, kPanel);
-        if (e.residual) {
-          UNROLL for (int r = 0; r < T::rows; ++r) prefetch(e.residual + (targets[r] + lead) * e.filters + first, kPanel);
-        }
-        T tile;
-        auto add = [&](const float* from, Index pitch) INLINE_LAMBDA {
-          tile.each([&](int r, int v, Vec& sum) INLINE_LAMBDA { sum += load(from + targets[r] * pitch + v * kLanes); });
+  // A run that is all padding points at the zeros. One that is partly so is copied to `spare`.
+  void locate(const float* source, Range pixels, const Block& block, float* spare) const {
+    const Index channels = sweep_.channels, step = sweep_.x.step, spacing = sweep_.x.spacing;
+    sweep_.for_rows(pixels, [&](const Pixel& pixel, Index done, Index count) INLINE_LAMBDA {
+      const Index target = sweep_.target_pixel(pixel), begin = pixel.column, end = begin + count;
+      for (Index i = 0; i < count; ++i) block.targets[done + i] = target + i * spacing;
+      const float** found = block.sources + done;
+      for (const Run& run : runs_) {
+        const Index row = sweep_.source_row(pixel, run.z, run.y);
+        const Index left = std::clamp(run.inner.begin, begin, end), right = std::clamp(run.inner.end, left, end);
+        auto at_border = [&](Index column) -> const float* {
+          const Index x = column * step + run.x, first = std::max<Index>(x, 0), last = std::min(x + run.length, sweep_.x.size);
+          if (first >= last) return zeros_.data();
+          std::fill_n(spare, run_depth_, 0.f);
+          std::copy_n(source + row + first * channels, (last - first) * channels, spare + (first - x) * channels);
+          return (spare += run_depth_) - run_depth_;
         };
-        if (e.bias) tile.each([&](int, int v, Vec& sum) INLINE_LAMBDA { sum = load(e.bias + first + v * kLanes); });
-        accumulate(tile, block, rows.begin, weights + first * depth_, ahead);
-        if (e.residual) add(e.residual + first, e.filters);
-        if (e.clamps) {
-          const Vec low = splat(e.low), high = splat(e.high);
-          tile.each([&](int, int, Vec& sum) INLINE_LAMBDA { sum = clamp(sum, low, high); });
+        if (row < 0) {
+          std::fill_n(found, count, zeros_.data());
+        } else {
+          for (Index i = begin; i < left; ++i) found[i - begin] = at_border(i);
+          const float* inside = source + (row + (left * step + run.x) * channels);
+          for (Index i = left; i < right; ++i, inside += step * channels) found[i - begin] = inside;
+          for (Index i = right; i < end; ++i) found[i - begin] = at_border(i);
         }
-        if (e.swishes) tile.each([&](int, int, Vec& sum) INLINE_LAMBDA { sum = hard_swish(sum); });
-        float* out = e.out + first;
-        if (e.adds) add(out, e.pitch);
-        Index at[T::rows];
-        UNROLL for (int r = 0; r < T::rows; ++r) at[r] = targets[r] * e.pitch;
-        tile.each([&](int r, int v, Vec& sum) INLINE_LAMBDA { store(out + at[r] + v * kLanes, sum); });
+        found += block_;
       }
     });
   }
 
-  __attribute__((noinline)) Prefetch multiply_slowly(const Block& block, Range rows, const float* weights, Index panel,
-                                                     const Epilogue& epilogue, Prefetch ahead) const {
-    const Index first = panel * kPanel;
-    alignas(64) float sums[kRows * kPanel];
-    with_tile(rows.size(), panel_width(sweep_.filters, first), [&](auto type) INLINE_LAMBDA {
-      typename decltype(type)::type tile;
-      accumulate(tile, block, rows.begin, weights + first * depth_, ahead);
-      tile.store_to(sums, kPanel);
+  // Computes the first of `panels`, and those after it of the same width. Returns where it stopped.
+  INLINE Index multiply(const Block& block, Range rows, Range panels, const Chunk& chunk, float* sums, Prefetch& ahead) const {
+    with_tile(rows.size(), panels_[panels.begin].width, [&](auto type) INLINE_LAMBDA {
+      panels.begin = multiply_tiles<typename decltype(type)::type>(block, rows.begin, panels, chunk, sums, ahead);
     });
-    finish(sums, rows.size(), epilogue, block.targets + rows.begin, first);
-    return ahead;
+    return panels.begin;
   }
 
-  void finish(const float* sums, Index rows, Epilogue epilogue, const Index* targets, Index first) const {
-    for_vectors(first, std::min<Index>(first + kPanel, sweep_.filters), [&](Index c, auto lanes) {
+  template <class T>
+  __attribute__((noinline)) Index multiply_tiles(const Block& block, Index top, Range panels, const Chunk& chunk, float* sums,
+                                                 Prefetch& ahead) const {
+    constexpr Index kWidth = T::vectors * kLanes;
+    const Epilogue& e = block.epilogue;
+    const Index* targets = block.targets + top;
+    // The rows are too far apart for the hardware to follow. A shallow product needs a head start.
+    const Index lead = streams_weights_ ? 0 : 2 * kRows * sweep_.x.spacing;
+    for (; panels.size() && panels_[panels.begin].width == kWidth; ++panels.begin) {
+      const Panel& panel = panels_[panels.begin];
+      const Index first = panel.first;
+      if (chunk.is_last) {
+        UNROLL for (int r = 0; r < T::rows; ++r) prefetch(e.out + (targets[r] + lead) * e.pitch + first, kWidth);
+        if (e.residual) {
+          UNROLL for (int r = 0; r < T::rows; ++r) prefetch(e.residual + (targets[r] + lead) * e.filters + first, kWidth);
+        }
+      }
+      T tile;
+      if (e.bias && chunk.is_last && panel.count == kWidth)
+        tile.each([&](int, int v, Vec& sum) INLINE_LAMBDA { sum = load(e.bias + first + v * kLanes); });
+      accumulate(tile, block.sources + top, block.weights + panel.weights, panel.channel, chunk, ahead);
+      if (chunk.begin > 0) tile.each([&](int r, int v, Vec& sum) INLINE_LAMBDA { sum += load(sums + r * kPanel + v * kLanes); });
+      if (!chunk.is_last) {
+        tile.store_to(sums, kPanel);
+      } else if (panel.count == kWidth) {
+        Index pixels[T::rows];
+        UNROLL for (int r = 0; r < T::rows; ++r) pixels[r] = targets[r];
+        e.finish_all(Whole{}, [&](auto visit) INLINE_LAMBDA {
+          tile.each([&](int r, int v, Vec& sum) INLINE_LAMBDA { visit(sum, pixels[r], first + v * kLanes); });
+        });
+      } else {
+        alignas(64) float ragged[kRows * kPanel];
+        tile.store_to(ragged, kPanel);
+        finish(ragged, T::rows, e, targets, panel);
+      }
+    }
+    return panels.begin;
+  }
+
+  template <class T>
+  INLINE void accumulate(T& tile, const float* const* sources, const float* weights, Index channel, const Chunk& chunk,
+                         Prefetch& ahead) const {
+    weights += chunk.begin * T::vectors * kLanes, sources += chunk.run * block_;
+    for (Index left = chunk.depth, skip = chunk.skip; left > 0; skip = 0, sources += block_) {
+      const Index depth = std::min(left, run_depth_ - skip);
+      if (sources[0] != zeros_.data() || !is_padding(sources, T::rows)) {
+        const float* rows[T::rows];
+        UNROLL for (int r = 0; r < T::rows; ++r) rows[r] = sources[r] + channel + skip;
+        tile.add_rows(rows, weights, depth, ahead);
+      }
+      weights += depth * T::vectors * kLanes, left -= depth;
+    }
+  }
+
+  INLINE bool is_padding(const float* const* sources, int count) const {
+    bool all = true;
+    UNROLL for (int r = 0; r < count; ++r) all &= sources[r] == zeros_.data();
+    return all;
+  }
+
+  // For a panel whose last vector is not full.
+  __attribute__((noinline)) static void finish(const float* sums, Index rows, Epilogue epilogue, const Index* targets, const Panel& panel) {
+    for_vectors(panel.first, panel.first + panel.count, [&](Index c, auto lanes) {
       const Vec bias = epilogue.bias_at(c, lanes);
-      for (Index r = 0; r < rows; ++r)
-        epilogue.finish(load(sums + r * kPanel + c - first) + bias, targets[r], c, lanes);
+      for (Index r = 0; r < rows; ++r) epilogue.finish(load(sums + r * kPanel + c - panel.first) + bias, targets[r], c, lanes);
     });
   }
 
-  const Parameters p_;
-  Index runs_, depth_, panels_;
-  bool streams_weights_;
-  Index block_, column_parts_ = 1;
+  const std::vector<Run> runs_;  // all of one length
+  const Index run_depth_, depth_;
+  const bool streams_weights_;
+  const std::vector<float> zeros_;
+  std::vector<Panel> panels_;
+  std::vector<Chunk> chunks_;
+  Index block_, column_parts_;
+  Index sums_at_, spare_at_;  // in a thread's scratch
 };
 
 }  // namespace

@@ -1,158 +1,162 @@
-// The weight gradient of a dense convolution, on channels-last images.
+// The weight gradient of a convolution on channels-last images: the output's gradient, transposed,
+// times the windows, over blocks of pixels.
 #include "sweep.h"
 #include "weights.h"
 
 namespace addback::ISA {
 namespace {
 
-// The windows of a 2-D convolution without groups, whose rows of taps are read at once.
-struct PlaneWindows : Sweep {
-  using Sweep::Sweep;
-  static constexpr Index filter_groups = 1;
-
-  // As [tap][channel], in the source or else in `spare`.
-  INLINE const float* elements(const float* source, const Pixel& pixel, Index, float* spare) const {
-    if (runs.size() == 1) return read(source, pixel, runs[0], spare);
-    float* at = spare;
-    for (const Run& run : runs) {
-      const float* found = read(source, pixel, run, at);
-      if (found != at) std::copy_n(found, run.length * channels, at);
-      at += run.length * channels;
-    }
-    return spare;
-  }
-};
-
-// Those of any convolution, a tap at a time. `channels` and `filters` count those of one group.
-struct AnyWindows : Fields {
-  struct Axis : Fields {
-    Index NAMED(size), NAMED(windows), NAMED(kernel), NAMED(stride), NAMED(dilate), NAMED(pad);
-
-    // Where a window's tap lies, or -1 in the padding.
-    Index position(Index window, Index tap) const {
-      const Index found = window * stride + tap * dilate - pad;
-      return found < 0 || found >= size ? -1 : found;
-    }
-  };
-
-  Index NAMED(images), NAMED(filter_groups), NAMED(channels), NAMED(filters);
-  Axis NAMED(z), NAMED(y), NAMED(x);
-  Index taps = z.kernel * y.kernel * x.kernel;
-
-  explicit AnyWindows(Given& given) : Fields(given) {}
-
-  Index pixels() const { return images * z.windows * y.windows * x.windows; }
-  Index pixel(Index index) const { return index; }
-  void advance(Index& pixel) const { ++pixel; }
-
-  const float* elements(const float* source, Index pixel, Index filter_group, float* spare) const {
-    const Index row = pixel / x.windows, plane = row / y.windows, image = plane / z.windows;
-    float* to = spare;
-    for (Index k = 0; k < z.kernel; ++k)
-      for (Index j = 0; j < y.kernel; ++j)
-        for (Index i = 0; i < x.kernel; ++i, to += channels) {
-          const Index at_z = z.position(plane % z.windows, k), at_y = y.position(row % y.windows, j);
-          const Index at_x = x.position(pixel % x.windows, i);
-          const Index at = ((image * z.size + at_z) * y.size + at_y) * x.size + at_x;
-          if (at_z < 0 || at_y < 0 || at_x < 0) {
-            std::fill_n(to, channels, 0.f);
-          } else {
-            std::copy_n(source + (at * filter_groups + filter_group) * channels, channels, to);
-          }
-        }
-    return spare;
-  }
-};
-
-// The output's gradient, transposed, times the windows, over blocks of pixels.
-template <class Windows>
 class DirectWeights : public Routine {
  public:
   explicit DirectWeights(Given& given)
-      : windows_(given), p_{given}, at_{given}, depth_(windows_.taps * windows_.channels),
-        groups_(ceil_div(windows_.filters, kGroup)), panels_(ceil_div(depth_, kPanel)),
-        partials_{windows_.filters, windows_.channels, windows_.taps, windows_.channels, skewed(depth_)},
-        together_(windows_.filters * depth_ > kCachedFloats || windows_.pixels() < kBlock * p_.threads) {
-    crew_floats_ = groups_ * kGroupStride + panels_ * kPanelStride;
-    sums_at_ = p_.threads * partials_.filter_stride + (together_ ? 1 : p_.threads) * crew_floats_;
-    scratch_bytes = (sums_at_ + (together_ ? 1 : p_.threads) * partials_.size()) * sizeof(float);
+      : sweep_{given}, p_{given}, at_{given}, runs_(sweep_.runs(sweep_.groups == 1)),
+        channels_(sweep_.channels / sweep_.groups), filters_(sweep_.filters / sweep_.groups), depth_(sweep_.taps() * channels_),
+        strips_(ceil_div(filters_, kGroup)), panels_(ceil_div(depth_, kPanel)),
+        partials_{filters_, channels_, sweep_.taps(), channels_, skewed(depth_), sweep_.taps()},
+        by_groups_(round_up(sweep_.groups, p_.threads) * 4 <= sweep_.groups * 5),
+        together_(!by_groups_ && (filters_ * depth_ > kCachedFloats || sweep_.pixels() < kBlock * p_.threads)),
+        window_floats_(skewed(depth_ + kLanes)), crew_floats_(strips_ * kStripStride + panels_ * kPanelStride) {
+    const Index crews = together_ ? 1 : p_.threads;
+    sums_at_ = p_.threads * kWindows * window_floats_ + crews * crew_floats_;
+    scratch_bytes = (sums_at_ + crews * partials_.size()) * sizeof(float);
+    table_bytes = sweep_.table_bytes() + bytes_of(runs_);
+    pieces = by_groups_ ? sweep_.groups : together_ ? std::min({strips_ * panels_, kBlock, sweep_.pixels()}) : p_.threads;
   }
 
   void run(const Frame& frame) const override {
     float* scratch = static_cast<float*>(frame.scratch);
     in_crews(p_.threads, together_, [&](Crew crew) {
-      float* window = scratch + omp_get_thread_num() * partials_.filter_stride;
-      float* left = scratch + p_.threads * partials_.filter_stride + crew.number * crew_floats_;
-      float* right = left + groups_ * kGroupStride;
-      float* sums = scratch + sums_at_ + crew.number * partials_.size();
-      for (Index filter_group = 0; filter_group < windows_.filter_groups; ++filter_group) {
-        float* out = frame[at_.out] + filter_group * windows_.filters * depth_;
-        if (filter_group > 0) {
-#pragma omp barrier
-        }
-        for_spans(windows_.pixels(), kBlock, crew, [&](Range pixels, bool is_first) {
-          for_blocks(pixels, kBlock, [&](Range block) {
-            pack(frame, filter_group, block.begin, crew.share(block.size()), window, left, right);
-            crew.sync();
-            const Range tasks = crew.share(groups_ * panels_);
-            for (Index task = tasks.begin; task < tasks.end; ++task) {
-              const Index group = task / panels_, panel = task % panels_;
-              multiply_group(left + group * kGroupStride, std::min<Index>(kGroup, windows_.filters - group * kGroup),
-                             right + panel * kPanelStride, panel_width(depth_, panel * kPanel), block.size(),
-                             sums + group * kGroup * partials_.filter_stride + panel * kPanel,
-                             partials_.filter_stride, block.begin > pixels.begin);
-            }
-            crew.sync();
-          });
-          partials_.reduce(scratch + sums_at_, crew.count, out, p_.adds || !is_first);
-        });
+      float* left = scratch + p_.threads * kWindows * window_floats_ + crew.number * crew_floats_;
+      const Memory memory{scratch + omp_get_thread_num() * kWindows * window_floats_, left, left + strips_ * kStripStride,
+                          scratch + sums_at_ + crew.number * partials_.size()};
+      if (by_groups_) {
+        const Crew alone{0, 1, 0, 1};
+        const Range mine = Range{0, sweep_.groups}.piece(crew.number, crew.count);
+        for (Index group = mine.begin; group < mine.end; ++group) run_group(frame, group, alone, alone, memory);
+      } else {
+        for (Index group = 0; group < sweep_.groups; ++group) run_group(frame, group, crew, whole_team(), memory);
       }
     });
   }
 
  private:
   static constexpr Index kBlock = 128;
-  static constexpr Index kGroupStride = skewed(kBlock * kGroup), kPanelStride = skewed(kBlock * kPanel);
+  static constexpr Index kWindows = 8;  // gathered before any is read, since a load cannot take over two recent stores
+  static constexpr Index kStripStride = skewed(kBlock * kGroup), kPanelStride = skewed(kBlock * kPanel);
 
-  void pack(const Frame& frame, Index filter_group, Index base, Range mine, float* window, float* left, float* right) const {
-    auto pixel = windows_.pixel(base + mine.begin);
-    const Index filters = windows_.filters, depth = depth_;
-    const float *grads = frame[at_.grad], *data = frame[at_.data];
-    for (Index i = mine.begin; i < mine.end; ++i, windows_.advance(pixel)) {
-      const float* grad = grads + ((base + i) * windows_.filter_groups + filter_group) * filters;
-      float* to = left + i * kGroup;
-      for (Index first = 0; first < filters; first += kGroup, to += kGroupStride)
-        copy_vectors(grad + first, std::min<Index>(kGroup, filters - first), to);
-      const float* elements = windows_.elements(data, pixel, filter_group, window);
-      to = right;
-      for (Index first = 0; first < depth; first += kPanel, to += kPanelStride)
-        copy_vectors(elements + first, std::min<Index>(kPanel, depth - first), to + i * panel_width(depth, first));
+  struct Memory {
+    float* windows;              // of one thread
+    float *left, *right, *sums;  // of one crew
+  };
+
+  void run_group(const Frame& frame, Index group, const Crew& crew, const Crew& team, const Memory& memory) const {
+    for_spans(sweep_.pixels(), kBlock, crew, team, [&](Range pixels, bool is_first) {
+      for_blocks(pixels, kBlock, [&](Range block) {
+        const Range mine = crew.share(block.size());
+        pack_gradients(frame[at_.grad] + group * filters_, block.begin, mine, memory.left);
+        for_blocks(mine, runs_.size() > 1 ? kWindows : kBlock, [&](Range some) {
+          pack_windows(frame[at_.data] + group * channels_, block.begin, some, memory);
+        });
+        crew.sync();
+        multiply(frame, memory, crew.share(strips_ * panels_), block.size(), block.begin > pixels.begin,
+                 {block.end + mine.begin, block.end + mine.end});
+        crew.sync();
+      });
+      partials_.reduce(team, memory.sums - crew.number * partials_.size(), crew.count,
+                       frame[at_.out] + group * filters_ * depth_, p_.adds || !is_first);
+    });
+  }
+
+  // Meanwhile it fetches the gradients and the data of the pixels that this thread packs `next`.
+  void multiply(const Frame& frame, const Memory& memory, Range tasks, Index depth, bool adds, Range next) const {
+    if (tasks.size() == 0) return;
+    const Pixel pixel = sweep_.pixel(next.begin);
+    const Index row = std::max<Index>(sweep_.source_row(pixel, runs_.back().z, runs_.back().y), 0);
+    const float* starts[] = {frame[at_.grad] + next.begin * sweep_.filters,
+                             frame[at_.data] + row + pixel.column * sweep_.x.step * sweep_.channels};
+    const Index floats[] = {sweep_.filters, sweep_.x.step * sweep_.channels};
+    const Index steps = ceil_div(tasks.size(), 2) * depth * ceil_div(filters_, kRows) / strips_;
+    Prefetch ahead[2];
+    for (int i = 0; i < 2; ++i) {
+      const Index step = sweep_.groups > 1 ? 0 : ceil_div(next.size() * floats[i] * sizeof(float), steps);
+      ahead[i] = {reinterpret_cast<const char*>(starts[i]), std::min<Index>(step, 64)};
     }
+    for (Index task = tasks.begin; task < tasks.end; ++task) {
+      const Index strip = task / panels_, panel = task % panels_;
+      multiply_group(memory.left + strip * kStripStride, std::min<Index>(kGroup, filters_ - strip * kGroup),
+                     memory.right + panel * kPanelStride, panel_width(depth_, panel * kPanel), depth,
+                     memory.sums + strip * kGroup * partials_.filter_stride + panel * kPanel, partials_.filter_stride, adds,
+                     ahead[task % 2]);
+    }
+  }
+
+  void pack_gradients(const float* grads, Index base, Range rows, float* left) const {
+    const Index filters = filters_;
+    for (Index i = rows.begin; i < rows.end; ++i) {
+      const float* grad = grads + (base + i) * sweep_.filters;
+      float* to = left + i * kGroup;
+      Index first = 0;
+      for (; first + kGroup <= filters; first += kGroup, to += kStripStride) copy_vectors(grad + first, kGroup, to);
+      copy_vectors(grad + first, filters - first, to);
+    }
+  }
+
+  void pack_windows(const float* data, Index base, Range rows, const Memory& memory) const {
+    const float* windows[kBlock];
+    sweep_.for_rows({base + rows.begin, base + rows.end}, [&](const Pixel& pixel, Index done, Index count) {
+      for (Index r = 0; r < static_cast<Index>(runs_.size()); ++r) {
+        const Run run = runs_[r];
+        const Index row = sweep_.source_row(pixel, run.z, run.y), length = run.length * channels_;
+        for (Index i = 0; i < count; ++i) {
+          const Index x = (pixel.column + i) * sweep_.x.step + run.x;
+          const bool is_inside = row >= 0 && run.inner.holds(pixel.column + i);
+          float* window = memory.windows + (done + i) % kWindows * window_floats_;
+          windows[done + i] = window;
+          if (!is_inside) {
+            float* to = window + r * length;
+            std::fill_n(to, length, 0.f);
+            for (Index tap = 0; tap < run.length && row >= 0; ++tap)
+              if (sweep_.x.holds(x + tap)) std::copy_n(data + row + (x + tap) * sweep_.channels, channels_, to + tap * channels_);
+          } else if (runs_.size() > 1) {
+            copy_vectors(data + row + x * sweep_.channels, length, window + r * length);
+          } else {
+            windows[done + i] = data + row + x * sweep_.channels;
+          }
+          if (runs_.size() == 1) to_panels(windows[done + i], rows.begin + done + i, memory.right);
+        }
+      }
+    });
+    for (Index i = 0; i < rows.size() && runs_.size() > 1; ++i) to_panels(windows[i], rows.begin + i, memory.right);
+  }
+
+  INLINE void to_panels(const float* window, Index row, float* to) const {
+    const Index depth = depth_;
+    Index first = 0;
+    for (; first + kPanel <= depth; first += kPanel, to += kPanelStride) copy_vectors(window + first, kPanel, to + row * kPanel);
+    copy_vectors(window + first, depth - first, to + row * round_up(depth - first, kLanes));
   }
 
   // Fills the last vector with zeros.
   static INLINE void copy_vectors(const float* from, Index count, float* to) {
-    UNROLL for (int v = 0; v < 4; ++v) {
-      if (count >= (v + 1) * kLanes) store(to + v * kLanes, load(from + v * kLanes));
-      else if (count > v * kLanes) store(to + v * kLanes, load(from + v * kLanes, Part{int(count) - v * kLanes}));
-    }
+    for_vectors(0, count, [&](Index i, auto lanes) INLINE_LAMBDA { store(to + i, load(from + i, lanes)); });
   }
 
-  Windows windows_;
+  const Sweep sweep_;
   const WeightGradientParameters p_;
   const WeightGradientOperands at_;
-  Index depth_, groups_, panels_;
-  Partials partials_;
-  bool together_;
-  Index crew_floats_, sums_at_;
+  const std::vector<Run> runs_;
+  const Index channels_, filters_;  // of one group
+  const Index depth_, strips_, panels_;
+  const Partials partials_;
+  const bool by_groups_, together_;  // whether each thread takes whole groups, or all share each block
+  const Index window_floats_, crew_floats_;
+  Index sums_at_;
 };
 
 }  // namespace
 
 RoutinePtr direct_weights(const std::string& name, Given& given) {
-  if (name == "direct_weights") return std::make_shared<DirectWeights<PlaneWindows>>(given);
-  if (name == "any_weights") return std::make_shared<DirectWeights<AnyWindows>>(given);
-  return nullptr;
+  return name == "direct_weights" ? std::make_shared<DirectWeights>(given) : nullptr;
 }
 
 }  // namespace addback::ISA

@@ -10,6 +10,7 @@ struct EpilogueParameters : Fields {
   bool NAMED(adds), NAMED(swishes);
   float NAMED(low), NAMED(high);
   Index NAMED(out_pitch);  // floats from one pixel of the output to the next; a residual has no gaps
+  Index NAMED(threads);
 };
 
 struct ConvolutionOperands : Fields {
@@ -35,14 +36,28 @@ struct Epilogue {
     return bias ? load(bias + channel, lanes) : Vec{};
   }
 
-  // `value` holds the bias already. `pixel` counts through the output.
+  // Finishes sums that hold the bias already, and takes each branch once for all of them.
+  // each(visit) calls visit(sum, the number of its pixel in the output, its channel) for every one.
+  template <class Lanes, class Each>
+  INLINE void finish_all(Lanes lanes, Each each) const {
+    if (residual) each([&](Vec& sum, Index pixel, Index c) INLINE_LAMBDA { sum += load(residual + pixel * filters + c, lanes); });
+    if (clamps) {
+      const Vec lowest = splat(low), highest = splat(high);
+      each([&](Vec& sum, Index, Index) INLINE_LAMBDA { sum = clamp(sum, lowest, highest); });
+    } else if (slope) {
+      each([&](Vec& sum, Index, Index c) INLINE_LAMBDA { sum = sum > 0 ? sum : sum * load(slope + c, lanes); });
+    } else if (swishes) {
+      each([&](Vec& sum, Index, Index) INLINE_LAMBDA { sum = hard_swish(sum); });
+    }
+    float* const to = out;  // as locals, they need not be read again after each store
+    const Index step = pitch;
+    if (adds) each([&](Vec& sum, Index pixel, Index c) INLINE_LAMBDA { sum += load(to + pixel * step + c, lanes); });
+    each([&](Vec& sum, Index pixel, Index c) INLINE_LAMBDA { store(to + pixel * step + c, sum, lanes); });
+  }
+
   template <class Lanes>
-  INLINE void finish(Vec value, Index pixel, Index channel, Lanes lanes) const {
-    if (residual) value += load(residual + pixel * filters + channel, lanes);
-    if (slope) value = value > 0 ? value : value * load(slope + channel, lanes);
-    value = swishes ? hard_swish(value) : clamp(value, splat(low), splat(high));
-    float* to = out + pixel * pitch + channel;
-    store(to, adds ? value + load(to, lanes) : value, lanes);
+  INLINE void finish(Vec sum, Index pixel, Index channel, Lanes lanes) const {
+    finish_all(lanes, [&](auto visit) INLINE_LAMBDA { visit(sum, pixel, channel); });
   }
 };
 

@@ -1,77 +1,87 @@
-// How a 2-D convolution moves over channels-last images; ops/native/sweep.py works it out.
-// A data gradient is a few such sweeps, each of which fills every n-th pixel.
+// How a convolution moves over channels-last images; ops/convolution_parts/sweep.py works it out.
+// There are always three axes, of which the first may have size 1. A data gradient is a few such
+// sweeps, each of which fills every n-th pixel.
 #pragma once
 
 #include "crew.h"
 
 namespace addback::ISA {
 
-// Taps that lie side by side: `length` pixels from (y, x) on, relative to the window.
-struct Run : Fields {
-  Index NAMED(y), NAMED(x), NAMED(length);
-  Index offset = 0;  // of (y, x), in elements
+// Window i reads source[i * step + tap] for each tap, and writes target[origin + i * spacing].
+struct Axis : Fields {
+  Index NAMED(size), NAMED(out_size), NAMED(windows), NAMED(step), NAMED(origin), NAMED(spacing);
+  std::vector<Index> NAMED(taps);  // rising
+
+  bool holds(Index position) const { return position >= 0 && position < size; }
+  Index tap_count() const { return taps.size(); }
+  bool has_no_gaps() const { return taps.back() - taps.front() + 1 == tap_count(); }
+
+  // The windows for which all the offsets from `first` to `last` are in the image.
+  Range windows_within(Index first, Index last) const {
+    const Index end = last >= size ? 0 : std::min(windows, (size - 1 - last) / step + 1);
+    return {std::min(ceil_div(std::max<Index>(-first, 0), step), end), end};
+  }
+};
+
+// Taps that lie side by side: `length` pixels from (z, y, x) on, relative to the window.
+struct Run {
+  Index z, y, x, length;
+  Range inner;  // the columns of the grid where no part of it is beside the image
 };
 
 struct Pixel {
-  Index image, row, column;  // of the sweep's grid
+  Index image, plane, row, column;  // of the sweep's grid
 };
 
 struct Sweep : Fields {
-  Index NAMED(images), NAMED(channels), NAMED(height), NAMED(width);       // the source
-  Index NAMED(filters), NAMED(out_height), NAMED(out_width);               // the target
-  Index NAMED(rows), NAMED(columns), NAMED(step_y), NAMED(step_x);         // the grid of windows on the source
-  Index NAMED(out_y), NAMED(out_x), NAMED(out_step_y), NAMED(out_step_x);  // where in the target the grid lies
-  std::vector<Run> NAMED(runs);
-  Index taps = 0;
-  Range inner_rows{0, rows}, inner_columns{0, columns};  // of the windows that meet no padding
+  Index NAMED(images), NAMED(groups);
+  Index NAMED(channels), NAMED(filters);  // of the source and of the target, in all groups
+  Axis NAMED(z), NAMED(y), NAMED(x);
 
-  explicit Sweep(Given& given) : Fields(given) {
-    for (Run& run : runs) {
-      run.offset = source_offset(0, run.y, run.x);
-      taps += run.length;
-      narrow(inner_rows, run.y, height - run.y - 1, step_y);
-      narrow(inner_columns, run.x, width - run.x - run.length, step_x);
+  Index taps() const { return z.tap_count() * y.tap_count() * x.tap_count(); }
+  Index rows() const { return images * z.windows * y.windows; }
+  Index pixels() const { return rows() * x.windows; }
+  std::size_t table_bytes() const { return bytes_of(z.taps, y.taps, x.taps); }
+
+  // In the order of the packed weights. Without `joins`, each tap is a run.
+  std::vector<Run> runs(bool joins) const {
+    const Index length = joins && x.has_no_gaps() ? x.tap_count() : 1;
+    std::vector<Run> found;
+    for (const Index at_z : z.taps)
+      for (const Index at_y : y.taps)
+        for (Index i = 0; i < x.tap_count(); i += length)
+          found.push_back({at_z, at_y, x.taps[i], length, x.windows_within(x.taps[i], x.taps[i] + length - 1)});
+    return found;
+  }
+
+  Pixel pixel(Index index) const {
+    const Index row = index / x.windows, plane = row / y.windows;
+    return {plane / z.windows, plane % z.windows, row % y.windows, index % x.windows};
+  }
+
+  // Calls body(first pixel, how many came before, count) for each part of `pixels` that is in one row.
+  template <class Body>
+  INLINE void for_rows(Range pixels, Body body) const {
+    Pixel p = pixel(pixels.begin);
+    for (Index done = 0; done < pixels.size();) {
+      const Index count = std::min(pixels.size() - done, x.windows - p.column);
+      body(p, done, count);
+      done += count, p.column = 0;
+      if (++p.row == y.windows) p.row = 0, ++p.plane;
+      if (p.plane == z.windows) p.plane = 0, ++p.image;
     }
   }
 
-  // Keeps the windows i for which -offset <= i * step <= room.
-  static void narrow(Range& range, Index offset, Index room, Index step) {
-    range.begin = std::max(range.begin, ceil_div(std::max<Index>(-offset, 0), step));
-    range.end = std::min(range.end, room < 0 ? 0 : room / step + 1);
-    if (range.size() <= 0) range = {0, 0};
-  }
-
-  Index pixels() const { return images * rows * columns; }
-  Pixel pixel(Index index) const { return {index / columns / rows, index / columns % rows, index % columns}; }
-
-  INLINE void advance(Pixel& p) const {
-    if (++p.column < columns) return;
-    p.column = 0;
-    if (++p.row < rows) return;
-    p.row = 0;
-    ++p.image;
-  }
-
-  INLINE Index source_offset(Index image, Index y, Index x) const {
-    return ((image * height + y) * width + x) * channels;
+  // The offset of the source's row that these taps of a window read, or -1 in the padding.
+  INLINE Index source_row(const Pixel& p, Index tap_z, Index tap_y) const {
+    const Index plane = p.plane * z.step + tap_z, row = p.row * y.step + tap_y;
+    if (!z.holds(plane) || !y.holds(row)) return -1;
+    return ((p.image * z.size + plane) * y.size + row) * x.size * channels;
   }
 
   INLINE Index target_pixel(const Pixel& p) const {
-    const Index y = out_y + p.row * out_step_y, x = out_x + p.column * out_step_x;
-    return (p.image * out_height + y) * out_width + x;
-  }
-
-  // The elements under one run of a window: in the source, or in `spare` if some are padding.
-  INLINE const float* read(const float* source, const Pixel& p, const Run& run, float* spare) const {
-    const Index y = p.row * step_y + run.y, x = p.column * step_x + run.x;
-    const bool row_exists = y >= 0 && y < height;
-    if (row_exists && x >= 0 && x + run.length <= width) return source + source_offset(p.image, y, x);
-    std::fill_n(spare, run.length * channels, 0.f);
-    const Index first = std::max<Index>(x, 0), last = std::min(x + run.length, width);
-    if (row_exists && first < last)
-      std::copy_n(source + source_offset(p.image, y, first), (last - first) * channels,
-                  spare + (first - x) * channels);
-    return spare;
+    const Index plane = p.image * z.out_size + z.origin + p.plane * z.spacing;
+    return (plane * y.out_size + y.origin + p.row * y.spacing) * x.out_size + x.origin + p.column * x.spacing;
   }
 };
 

@@ -58,9 +58,13 @@ struct Tile {
   }
 
   // The same for a left factor that is stored transposed, in a group.
-  INLINE void add_columns(const float* a, const float* panel, Index depth) {
-    _Pragma("GCC unroll 2") for (Index k = 0; k < depth; ++k, a += kGroup, panel += V * kLanes)
+  INLINE void add_columns(const float* a, const float* panel, Index depth, Prefetch& ahead) {
+    Prefetch walker = ahead;
+    _Pragma("GCC unroll 2") for (Index k = 0; k < depth; ++k, a += kGroup, panel += V * kLanes) {
+      walker.advance();
       step(panel, [&](int r) INLINE_LAMBDA { return a[r]; });
+    }
+    ahead = walker;
   }
 
   INLINE void store_to(float* to, Index stride, bool adds = false) {
@@ -103,6 +107,6 @@ INLINE void with_tile(Index rows, Index width, Body body) {
 
 // out[rows][width] = or += the transpose of one group, `depth` by `rows`, times one panel.
 void multiply_group(const float* group, Index rows, const float* panel, Index width, Index depth,
-                    float* out, Index stride, bool adds);
+                    float* out, Index stride, bool adds, Prefetch& ahead);
 
 }  // namespace addback::ISA

@@ -4,84 +4,70 @@
 
 namespace addback::ISA {
 
-void WeightView::copy(const float* weights, const float* factors, Index first, Range rows, Index width, float* to,
-                      Index tap_stride) const {
-  const float* from = weights + first * column_stride + rows.begin * depth_stride;
-  const Index present = std::min(width, columns - first), count = rows.size();
-  const Index down = depth_stride, across = column_stride;
-  for (const Index tap : taps) {
-    if (across > down || factors) {
-      for (Index column = 0; column < present; ++column) {
-        const float factor = factors ? factors[first + column] : 1;
-        const float* in = from + column * across + tap;
-        for (Index row = 0; row < count; ++row) to[row * width + column] = in[row * down] * factor;
-      }
-    } else {
-      for (Index row = 0; row < count; ++row) {
-        const float* in = from + row * down + tap;
-        for (Index column = 0; column < present; ++column) to[row * width + column] = in[column * across];
-      }
-    }
-    for (Index row = 0; row < count && present < width; ++row)
-      std::fill(to + row * width + present, to + (row + 1) * width, 0.f);
-    to += tap_stride;
-  }
-}
-
-void Partials::reduce(const float* sums, int count, float* gradient, bool adds) const {
-#pragma omp barrier
-  const Range mine = Range{0, filters}.piece(omp_get_thread_num(), omp_get_num_threads());
+void Partials::reduce(const Crew& team, const float* sums, int count, float* gradient, bool adds) const {
+  team.sync();
+  const Range mine = team.share(filters);
   const Index set_size = size();
   for (Index filter = mine.begin; filter < mine.end; ++filter)
-    for_vectors(0, channels, [&](Index channel, auto lanes) {
-      float* out = gradient + (filter * channels + channel) * taps;
-      for (Index tap = 0; tap < taps; ++tap) {
+    for_vectors(0, channels, [&](Index channel, auto lanes) INLINE_LAMBDA {
+      float* out = gradient + (filter * channels + channel) * kernel;
+      auto total = [&](Index tap) INLINE_LAMBDA {
         const float* in = sums + filter * filter_stride + tap * tap_stride + channel;
-        Vec total = load(in, lanes);
-        for (int set = 1; set < count; ++set) total += load(in + set * set_size, lanes);
-        if (taps == 1) return store(out, adds ? total + load(out, lanes) : total, lanes);
+        Vec sum = load(in, lanes);
+        for (int set = 1; set < count; ++set) sum += load(in + set * set_size, lanes);
+        return sum;
+      };
+      if (kernel == 1) return store(out, adds ? total(0) + load(out, lanes) : total(0), lanes);
+      Index tap = 0;
+      for (; tap + kLanes <= taps; tap += kLanes) {
+        Vec square[kLanes];
+        UNROLL for (int i = 0; i < kLanes; ++i) square[i] = total(tap + i);
+        mirror(square);
         for (int lane = 0; lane < lanes.count; ++lane) {
-          float& element = out[lane * taps + tap];
-          element = adds ? element + total[lane] : total[lane];
+          float* to = out + lane * kernel + tap;
+          store(to, adds ? square[lane] + load(to) : square[lane]);
+        }
+      }
+      for (; tap < taps; ++tap) {
+        const Vec sum = total(tap);
+        for (int lane = 0; lane < lanes.count; ++lane) {
+          float& element = out[lane * kernel + tap];
+          element = adds ? element + sum[lane] : sum[lane];
         }
       }
     });
 }
 
 void multiply_group(const float* group, Index rows, const float* panel, Index width, Index depth,
-                    float* out, Index stride, bool adds) {
+                    float* out, Index stride, bool adds, Prefetch& ahead) {
   for (Index row = 0; row < rows; row += kRows)
     with_tile(std::min<Index>(kRows, rows - row), width, [&](auto type) INLINE_LAMBDA {
       typename decltype(type)::type tile;
       float* corner = out + row * stride;
-      UNROLL for (int r = 0; r < tile.rows; ++r) __builtin_prefetch(corner + r * stride, 1);
-      tile.add_columns(group + row, panel, depth);
+      UNROLL for (int r = 0; r < tile.rows; ++r) prefetch(corner + r * stride, tile.vectors * kLanes);
+      tile.add_columns(group + row, panel, depth, ahead);
       tile.store_to(corner, stride, adds);
     });
 }
 
 namespace {
 
-// Into panels of [tap][depth][column]; or, with `whole`, into one panel of all the columns.
+// Into panels of [tap][depth][column], group after group.
 class Pack : public Routine {
  public:
-  explicit Pack(Given& given) : view_{given}, at_{given} { table_bytes = bytes_of(view_.taps); }
+  explicit Pack(Given& given) : view_{given}, at_{given} { table_bytes = bytes_of(view_.slots); }
 
   void run(const Frame& frame) const override {
-    const Index taps = view_.taps.size();
-    view_.for_each_block(view_.whole ? view_.columns : kPanel, [&](Index first, Range rows) {
-      const Index width = view_.whole ? view_.columns : panel_width(view_.columns, first);
-      float* panel = frame[at_.out] + first * taps * view_.depth;
-      view_.copy(frame[at_.weights], frame[at_.factors], first, rows, width, panel + rows.begin * width, view_.depth * width);
+    const Index taps = view_.taps(), depth = view_.depth;
+    view_.for_each_block(kPanel, [&](Index group, Index first, Index width, Range rows) {
+      float* panel = frame[at_.out] + (group * round_up(view_.columns, kLanes) + first) * taps * depth;
+      view_.read(frame[at_.weights], frame[at_.factors], group, first, width, rows,
+                 [=](Index tap, Index row, Index column, Vec values) INLINE_LAMBDA { store(panel + (tap * depth + row) * width + column, values); });
     });
   }
 
  private:
-  struct Parameters : WeightView {
-    bool NAMED(whole);
-  };
-
-  const Parameters view_;
+  const WeightView view_;
   const PackOperands at_;
 };
 
@@ -118,7 +104,7 @@ class Fold : public Routine {
 }  // namespace
 
 RoutinePtr weights(const std::string& name, Given& given) {
-  if (name == "pack") return std::make_shared<Pack>(given);
+  if (name == "direct_pack") return std::make_shared<Pack>(given);
   if (name == "fold_factors" || name == "fold_bias") return std::make_shared<Fold>(given, name == "fold_bias");
   return nullptr;
 }

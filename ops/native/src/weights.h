@@ -5,32 +5,76 @@
 
 namespace addback::ISA {
 
+// Exchanges the blocks of side S that lie across the diagonal, and then all smaller ones.
+template <int S = kLanes / 2>
+INLINE void mirror(Vec (&square)[kLanes]) {
+  Mask upper, lower;
+  UNROLL for (int i = 0; i < kLanes; ++i) upper[i] = i & S ? kLanes + i - S : i, lower[i] = upper[i] + S;
+  UNROLL for (int i = 0; i < kLanes; ++i) {
+    if (i & S) continue;
+    const Vec a = square[i], b = square[i + S];
+    square[i] = __builtin_shuffle(a, b, upper), square[i + S] = __builtin_shuffle(a, b, lower);
+  }
+  if constexpr (S > 1) mirror<S / 2>(square);
+}
+
 struct PackOperands : Fields {
   Input NAMED(weights);
   OptionalInput NAMED(factors);
   Output NAMED(out);
 };
 
-// A view of the weights as [tap][depth][column], where each column may have a factor.
+// A view of each group's weights as [tap][depth][column], where each column may have a factor.
 // Forward, columns are filters; for the data gradient they are channels, and the taps differ.
 struct WeightView : Fields {
   static constexpr Index kBlock = 16;  // rows read at once, so that cache lines are used whole
 
-  Index NAMED(depth), NAMED(depth_stride), NAMED(columns), NAMED(column_stride);
-  std::vector<Index> NAMED(taps);  // the offset of each in a filter
+  Index NAMED(groups), NAMED(depth), NAMED(depth_stride), NAMED(columns), NAMED(column_stride);
+  std::vector<Index> NAMED(slots);  // for each weight of a kernel, which tap it is, or -1
 
-  // Copies `rows` of the panel that starts at column `first` to to[tap * tap_stride][row][width].
-  void copy(const float* weights, const float* factors, Index first, Range rows, Index width, float* to,
-            Index tap_stride) const;
+  Index taps() const { return slots.size() - std::count(slots.begin(), slots.end(), -1); }
 
-  // Calls body(first column, rows) for blocks that cover panels of `panel` columns, in parallel.
+  // Calls put(tap, row, column - first, vector) for `rows` of `width` columns. Absent columns are zero.
+  template <class Put>
+  INLINE void read(const float* weights, const float* factors, Index group, Index first, Index width, Range rows, Put put) const {
+    const Index kernel = slots.size(), across = column_stride, down = depth_stride;
+    const Index* const slot = slots.data();
+    weights += group * depth * columns * kernel;
+    for (Index column = 0; column < width; column += kLanes) {
+      const Part present{static_cast<int>(std::min<Index>(kLanes, columns - first - column))};
+      const Vec factor = factors ? load(factors + group * columns + first + column, present) : splat(1);
+      const float* from = weights + (first + column) * across;
+      if (across == 1) {
+        for (Index row = rows.begin; row < rows.end; ++row) put(0, row, column, load(from + row * down, present) * factor);
+        continue;
+      }
+      // What lies side by side for one column: the kernels of all the rows, or that of one.
+      const Index joined = down == kernel ? rows.size() : 1;
+      for (Index row = rows.begin, weight = 0; row < rows.end;) {
+        const float* start = from + row * down;
+        for_vectors(0, joined * kernel, [&](Index i, auto lanes) INLINE_LAMBDA {
+          Vec square[kLanes];
+          UNROLL for (int c = 0; c < kLanes; ++c) square[c] = c < present.count ? load(start + c * across + i, lanes) : Vec{};
+          mirror(square);
+          for (int lane = 0; lane < lanes.count; ++lane) {
+            if (slot[weight] >= 0) put(slot[weight], row, column, square[lane] * factor);
+            if (++weight == kernel) weight = 0, ++row;
+          }
+        });
+      }
+    }
+  }
+
+  // Calls body(group, first column, width, rows) for blocks that cover panels of `panel` columns, in parallel.
   template <class Body>
   void for_each_block(Index panel, Body body) const {
     const Index blocks = ceil_div(depth, kBlock), panels = ceil_div(columns, panel);
-    parallel_for(panels * blocks, depth * columns * taps.size(), [&](Index begin, Index end) {
+    const bool by_rows = depth_stride > column_stride;  // so that the weights are read in their order
+    parallel_for(groups * panels * blocks, groups * depth * columns * slots.size(), [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) {
-        const Index row = i % blocks * kBlock;
-        body(i / blocks * panel, Range{row, std::min(row + kBlock, depth)});
+        const Index row = (by_rows ? i / panels % blocks : i % blocks) * kBlock;
+        const Index first = (by_rows ? i % panels : i / blocks % panels) * panel;
+        body(i / blocks / panels, first, std::min(panel, round_up(columns - first, kLanes)), Range{row, std::min(row + kBlock, depth)});
       }
     });
   }
@@ -46,15 +90,16 @@ struct WeightGradientOperands : Fields {
   Output NAMED(out);
 };
 
+// All the threads of the parallel region, as one crew.
+INLINE Crew whole_team() { return {omp_get_thread_num(), omp_get_num_threads(), 0, 1}; }
+
 // Calls body(this crew's part, whether it is the first) for spans of [0, count) that are summed apart,
-// which keeps the rounding error of a long sum small. Every thread of the team calls this.
+// which keeps the rounding error of a long sum small. Every thread of `team` calls this.
 template <class Body>
-INLINE void for_spans(Index count, Index block, const Crew& crew, Body body) {
+INLINE void for_spans(Index count, Index block, const Crew& crew, const Crew& team, Body body) {
   for_blocks({0, count}, 256 * block * crew.count, [&](Range span) {
-    if (span.begin > 0) {
-#pragma omp barrier
-    }
     body(span.piece(crew.number, crew.count), span.begin == 0);
+    team.sync();
   });
 }
 
@@ -62,10 +107,11 @@ INLINE void for_spans(Index count, Index block, const Crew& crew, Body body) {
 struct Partials {
   Index filters, channels, taps;
   Index tap_stride, filter_stride;
+  Index kernel;  // how many weights join a channel to a filter, of which these taps are neighbours
 
   Index size() const { return skewed(filters * filter_stride); }
-  // Adds up `count` sets into [filter][channel][tap]. Every thread of the team calls this.
-  void reduce(const float* sums, int count, float* gradient, bool adds) const;
+  // Adds up `count` sets into [filter][channel][kernel]. Every thread of `team` calls this.
+  void reduce(const Crew& team, const float* sums, int count, float* gradient, bool adds) const;
 };
 
 }  // namespace addback::ISA

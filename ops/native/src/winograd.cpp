@@ -1,425 +1,371 @@
-// 3x3 stride-1 convolution by Winograd's F(MxM, 3x3), on channels-last images.
-// A block of tiles is transformed, multiplied once for each of the (M + 2)^2 positions in a tile,
-// and transformed back while it is still in cache. Tiles whose values differ too much in size are
-// computed directly instead: see winograd_range.h.
+// Convolution by Winograd's F(MxM, 3x3), on channels-last images.
+// A block of tiles is transformed, multiplied once for each position in a tile, and transformed back
+// while it is still in cache. Tiles whose values differ too much in size are computed directly
+// instead: see winograd_range.h.
+//
+// Transformed weights are up to nine times as large. So only small ones are kept that way; others
+// are transformed late, a piece at a time, which is quicker than fetching them from memory.
+#include "winograd.h"
+
 #include "epilogue.h"
 #include "weights.h"
-#include "winograd_range.h"
-#include "winograd_transforms.h"
 
 namespace addback::ISA {
 namespace {
 
-struct Image : Fields {
-  Index NAMED(images), NAMED(channels), NAMED(height), NAMED(width);
-};
+constexpr Index kNarrow = 2 * kLanes;  // columns of a panel that is transformed late
+constexpr Index kChunk = 64;           // its rows that are transformed at once
+constexpr Index kTap = WeightView::kBlock * kPanel;
 
-struct Geometry : Fields {
-  Image NAMED(source), NAMED(target);
-  Index NAMED(pad_y), NAMED(pad_x);
-};
+struct WeightForm : Fields {
+  WeightView NAMED(view);  // of the weights in the default layout
+  bool NAMED(transforms_late);
 
-// The numbers of the pixels of a square of side N, or -1 for those outside the image.
-template <int N>
-struct Square {
-  Index offsets[N][N];
+  Index planes() const { return view.taps() / 9; }
+  Index depth() const { return planes() * view.depth; }
+  // The distance between the transformed weights of two positions. ops/native/algorithms.py agrees.
+  Index position_stride() const { return skewed(depth() * round_up(view.columns, kLanes)); }
 
-  Square(const Image& image, Index number, Index top, Index left) {
-    for (Index i = 0, y = top; i < N; ++i, ++y)
-      for (Index j = 0, x = left; j < N; ++j, ++x) {
-        const bool inside = y >= 0 && y < image.height && x >= 0 && x < image.width;
-        offsets[i][j] = inside ? (number * image.height + y) * image.width + x : -1;
-      }
-  }
-};
-
-template <int M>
-class Winograd : public Routine {
- protected:
-  static constexpr int N = M + 2, kPositions = N * N;
-  using T = Transforms<M>;
-
-  explicit Winograd(const Geometry& g)
-      : source_(g.source), target_(g.target), pad_y_(g.pad_y), pad_x_(g.pad_x),
-        down_(ceil_div(target_.height, M)), across_(ceil_div(target_.width, M)),
-        tiles_(source_.images * down_ * across_), zeros_(std::max(source_.channels, target_.channels)) {
-    table_bytes = bytes_of(zeros_);
-  }
-
-  Square<N> inputs_of(Index tile) const {
-    return {source_, tile / across_ / down_, tile / across_ % down_ * M - pad_y_, tile % across_ * M - pad_x_};
-  }
-  Square<M> outputs_of(Index tile) const {
-    return {target_, tile / across_ / down_, tile / across_ % down_ * M, tile % across_ * M};
-  }
-
-  template <int Side>
-  INLINE void locate(const float* data, Index channels, const Square<Side>& square, const float* (&pixels)[Side][Side]) const {
-    for (int y = 0; y < Side; ++y)
-      for (int x = 0; x < Side; ++x)
-        pixels[y][x] = square.offsets[y][x] < 0 ? zeros_.data() : data + square.offsets[y][x] * channels;
-  }
-
-  // Transforms a square of pixels. Position p of channel c goes to start_of(c) + p * stride.
-  template <int In, void (*Transform)(const Vec (&)[In], Vec (&)[N]), class StartOf, class Observe>
-  INLINE void scatter(const float* const (&pixels)[In][In], Index channels, Index stride, StartOf start_of, Observe observe) const {
-    for_vectors(0, channels, [&](Index c, auto lanes) INLINE_LAMBDA {
-      float* to = start_of(c);
-      transform_2d<In, N, Transform>([&](int y, int x) INLINE_LAMBDA { return load(pixels[y][x] + c, lanes); },
-                                     [&](int y, int x, Vec value) INLINE_LAMBDA { store(to, value), to += stride, observe(y, x, value); });
+  // Copies a block of one plane's weights to to[tap * kTap][row][width].
+  void copy(const float* weights, const float* factors, Index plane, Index first, Index width, Range rows, float* to) const {
+    view.read(weights, factors, 0, first, width, rows, [=](Index tap, Index row, Index column, Vec values) INLINE_LAMBDA {
+      if (Range{0, 9}.holds(tap -= 9 * plane)) store(to + tap * kTap + (row - rows.begin) * width + column, values);
     });
   }
-
-  // Transforms a tile's inputs, and tells whether the algorithm suits them.
-  template <class StartOf>
-  INLINE bool scatter_inputs(const float* data, Index tile, Index stride, StartOf start_of) const {
-    const float* pixels[N][N];
-    locate(data, source_.channels, inputs_of(tile), pixels);
-    Peak witnessed;
-    scatter<N, T::input>(pixels, source_.channels, stride, start_of, [&](int y, int x, Vec value) INLINE_LAMBDA {
-      if (is_witness<N>(y) && is_witness<N>(x)) witnessed.include(value);
-    });
-    const Index rows = target_.height - tile / across_ % down_ * M, columns = target_.width - tile % across_ * M;
-    return is_even(pixels, source_.channels, witnessed.value(), std::min<Index>(rows, M), std::min<Index>(columns, M));
-  }
-
-  // One output pixel, for the direct algorithm.
-  struct Window {
-    Index target;  // its number
-    const float* taps[9];
-  };
-
-  // Appends those of a tile, and returns the new end.
-  Window* list_windows(const float* data, Index tile, Window* end) const {
-    const float* pixels[N][N];
-    locate(data, source_.channels, inputs_of(tile), pixels);
-    const Square<M> outputs = outputs_of(tile);
-    for (int y = 0; y < M; ++y)
-      for (int x = 0; x < M; ++x) {
-        if (outputs.offsets[y][x] < 0) continue;
-        end->target = outputs.offsets[y][x];
-        for (int tap = 0; tap < 9; ++tap) end->taps[tap] = pixels[y + tap / 3][x + tap % 3];
-        ++end;
-      }
-    return end;
-  }
-
-  Image source_, target_;
-  Index pad_y_, pad_x_, down_, across_, tiles_;
-  std::vector<float> zeros_;
 };
 
-// The distance between the transformed weights of two positions. ops/native/algorithms.py agrees.
-Index weight_stride(Index depth, Index columns) { return skewed(depth * round_up(columns, kLanes)); }
-
-template <int M>
+// Into panels of [depth][tap][column], or else into [position][panel][depth][column].
+template <class T>
 class Pack : public Routine {
  public:
-  explicit Pack(Given& given) : view_{given}, at_{given} { table_bytes = bytes_of(view_.taps); }
+  explicit Pack(Given& given) : form_{given}, at_{given} { table_bytes = bytes_of(form_.view.slots); }
 
   void run(const Frame& frame) const override {
-    const Index stride = weight_stride(view_.depth, view_.columns);
-    view_.for_each_block(kPanel, [&](Index first, Range rows) {
-      constexpr Index kTap = WeightView::kBlock * kPanel;
+    const WeightView& view = form_.view;
+    const Index depth = form_.depth(), channels = view.depth, stride = form_.position_stride();
+    const float *weights = frame[at_.weights], *factors = frame[at_.factors];
+    if (form_.transforms_late)
+      return view.for_each_block(kNarrow, [&](Index, Index first, Index width, Range rows) {
+        float* panel = frame[at_.out] + first * depth * 9;
+        view.read(weights, factors, 0, first, width, rows, [=](Index tap, Index row, Index column, Vec values) INLINE_LAMBDA {
+          store(panel + ((tap < 9 ? tap : tap / 9 * channels * 9 + tap % 9) + row * 9) * width + column, values);
+        });
+      });
+    view.for_each_block(kPanel, [&](Index, Index first, Index width, Range rows) {
       alignas(64) float taps[9 * kTap];
-      const Index width = panel_width(view_.columns, first);
-      view_.copy(frame[at_.weights], frame[at_.factors], first, rows, width, taps, kTap);
-      float* out = frame[at_.out] + first * view_.depth + rows.begin * width;
-      for (Index i = 0; i < rows.size() * width; i += kLanes) {
-        float* to = out + i;
-        transform_2d<3, M + 2, Transforms<M>::weight>(
-            [&](int y, int x) INLINE_LAMBDA { return load(taps + (y * 3 + x) * kTap + i); },
-            [&](int, int, Vec value) INLINE_LAMBDA { store(to, value), to += stride; });
+      for (Index plane = 0; plane * channels < depth; ++plane) {
+        form_.copy(weights, factors, plane, first, width, rows, taps);
+        float* out = frame[at_.out] + first * depth + (plane * channels + rows.begin) * width;
+        for (Index i = 0; i < rows.size() * width; i += kLanes) {
+          float* to = out + i;
+          transform_2d<3, T::N, T::weight>([&](int y, int x) INLINE_LAMBDA { return load(taps + (y * 3 + x) * kTap + i); },
+                                           [&](int, int, Vec value) INLINE_LAMBDA { store(to, value), to += stride; });
+        }
       }
     });
   }
 
  private:
-  const WeightView view_;
+  const WeightForm form_;
   const PackOperands at_;
 };
 
-template <int M>
-class Forward : public Winograd<M> {
-  using Base = Winograd<M>;
-  using Base::N, Base::kPositions, Base::source_, Base::target_, Base::tiles_;
+template <class T>
+class Forward : public Winograd<T> {
+  using Base = Winograd<T>;
+  using Base::M, Base::N, Base::kPositions, Base::sweep_, Base::tiles_;
+  using typename Base::Place;
 
  public:
   explicit Forward(Given& given)
-      : Base(Geometry{given}), p_{given}, unpacked_{given}, at_{given}, panels_(ceil_div(target_.channels, kPanel)),
-        in_row_(skewed(source_.channels)), out_row_(skewed(target_.channels)) {
+      : Base(given), p_{given}, form_{given}, unpacked_{given}, at_{given}, depth_(form_.depth()),
+        is_late_(form_.transforms_late), panels_(ceil_div(sweep_.filters, is_late_ ? kNarrow : kPanel)),
+        in_row_(is_late_ ? kChunk : skewed(depth_)), out_row_(skewed(sweep_.filters)) {
+    require(form_.planes() == 1 || sweep_.channels % kLanes == 0, "several planes need whole vectors of channels");
     // Larger weights come from further away, and need more tiles to pay for the trip.
-    const Index weights = source_.channels * target_.channels;
-    const Index limit = weights <= 64 * 64 ? 18 : weights <= 128 * 128 ? 36 : 72;
-    together_ = tiles_ < limit * p_.threads * 2 / 3;
-    block_ = std::min(together_ ? kMaxBlock : limit, tiles_);
+    const Index weights = depth_ * sweep_.filters;
+    const Index limit = is_late_ || weights > 128 * 128 ? 72 : weights > 64 * 64 ? 36 : 18;
+    together_ = p_.threads > 1 && tiles_ < limit * p_.threads * 2 / 3;
+    block_ = together_ ? ceil_div(tiles_, ceil_div(tiles_, std::clamp<Index>(8 * p_.threads, 96, kMaxBlock))) : std::min(limit, tiles_);
+    share_out();
     in_stride_ = skewed(block_ * in_row_), out_stride_ = skewed(block_ * out_row_);
-    this->scratch_bytes = (together_ ? 1 : p_.threads) * crew_floats() * sizeof(float);
+    out_at_ = (is_late_ ? ceil_div(depth_, kChunk) : 1) * kPositions * in_stride_;
+    evidence_at_ = out_at_ + kPositions * out_stride_;
+    crew_floats_ = evidence_at_ + round_up(block_ * in_slices_ * sizeof(Evidence) / sizeof(float), kLine);
+    this->scratch_bytes = (together_ ? 1 : p_.threads) * crew_floats_ * sizeof(float);
+    this->table_bytes += bytes_of(form_.view.slots);
   }
 
   void run(const Frame& frame) const override {
     in_crews(p_.threads, together_, [&](Crew crew) {
-      float* in = static_cast<float*>(frame.scratch) + crew.number * crew_floats();
-      float* out = in + kPositions * in_stride_;
-      for_blocks(Range{0, tiles_}.piece(crew.number, crew.count), block_, [&](Range block) {
-        const Range mine = crew.share(block.size());
-        bool suits[kMaxBlock];
-        for (Index i = mine.begin; i < mine.end; ++i) suits[i] = transform_input(frame[at_.data], block.begin + i, in + i * in_row_);
+      float* in = static_cast<float*>(frame.scratch) + crew.number * crew_floats_;
+      Block block{in, in + out_at_, reinterpret_cast<Evidence*>(in + evidence_at_), 0, {}};
+      const Range mine = Range{0, tiles_}.piece(crew.number, crew.count);
+      for_blocks(mine, block_, [&](Range tiles) {
+        block.count = tiles.size();
+        for (Index i = 0; i < block.count; ++i) block.places[i] = this->place(tiles.begin + i);
+        const Range inputs = crew.share(block.count * in_slices_);
+        for (Index i = inputs.begin; i < inputs.end; ++i) transform_input(frame[at_.data], block, i / in_slices_, i % in_slices_);
         crew.sync();
-        multiply(in, frame[at_.weights], out, block.size(), crew.share(kPositions * panels_));
+        if (is_late_) multiply_late(block, frame[at_.weights], crew.share(late_tasks()));
+        if (!is_late_) multiply_kept(block, frame[at_.weights], crew.share(kPositions * panels_));
         crew.sync();
-        Index uneven[kMaxBlock], count = 0;
-        for (Index i = mine.begin; i < mine.end; ++i)
-          if (suits[i]) {
-            transform_output(out + i * out_row_, block.begin + i, Epilogue(frame, p_, at_, target_.channels));
-          } else {
-            uneven[count++] = block.begin + i;
-          }
-        for_blocks({0, count}, kDirectTiles, [&](Range some) { convolve_directly(frame, uneven + some.begin, some.size()); });
-        crew.sync();
+        finish(frame, block, crew.share(block.count * out_slices_));
+        if (tiles.end < mine.end) crew.sync();
       });
     });
   }
 
  private:
-  static constexpr Index kMaxBlock = 96, kDirectTiles = 96 / (M * M);
+  static constexpr Index kMaxBlock = 256, kDirectTiles = 96 / (M * M);
+  static constexpr Index kSlice = 32;  // channels that stay with one thread
 
-  struct Parameters : EpilogueParameters {
-    Index NAMED(threads);
-    WeightView NAMED(view);  // of `unpacked`
-  };
   struct Unpacked : Fields {
-    Input NAMED(unpacked);  // the weights as they were before the transform
+    Input NAMED(unpacked);  // the weights as they were before packing
     OptionalInput NAMED(factors);
   };
+  struct Block {
+    float *in, *out;     // [position][tile][channel]; for late transforms, `in` is that for each chunk
+    Evidence* evidence;  // [tile][slice]
+    Index count;
+    Place places[kMaxBlock];
+  };
+  // The tiles of a block that need one position. Those at an image's edge do without the last.
+  struct Users {
+    Index count;
+    std::uint8_t tiles[kMaxBlock];
 
-  Index crew_floats() const { return kPositions * (in_stride_ + out_stride_); }
+    void find(const Block& block, Range among, int y, int x) {
+      Index found = 0;
+      for (Index i = among.begin; i < among.end; ++i) {
+        tiles[found] = i;
+        found += y < T::positions(block.places[i].rows) && x < T::positions(block.places[i].columns);
+      }
+      count = found;
+    }
+  };
 
-  __attribute__((noinline)) bool transform_input(const float* data, Index tile, float* to) const {
-    return this->scatter_inputs(data, tile, in_stride_, [&](Index c) { return to + c; });
+  // With few tiles for many threads, their channels are shared out too.
+  void share_out() {
+    const Index wanted = together_ ? 4 * p_.threads : 1;
+    auto slices = [&](Index channels) { return std::min(ceil_div(wanted, block_), ceil_div(channels, kSlice)); };
+    in_slices_ = slices(sweep_.channels), out_slices_ = slices(sweep_.filters);
+    // Many tiles are worth keeping in cache for several panels, and few leave room for the weights.
+    const Index most = std::clamp<Index>(panels_ * N / (2 * wanted), 1, block_ > 24 ? 4 : 1);
+    passes_ = round_up(ceil_div(panels_, most), most > 1 && together_ ? 2 : 1);
+    tile_parts_ = std::clamp<Index>(wanted * 3 / 4 / (passes_ * N), 1, ceil_div(block_, 8));
+    const Index products = is_late_ ? late_tasks() : kPositions * panels_;
+    this->pieces = together_ ? std::min(block_ * std::min(in_slices_, out_slices_), products) : tiles_;
+  }
+
+  Index late_tasks() const { return passes_ * N * tile_parts_; }
+
+  static Range slice_of(Index channels, Index slice, Index slices) {
+    const Range units = Range{0, ceil_div(channels, kSlice)}.piece(slice, slices);
+    return {units.begin * kSlice, std::min(units.end * kSlice, channels)};
+  }
+
+  __attribute__((noinline)) void transform_input(const float* data, const Block& block, Index tile, Index slice) const {
+    const Range channels = slice_of(sweep_.channels, slice, in_slices_);
+    const Index jump = is_late_ ? kPositions * in_stride_ : kChunk;
+    float* to = block.in + tile * in_row_;
+    Evidence evidence;
+    for (Index plane = 0, first = 0; first < depth_; ++plane, first += sweep_.channels) {
+      const float* pixels[N][N];
+      this->find_inputs(data, block.places[tile], plane, pixels);
+      this->scatter_inputs(pixels, block.places[tile], channels, in_stride_, evidence, [=](Index c) INLINE_LAMBDA {
+        const std::size_t row = first + c;
+        return to + row / kChunk * jump + row % kChunk;
+      });
+    }
+    block.evidence[tile * in_slices_ + slice] = evidence;
+  }
+
+  __attribute__((noinline)) void multiply(const Users& users, const float* in, const float* panel, Index width, Index depth,
+                                          float* out, bool adds, Prefetch& ahead) const {
+    const Index in_row = in_row_, out_row = out_row_;
+    for (Index top = 0; top < users.count;) {
+      // Under four rows, the multipliers wait for their own results.
+      const Index left = users.count - top, count = left <= kRows ? left : left < kRows + 4 ? left / 2 : kRows;
+      with_tile(count, width, [&](auto type) INLINE_LAMBDA {
+        typename decltype(type)::type tile;
+        const float* rows[tile.rows];
+        UNROLL for (int r = 0; r < tile.rows; ++r) rows[r] = in + users.tiles[top + r] * in_row;
+        tile.add_rows(rows, panel, depth, ahead);
+        float* to[tile.rows];
+        UNROLL for (int r = 0; r < tile.rows; ++r) to[r] = out + users.tiles[top + r] * out_row;
+        if (adds) tile.each([&](int r, int v, Vec& sum) INLINE_LAMBDA { sum += load(to[r] + v * kLanes); });
+        tile.each([&](int r, int v, Vec& sum) INLINE_LAMBDA { store(to[r] + v * kLanes, sum); });
+      });
+      top += count;
+    }
+  }
+
+  // A task is one panel at one position.
+  void multiply_kept(const Block& block, const float* weights, Range tasks) const {
+    const Index stride = form_.position_stride(), step = ceil_div(kPanel * sizeof(float), ceil_div(block.count, kRows));
+    Users users;
+    Index position = tasks.begin / panels_, first = tasks.begin % panels_ * kPanel;
+    for (Index task = tasks.begin; task < tasks.end; ++task) {
+      if (first == 0 || task == tasks.begin) users.find(block, {0, block.count}, position / N, position % N);
+      const Index width = panel_width(sweep_.filters, first);
+      const float* panel = weights + position * stride + first * depth_;
+      Prefetch ahead{reinterpret_cast<const char*>(panel + std::max<Index>(width * depth_, 2048)), step};
+      multiply(users, block.in + position * in_stride_, panel, width, depth_, block.out + position * out_stride_ + first, false, ahead);
+      if ((first += kPanel) >= sweep_.filters) first = 0, ++position;
+    }
+  }
+
+  // A task is a pass over a few panels at one row of positions, for a part of the tiles.
+  void multiply_late(const Block& block, const float* weights, Range tasks) const {
+    constexpr Index kStride = skewed(kChunk * kNarrow);
+    alignas(64) float transformed[N * kStride];
+    Users users[N];
+    for (Index task = tasks.begin; task < tasks.end; ++task) {
+      const Index y = task / tile_parts_ % N;
+      const Range panels = Range{0, panels_}.piece(task / tile_parts_ / N, passes_);
+      Index tile_count = 0;
+      for (int x = 0; x < N; ++x) {
+        users[x].find(block, Range{0, block.count}.piece(task % tile_parts_, tile_parts_), y, x);
+        tile_count += ceil_div(users[x].count, kRows);
+      }
+      if (tile_count == 0) continue;
+      // Each row of positions fetches its share of the weights of the next pass.
+      const Index panel_floats = kNarrow * depth_ * 9;
+      Prefetch ahead{reinterpret_cast<const char*>(weights + panels.end * panel_floats + panels.size() * panel_floats * y / N),
+                     ceil_div(kNarrow * 9 * sizeof(float), N * tile_count)};
+      for (Index row = 0; row < depth_; row += kChunk)
+        for (Index first = panels.begin * kNarrow; first < panels.end * kNarrow; first += kNarrow) {
+          const Index depth = std::min(kChunk, depth_ - row), width = std::min(kNarrow, round_up(sweep_.filters - first, kLanes));
+          transform_weights(weights + (first * depth_ + row * width) * 9, depth, width, y, transformed, kStride);
+          for (Index x = 0, position = y * N; x < N; ++x, ++position)
+            multiply(users[x], block.in + (row / kChunk * kPositions + position) * in_stride_, transformed + x * kStride, width, depth,
+                     block.out + position * out_stride_ + first, row > 0, ahead);
+        }
+    }
+  }
+
+  // Gives the positions of row y, each `stride` after the last.
+  __attribute__((noinline)) static void transform_weights(const float* from, Index depth, Index width, int y, float* to, Index stride) {
+    Vec shares[3], out[N];  // of the kernel's rows
+    for (int i = 0; i < 3; ++i) {
+      const Vec unit[3] = {splat(i == 0), splat(i == 1), splat(i == 2)};
+      T::weight(unit, out);
+      shares[i] = out[y];
+    }
+    for (Index row = 0; row < depth; ++row, from += 8 * width)
+      for (Index column = 0; column < width; column += kLanes, from += kLanes, to += kLanes) {
+        Vec mixed[3], positions[N];
+        UNROLL for (int x = 0; x < 3; ++x)
+          mixed[x] = shares[0] * load(from + x * width) + shares[1] * load(from + (3 + x) * width) + shares[2] * load(from + (6 + x) * width);
+        T::weight(mixed, positions);
+        UNROLL for (int x = 0; x < N; ++x) store(to + x * stride, positions[x]);
+      }
+  }
+
+  // A task is a slice of one tile's filters.
+  void finish(const Frame& frame, const Block& block, Range tasks) const {
+    const Epilogue epilogue(frame, p_, at_, sweep_.filters);
+    const Place* uneven[kDirectTiles];
+    Index waiting = 0;
+    for (Index task = tasks.begin; task < tasks.end; ++task) {
+      const Index tile = task / out_slices_;
+      const Range filters = slice_of(sweep_.filters, task % out_slices_, out_slices_);
+      if (suits(frame[at_.data], block, tile)) {
+        transform_output(block.out + tile * out_row_, block.places[tile], filters, epilogue);
+      } else {
+        uneven[waiting++] = block.places + tile;
+      }
+      if (waiting && (waiting == kDirectTiles || out_slices_ > 1 || task + 1 == tasks.end))
+        convolve_directly(frame, uneven, waiting, filters, epilogue), waiting = 0;
+    }
+  }
+
+  bool suits(const float* data, const Block& block, Index tile) const {
+    Evidence evidence;
+    for (Index slice = 0; slice < in_slices_; ++slice) evidence.include(block.evidence[tile * in_slices_ + slice]);
+    const Place& place = block.places[tile];
+    for (Index plane = 0; !evidence.suffices() && plane < sweep_.z.tap_count(); ++plane) {
+      const float* pixels[N][N];
+      this->find_inputs(data, place, plane, pixels);
+      if (!windows_are_even<T::stride>(pixels, sweep_.channels, place.rows, place.columns)) return false;
+    }
+    return true;
+  }
+
+  __attribute__((noinline)) void transform_output(const float* from, const Place& tile, Range filters, const Epilogue epilogue) const {
+    Index pixels[M][M];
+    this->find_outputs(tile, pixels);
+    const Index stride = out_stride_, rows = tile.rows, columns = tile.columns;
+    for_vectors(filters.begin, filters.end, [&](Index c, auto lanes) INLINE_LAMBDA {
+      const Vec bias = epilogue.bias_at(c, lanes);
+      Vec sums[M];
+      transform_2d<N, M, T::output>([&](int y, int x) INLINE_LAMBDA { return load(from + (y * N + x) * stride + c); },
+                                    [&](int y, int x, Vec value) INLINE_LAMBDA {
+                                      sums[x] = value + bias;
+                                      if (x < M - 1 || y >= rows) return;
+                                      epilogue.finish_all(lanes, [&](auto visit) INLINE_LAMBDA {
+                                        UNROLL for (int i = 0; i < M; ++i)
+                                          if (i < columns) visit(sums[i], pixels[y][i], c);
+                                      });
+                                    });
+    });
   }
 
   // Such tiles are few, so their weights are packed here, a piece at a time, and not kept.
-  __attribute__((noinline)) void convolve_directly(const Frame& frame, const Index* tiles, Index count) const {
-    constexpr Index kTap = WeightView::kBlock * kPanel;
+  __attribute__((noinline)) void convolve_directly(const Frame& frame, const Place* const* tiles, Index count, Range filters,
+                                                   const Epilogue& epilogue) const {
     typename Base::Window windows[kDirectTiles * M * M], *end = windows;
-    for (Index i = 0; i < count; ++i) end = this->list_windows(frame[at_.data], tiles[i], end);
-    const Range all{0, end - windows};
-    const Epilogue epilogue(frame, p_, at_, target_.channels);
     alignas(64) float taps[9 * kTap], sums[kDirectTiles * M * M * kPanel];
-    for (Index first = 0; first < target_.channels; first += kPanel) {
-      const Index width = panel_width(target_.channels, first);
-      for_blocks({0, source_.channels}, WeightView::kBlock, [&](Range depth) {
-        p_.view.copy(frame[unpacked_.unpacked], frame[unpacked_.factors], first, depth, width, taps, kTap);
-        for_blocks(all, kRows, [&](Range rows) {
-          with_tile(rows.size(), width, [&](auto type) INLINE_LAMBDA {
-            typename decltype(type)::type tile;
-            NoPrefetch none;
-            for (int tap = 0; tap < 9; ++tap) {
-              const float* sources[tile.rows];
-              UNROLL for (int r = 0; r < tile.rows; ++r) sources[r] = windows[rows.begin + r].taps[tap] + depth.begin;
-              tile.add_rows(sources, taps + tap * kTap, depth.size(), none);
-            }
-            tile.store_to(sums + rows.begin * kPanel, kPanel, depth.begin > 0);
-          });
+    for (Index first = filters.begin; first < filters.end; first += kPanel) {
+      const Index width = panel_width(filters.end, first);
+      for (Index plane = 0; plane < sweep_.z.tap_count(); ++plane) {
+        end = windows;
+        for (Index i = 0; i < count; ++i) end = this->list_windows(frame[at_.data], *tiles[i], plane, end);
+        for_blocks({0, sweep_.channels}, WeightView::kBlock, [&](Range depth) {
+          form_.copy(frame[unpacked_.unpacked], frame[unpacked_.factors], plane, first, width, depth, taps);
+          add_windows(windows, end - windows, depth, taps, width, sums, plane > 0 || depth.begin > 0);
         });
-      });
-      for_vectors(first, std::min<Index>(first + kPanel, target_.channels), [&](Index c, auto lanes) {
-        for (Index i = 0; i < all.end; ++i)
+      }
+      for_vectors(first, std::min<Index>(first + kPanel, filters.end), [&](Index c, auto lanes) {
+        for (Index i = 0; i < end - windows; ++i)
           epilogue.finish(load(sums + i * kPanel + c - first) + epilogue.bias_at(c, lanes), windows[i].target, c, lanes);
       });
     }
   }
 
-  __attribute__((noinline)) void multiply(const float* in, const float* weights, float* out, Index count, Range tasks) const {
-    const Index depth = source_.channels, stride = weight_stride(depth, target_.channels);
-    const Index step = ceil_div(kPanel * sizeof(float), ceil_div(count, kRows));
-    Range splits[kMaxBlock / kRows];
-    int split_count = 0;
-    for_blocks({0, count}, kRows, [&](Range rows) { splits[split_count++] = rows; });
-    Index position = tasks.begin / panels_, first = tasks.begin % panels_ * kPanel;
-    for (Index task = tasks.begin; task < tasks.end; ++task) {
-      const Index width = panel_width(target_.channels, first);
-      const float* panel = weights + position * stride + first * depth;
-      Prefetch ahead{reinterpret_cast<const char*>(panel + std::max<Index>(width * depth, 2048)), step};
-      for (int split = 0; split < split_count; ++split)
-        with_tile(splits[split].size(), width, [&](auto type) INLINE_LAMBDA {
-          typename decltype(type)::type tile;
-          const Index top = splits[split].begin;
-          const float* rows[tile.rows];
-          UNROLL for (int r = 0; r < tile.rows; ++r) rows[r] = in + position * in_stride_ + (top + r) * in_row_;
-          tile.add_rows(rows, panel, depth, ahead);
-          tile.store_to(out + position * out_stride_ + top * out_row_ + first, out_row_);
-        });
-      if ((first += kPanel) >= target_.channels) first = 0, ++position;
-    }
-  }
-
-  __attribute__((noinline)) void transform_output(const float* from, Index tile, Epilogue epilogue) const {
-    const Square<M> square = this->outputs_of(tile);
-    const Index stride = out_stride_;
-    for_vectors(0, target_.channels, [&](Index c, auto lanes) INLINE_LAMBDA {
-      const Vec bias = epilogue.bias_at(c, lanes);
-      transform_2d<N, M, Base::T::output>(
-          [&](int y, int x) INLINE_LAMBDA { return load(from + (y * N + x) * stride + c); },
-          [&](int y, int x, Vec value) INLINE_LAMBDA {
-            if (square.offsets[y][x] >= 0) epilogue.finish(value + bias, square.offsets[y][x], c, lanes);
-          });
+  static void add_windows(const typename Base::Window* windows, Index count, Range depth, const float* taps, Index width, float* sums, bool adds) {
+    for_blocks({0, count}, kRows, [&](Range rows) {
+      with_tile(rows.size(), width, [&](auto type) INLINE_LAMBDA {
+        typename decltype(type)::type tile;
+        NoPrefetch none;
+        _Pragma("GCC unroll 1") for (int tap = 0; tap < 9; ++tap) {
+          const float* sources[tile.rows];
+          UNROLL for (int r = 0; r < tile.rows; ++r) sources[r] = windows[rows.begin + r].taps[tap] + depth.begin;
+          tile.add_rows(sources, taps + tap * kTap, depth.size(), none);
+        }
+        tile.store_to(sums + rows.begin * kPanel, kPanel, adds);
+      });
     });
   }
 
-  const Parameters p_;
+  const EpilogueParameters p_;
+  const WeightForm form_;
   const Unpacked unpacked_;
   const ConvolutionOperands at_;
-  Index panels_, in_row_, out_row_;
+  const Index depth_;
+  const bool is_late_;
+  const Index panels_, in_row_, out_row_;
   bool together_;
-  Index block_, in_stride_, out_stride_;
+  Index block_, in_slices_, out_slices_, passes_, tile_parts_;
+  Index in_stride_, out_stride_, out_at_, evidence_at_, crew_floats_;
 };
-
-// The weight gradient. Each block's products go back to 3x3 at once, a group by a panel at a time,
-// so the transformed gradient, four times the size, never exists.
-template <int M>
-class Weights : public Winograd<M> {
-  using Base = Winograd<M>;
-  using Base::N, Base::kPositions, Base::source_, Base::target_, Base::tiles_;
-
- public:
-  explicit Weights(Given& given)
-      : Base(Geometry{given}), p_{given}, at_{given}, groups_(ceil_div(target_.channels, kGroup)),
-        panels_(ceil_div(source_.channels, kPanel)),
-        partials_{target_.channels, source_.channels, 9, round_up(source_.channels, kLanes),
-                  skewed(9 * round_up(source_.channels, kLanes))},
-        together_(source_.channels * target_.channels > 128 * 128 || tiles_ < kBlock / 2 * p_.threads),
-        crew_floats_(kPositions * (groups_ * kGroupStride + panels_ * kPanelStride) + kBlock) {
-    sums_at_ = p_.threads * kProducts + (together_ ? 1 : p_.threads) * crew_floats_;
-    this->scratch_bytes = (sums_at_ + (together_ ? 1 : p_.threads) * partials_.size()) * sizeof(float);
-  }
-
-  void run(const Frame& frame) const override {
-    float* scratch = static_cast<float*>(frame.scratch);
-    in_crews(p_.threads, together_, [&](Crew crew) {
-      float* products = scratch + omp_get_thread_num() * kProducts;
-      float* left = scratch + p_.threads * kProducts + crew.number * crew_floats_;
-      float* right = left + kPositions * groups_ * kGroupStride;
-      float* sums = scratch + sums_at_ + crew.number * partials_.size();
-      bool* suits = reinterpret_cast<bool*>(left + crew_floats_ - kBlock);
-      for_spans(tiles_, kBlock, crew, [&](Range tiles, bool is_first) {
-        for_blocks(tiles, kBlock, [&](Range block) {
-          const Range mine = crew.share(block.size());
-          for (Index i = mine.begin; i < mine.end; ++i) suits[i] = transform(frame, block.begin + i, i, left, right);
-          crew.sync();
-          const Range tasks = crew.share(groups_ * panels_);
-          for (Index task = tasks.begin; task < tasks.end; ++task)
-            multiply(left, right, task / panels_, task % panels_, block.size(), products, sums, block.begin > tiles.begin);
-          if (std::count(suits, suits + block.size(), false)) {
-            crew.sync();
-            for (Index i = 0; i < block.size(); ++i)
-              if (!suits[i]) add_directly(frame, block.begin + i, crew.share(target_.channels), sums);
-          }
-          crew.sync();
-        });
-        partials_.reduce(scratch + sums_at_, crew.count, frame[at_.out], p_.adds || !is_first);
-      });
-    });
-  }
-
- private:
-  static constexpr Index kBlock = 64;
-  static constexpr Index kGroupStride = skewed(kBlock * kGroup), kPanelStride = skewed(kBlock * kPanel);
-  static constexpr Index kProductStride = skewed(kGroup * kPanel), kProducts = kPositions * kProductStride;
-
-  // A tile that the algorithm does not suit gets zeros, and false is returned.
-  __attribute__((noinline)) bool transform(const Frame& frame, Index tile, Index row, float* left, float* right) const {
-    auto in_left = [&](Index c) { return left + c / kGroup * kPositions * kGroupStride + row * kGroup + c % kGroup; };
-    auto in_right = [&](Index c) {
-      const Index width = panel_width(source_.channels, c - c % kPanel);
-      return right + c / kPanel * kPositions * kPanelStride + row * width + c % kPanel;
-    };
-    const float* grads[M][M];
-    this->locate(frame[at_.grad], target_.channels, this->outputs_of(tile), grads);
-    Peak total;  // position (1, 1) is the sum of all the gradients, scaled
-    this->template scatter<M, Base::T::output_gradient>(grads, target_.channels, kGroupStride, in_left,
-                                                        [&](int y, int x, Vec value) INLINE_LAMBDA {
-                                                          if (y == 1 && x == 1) total.include(value);
-                                                        });
-    if (this->scatter_inputs(frame[at_.data], tile, kPanelStride, in_right) && total.value() < kMaxValue &&
-        border_suits(frame, tile, grads))
-      return true;
-    for (Index p = 0; p < kPositions; ++p) {
-      for (Index c = 0; c < target_.channels; c += kLanes) store(in_left(c) + p * kGroupStride, Vec{});
-      for (Index c = 0; c < source_.channels; c += kLanes) store(in_right(c) + p * kPanelStride, Vec{});
-    }
-    return false;
-  }
-
-  // Every tap reads every pixel of an image but those at its border.
-  bool border_suits(const Frame& frame, Index tile, const float* const (&grads)[M][M]) const {
-    const Index row = tile / this->across_ % this->down_, column = tile % this->across_;
-    const bool is_inner = row * M >= this->pad_y_ + 1 && row * M + N < source_.height + this->pad_y_ &&
-                          column * M >= this->pad_x_ + 1 && column * M + N < source_.width + this->pad_x_;
-    if (is_inner) return true;
-    const float* pixels[N][N];
-    this->locate(frame[at_.data], source_.channels, this->inputs_of(tile), pixels);
-    return taps_are_even(pixels, source_.channels, grads, target_.channels, this->zeros_.data());
-  }
-
-  __attribute__((noinline)) void add_directly(const Frame& frame, Index tile, Range filters, float* sums) const {
-    typename Base::Window windows[M * M], *end = this->list_windows(frame[at_.data], tile, windows);
-    const float* grad = frame[at_.grad];
-    for (Index filter = filters.begin; filter < filters.end; ++filter)
-      for_vectors(0, source_.channels, [&](Index c, auto lanes) INLINE_LAMBDA {
-        Vec taps[9] = {};
-        for (const auto* window = windows; window != end; ++window) {
-          const Vec factor = splat(grad[window->target * target_.channels + filter]);
-          UNROLL for (int tap = 0; tap < 9; ++tap) taps[tap] += factor * load(window->taps[tap] + c, lanes);
-        }
-        float* to = sums + filter * partials_.filter_stride + c;
-        UNROLL for (int tap = 0; tap < 9; ++tap, to += partials_.tap_stride) store(to, load(to) + taps[tap]);
-      });
-  }
-
-  __attribute__((noinline)) void multiply(const float* left, const float* right, Index group, Index panel, Index depth,
-                                          float* products, float* sums, bool adds) const {
-    const Index rows = std::min<Index>(kGroup, target_.channels - group * kGroup);
-    const Index width = panel_width(source_.channels, panel * kPanel), tap_stride = partials_.tap_stride;
-    for (Index p = 0; p < kPositions; ++p)
-      multiply_group(left + (group * kPositions + p) * kGroupStride, rows, right + (panel * kPositions + p) * kPanelStride,
-                     width, depth, products + p * kProductStride, kPanel, false);
-    for (Index r = 0; r < rows; ++r)
-      for (Index c = 0; c < width; c += kLanes) {
-        float* to = sums + (group * kGroup + r) * partials_.filter_stride + panel * kPanel + c;
-        transform_2d<N, 3, Base::T::weight_gradient>(
-            [&](int y, int x) INLINE_LAMBDA { return load(products + (y * N + x) * kProductStride + r * kPanel + c); },
-            [&](int, int, Vec value) INLINE_LAMBDA { store(to, adds ? value + load(to) : value), to += tap_stride; });
-      }
-  }
-
-  const WeightGradientParameters p_;
-  const WeightGradientOperands at_;
-  Index groups_, panels_;
-  Partials partials_;
-  bool together_;
-  Index crew_floats_, sums_at_;
-};
-
-struct TileSize : Fields {
-  Index NAMED(tile);  // M
-};
-
-template <template <int> class Kernel>
-RoutinePtr sized(Given& given) {
-  const Index tile = TileSize{given}.tile;
-  require(tile == 2 || tile == 4, "tile must be 2 or 4");
-  if (tile == 2) return std::make_shared<Kernel<2>>(given);
-  return std::make_shared<Kernel<4>>(given);
-}
 
 }  // namespace
 
 RoutinePtr winograd(const std::string& name, Given& given) {
-  if (name == "winograd") return sized<Forward>(given);
-  if (name == "winograd_pack") return sized<Pack>(given);
-  if (name == "winograd_weights") return sized<Weights>(given);
+  if (name == "winograd") return with_transforms<Forward>(given);
+  if (name == "winograd_pack") return with_transforms<Pack>(given);
   return nullptr;
 }
 

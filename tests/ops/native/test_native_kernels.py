@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from functools import partial
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from support.native import Problem, Run, forced, kernels_of
 
 import addback as mx
 from addback.core import _native
+from addback.ops.native import algorithms
 
 S = mx.sym
 TOLERANCE = 1e-5  # of an array's largest element, for Winograd too
@@ -42,9 +44,29 @@ def images(draw, window, channels=channel_counts):
     return (draw(st.integers(1, 3)), draw(channels), *sizes)
 
 
-windows = st.fixed_dictionaries(
-    {"kernel": pairs(1, 5), "stride": pairs(1, 3), "dilate": pairs(1, 3), "pad": pairs(0, 5)}
-)
+@st.composite
+def windows(draw):
+    rank = draw(st.sampled_from([2, 2, 1, 3]))
+    most = 3 if rank == 3 else 5
+    ranges = {"kernel": (1, most), "stride": (1, 3), "dilate": (1, 3), "pad": (0, most)}
+    return {name: draw(st.tuples(*[st.integers(*r)] * rank)) for name, r in ranges.items()}
+
+
+@st.composite
+def winograd_windows(draw, tile):
+    """3x3, dilated or with stride 2, and perhaps with any first axis."""
+    window = {"kernel": (3, 3), "stride": (1, 1), "dilate": (1, 1), "pad": draw(pairs(0, 3))}
+    others = [{}, {"dilate": draw(pairs(1, 5))}, *[{"stride": (2, 2)}] * (tile == 4)]
+    window |= draw(st.sampled_from(others))
+    if draw(st.booleans()):
+        return window
+    first = {name: draw(st.integers(1, 3)) - (name == "pad") for name in window}
+    return {name: (first[name], *sizes) for name, sizes in window.items()}
+
+
+def transforming(late):
+    """Winograd's weights are all transformed late, or all kept in their transformed form."""
+    return mock.patch.object(algorithms, "_transforms_late", lambda *_: late)
 
 
 def finished(value, has_residual, activation, limits=(-0.7, 0.9)):
@@ -61,36 +83,54 @@ def check_convolution(shape, attributes, tile, runs):
         with forced(run.threads, tile):
             executor = problem.check_executor(run, TOLERANCE)
             problem.check_call(partial(mx.nd.Convolution, **attributes), run, TOLERANCE)
-        assert kernels_of(executor) == {("native", algorithm(attributes, tile))}
+        expected = ("native", algorithm(shape, attributes, tile))
+        # The data gradient of a strided convolution has no 3x3 kernel.
+        others = {("native", "direct")} if tile and max(attributes["stride"]) > 1 else set()
+        assert {expected} <= kernels_of(executor) <= {expected, *others}
 
 
-def algorithm(attributes, tile):
-    if "num_group" in attributes:
+def algorithm(shape, attributes, tile):
+    groups = attributes.get("num_group", 1)
+    is_narrow = _native.lanes % (shape[1] // groups) == 0
+    if groups > 1 and shape[1] == attributes["num_filter"] and is_narrow:
         return "depthwise"
     return f"winograd {tile}x{tile}" if tile else "direct"
 
 
 @settings(max_examples=50)
-@given(st.data(), windows, channel_counts, st.booleans(), runs)
+@given(st.data(), windows(), channel_counts, st.booleans(), runs)
 def test_direct(data, window, filters, no_bias, run):
     attributes = window | {"num_filter": filters, "no_bias": no_bias}
     check_convolution(data.draw(images(window)), attributes, 0, [run])
 
 
 @settings(max_examples=40)
-@given(st.data(), windows, st.booleans(), runs)
+@given(st.data(), windows(), st.booleans(), runs)
 def test_depthwise(data, window, no_bias, run):
     shape = data.draw(images(window, channel_counts.filter(lambda count: count > 1)))
     attributes = window | {"num_filter": shape[1], "num_group": shape[1], "no_bias": no_bias}
     check_convolution(shape, attributes, 0, [run])
 
 
+@settings(max_examples=40)
+@given(st.data(), windows(), st.sampled_from([2, 3, 9]), runs)
+def test_groups(data, window, groups, run):
+    sizes = st.sampled_from([1, 2, 4, 8, 16, 3, 21])
+    channels = data.draw(sizes)
+    filters = data.draw(st.just(channels) | sizes)
+    attributes = window | {"num_filter": groups * filters, "num_group": groups}
+    check_convolution(data.draw(images(window, st.just(groups * channels))), attributes, 0, [run])
+
+
 @pytest.mark.parametrize("tile", [2, 4])
-@settings(max_examples=30)
-@given(st.data(), pairs(0, 2), channel_counts, st.booleans(), runs)
-def test_winograd(tile, data, pad, filters, no_bias, run):
-    attributes = {"kernel": (3, 3), "pad": pad, "num_filter": filters, "no_bias": no_bias}
-    check_convolution(data.draw(images(attributes)), attributes, tile, [run])
+@settings(max_examples=40)
+@given(st.data(), st.booleans(), st.booleans(), runs)
+def test_winograd(tile, data, late, no_bias, run):
+    window = data.draw(winograd_windows(tile))
+    counts = st.sampled_from([16, 48, 80]) if window["kernel"][:-2] > (1,) else channel_counts
+    attributes = window | {"num_filter": data.draw(counts), "no_bias": no_bias}
+    with transforming(late):
+        check_convolution(data.draw(images(window, counts)), attributes, tile, [run])
 
 
 @pytest.mark.parametrize("kind", ["direct", "depthwise", "winograd 2x2", "winograd 4x4"])
@@ -121,11 +161,19 @@ LARGE = {
     "pixels that no window reads": ((2, 50, 15, 14), square(1, 67, stride=2)),
     "several blocks of rows in each thread": ((3, 37, 41, 23), square(3, 37, num_group=37)),
     "the largest depthwise window": ((2, 19, 15, 23), square(11, 19, stride=2, num_group=19)),
+    "chunks of depth, in two passes": ((1, 131, 4, 5), square(3, 531)),
+    "chunks of depth within joined taps": ((1, 23, 11, 13), square(7, 19)),
+    "taps that meet only padding": ((1, 50, 9, 17), square(3, 19, dilate=(8, 8), pad=(8, 8))),
+    "threads that take whole groups": ((2, 126, 13, 11), square(3, 147, num_group=21)),
+    "groups within a vector": ((2, 44, 13, 23), square(3, 44, num_group=11)),
+    "5x5 windows that share their loads": ((1, 70, 3, 25), square(5, 70, num_group=70)),
+    "the same with stride 2": ((1, 12, 6, 49), square(5, 12, stride=2, num_group=6)),
 }
 LARGE_WINOGRAD = {
     "small weights, several blocks in each thread": ((4, 9, 45, 43), 19),
     "medium weights": ((2, 70, 23, 21), 67),
     "large weights, several blocks for all threads": ((1, 131, 37, 37), 126),
+    "few tiles, whose channels are shared out": ((1, 135, 7, 6), 150),
 }
 
 
@@ -134,11 +182,14 @@ def test_branches_of_direct_and_depthwise(branch):
     check_convolution(*LARGE[branch], 0, FIXED_RUNS)
 
 
-@pytest.mark.parametrize("tile", [2, 4])
+@pytest.mark.parametrize(
+    ("tile", "stride", "late"), [(2, 1, False), (4, 1, False), (4, 1, True), (4, 2, True)]
+)
 @pytest.mark.parametrize("branch", LARGE_WINOGRAD)
-def test_branches_of_winograd(branch, tile):
+def test_branches_of_winograd(branch, tile, stride, late):
     shape, filters = LARGE_WINOGRAD[branch]
-    check_convolution(shape, square(3, filters), tile, FIXED_RUNS)
+    with transforming(late):
+        check_convolution(shape, square(3, filters, stride), tile, FIXED_RUNS)
 
 
 @pytest.mark.parametrize(("channels", "side"), [(64, 56), (128, 28), (256, 14), (512, 7)])
