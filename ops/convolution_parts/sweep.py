@@ -25,7 +25,9 @@ class Axis(NamedTuple):
     def products(self) -> int:
         """How often a tap meets the image, and not the padding."""
         ranges = (
-            range(max(-(at // self.step), 0), min((self.size - 1 - at) // self.step + 1, self.windows))
+            range(
+                max(-(at // self.step), 0), min((self.size - 1 - at) // self.step + 1, self.windows)
+            )
             for at, _ in self.taps
         )
         return sum(map(len, ranges))

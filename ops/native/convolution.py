@@ -9,6 +9,7 @@ from functools import partial
 from addback.core import _native
 from addback.core.steps import Tensor
 from addback.ops.convolution_parts.folding import FoldedInputs, as_fused, fused_kernel
+from addback.ops.convolution_parts.sweep import backward_sweeps, forward_sweep
 from addback.ops.convolution_parts.transposed import register_deconvolution
 from addback.ops.convolution_parts.weight_gradient import weight_gradient
 from addback.ops.definitions.nn.convolution import Convolution
@@ -18,7 +19,6 @@ from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.kernel import Call, Kernel, kernel
 from addback.ops.lowering.layouts import channels_last, pitched_result, plain
 from addback.ops.native.algorithms import Packing, choose_algorithm
-from addback.ops.convolution_parts.sweep import backward_sweeps, forward_sweep
 
 _NO_LIMITS = {"low": -math.inf, "high": math.inf, "swishes": False}
 

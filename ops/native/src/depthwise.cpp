@@ -18,9 +18,15 @@ using Constant = std::integral_constant<int, N>;
 
 // Lane i gets lane i ^ bits.
 INLINE Vec exchanged(Vec values, int bits) {
+#ifdef __clang__
+  Vec found;
+  for (int i = 0; i < kLanes; ++i) found[i] = values[i ^ bits];
+  return found;
+#else
   Mask lanes;
   UNROLL for (int i = 0; i < kLanes; ++i) lanes[i] = i;
   return __builtin_shuffle(values, lanes ^ bits);
+#endif
 }
 
 // The rows of the source that a row of windows reads, without those in the padding.

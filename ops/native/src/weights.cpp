@@ -22,7 +22,7 @@ void Partials::reduce(const Crew& team, const float* sums, int count, float* gra
       for (; tap + kLanes <= taps; tap += kLanes) {
         Vec square[kLanes];
         UNROLL for (int i = 0; i < kLanes; ++i) square[i] = total(tap + i);
-        mirror(square);
+        transpose_square(square);
         for (int lane = 0; lane < lanes.count; ++lane) {
           float* to = out + lane * kernel + tap;
           store(to, adds ? square[lane] + load(to) : square[lane]);

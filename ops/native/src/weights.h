@@ -2,21 +2,9 @@
 #pragma once
 
 #include "tile.h"
+#include "transpose.h"
 
 namespace addback::ISA {
-
-// Exchanges the blocks of side S that lie across the diagonal, and then all smaller ones.
-template <int S = kLanes / 2>
-INLINE void mirror(Vec (&square)[kLanes]) {
-  Mask upper, lower;
-  UNROLL for (int i = 0; i < kLanes; ++i) upper[i] = i & S ? kLanes + i - S : i, lower[i] = upper[i] + S;
-  UNROLL for (int i = 0; i < kLanes; ++i) {
-    if (i & S) continue;
-    const Vec a = square[i], b = square[i + S];
-    square[i] = __builtin_shuffle(a, b, upper), square[i + S] = __builtin_shuffle(a, b, lower);
-  }
-  if constexpr (S > 1) mirror<S / 2>(square);
-}
 
 struct PackOperands : Fields {
   Input NAMED(weights);
@@ -55,7 +43,7 @@ struct WeightView : Fields {
         for_vectors(0, joined * kernel, [&](Index i, auto lanes) INLINE_LAMBDA {
           Vec square[kLanes];
           UNROLL for (int c = 0; c < kLanes; ++c) square[c] = c < present.count ? load(start + c * across + i, lanes) : Vec{};
-          mirror(square);
+          transpose_square(square);
           for (int lane = 0; lane < lanes.count; ++lane) {
             if (slot[weight] >= 0) put(slot[weight], row, column, square[lane] * factor);
             if (++weight == kernel) weight = 0, ++row;
