@@ -13,6 +13,7 @@ from addback.ops.native import (
     pooling,
     products,
     resize,
+    rnn,
     slicing,
     softmax,
     updates,

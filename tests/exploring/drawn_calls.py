@@ -605,7 +605,8 @@ def rnn(draw):
     # Weights this small keep rounding from growing with each step.
     bound = 1 / math.sqrt(max(data[2], 2 * hidden))
     case.inputs[1] = Input(case.inputs[1].shape, -bound, bound)
-    return Drawn(case, ROUNDED)
+    case.training = draw(flags)
+    return Drawn(case, ROUNDED, data[0] * data[1])
 
 
 @family

@@ -28,7 +28,6 @@ from .drawn_calls import FAMILIES, ROUNDED
 
 EXAMPLES = max(settings.default.max_examples // 8, 1)  # of each family
 FORWARD_ONLY = (
-    "rnn",
     "updates",
     "fused_convolution",
     "fused_dense",

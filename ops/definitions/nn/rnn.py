@@ -98,7 +98,16 @@ class RNN(Op):
         return ("output", "state_output", "statecell_output")[:count]
 
     def hidden_names(self) -> tuple[str, ...]:
-        return ("mask",) if self.is_random else ()
+        return ("mask",) * self.is_random + ("history",) * self.keeps_history
+
+    @property
+    def keeps_history(self) -> bool:
+        """Whether it leaves the gates and states of every step for backward."""
+        return self.training and not self.projection_size
+
+    def history_shape(self, steps: int, batch: int) -> Shape:
+        width = len(CELLS[self.mode].history) * self.state_size
+        return (self.num_layers * self.directions, steps, batch, width)
 
     def parameter_slices(self, input_size: int) -> list[list[tuple[int, int, int, int]]]:
         """For each layer and direction, the offsets of W_input, W_hidden, b_input and b_hidden."""
@@ -121,19 +130,23 @@ class RNN(Op):
     def infer_shape(self, data: Shape, parameters: Shape, *states: Shape) -> list[Shape]:
         output = (*data[:2], self.directions * self.hidden_size)
         masks: list[Shape] = [(self.num_layers - 1, *output)] if self.is_random else []
-        return [output, *(states if self.state_outputs else ()), *masks]
+        history = [self.history_shape(*data[:2])] * self.keeps_history
+        return [output, *(states if self.state_outputs else ()), *masks, *history]
 
     def reference(self, data: Array, parameters: Array, *states: Array) -> Any:
         masks = []
         if self.is_random:
-            shape = self.infer_shape(data.shape, parameters.shape)[-1]
+            shape = (self.num_layers - 1, *self.infer_shape(data.shape, parameters.shape)[0])
             masks = [drawn_mask(self.p, shape, data.dtype)]
-        output, runs = self._run(data, parameters, states, *masks, keeps=False)
+        output, runs = self._run(data, parameters, states, *masks, keeps=self.keeps_history)
         last = map(np.stack, zip(*(run.states for run in runs)))
-        return output, *(last if self.state_outputs else ()), *masks
+        history = [np.stack([run.history() for run in runs])] if self.keeps_history else []
+        return output, *(last if self.state_outputs else ()), *masks, *history
 
-    def backward(self, grads: list[Array], inputs: list[Array], mask: Array | None) -> Any:
-        # Running forward again spares every forward kernel from keeping its gates.
+    def backward(
+        self, grads: list[Array], inputs: list[Array], mask: Array | None, history: Array | None
+    ) -> Any:
+        # `history` is for the native kernel. The reference runs forward again, and so checks it.
         data, parameters, *states = inputs
         _, runs = self._run(data, parameters, tuple(states), mask, keeps=True)
         grad, for_last = grads[0], grads[1:] or [np.zeros_like(state) for state in states]

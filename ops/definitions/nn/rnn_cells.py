@@ -23,6 +23,7 @@ class Cell:
     """A step, given x = W_input @ input + b_input and h = W_hidden @ state + b_hidden."""
 
     gates = 1
+    history: tuple[str, ...] = ("h",)  # the vectors that RNN keeps of each step
 
     def forward(self, x: Array, h: Array, states: States) -> tuple[States, Any]:
         """The new states, and what `backward` needs."""
@@ -55,6 +56,7 @@ class _Tanh(Cell):
 
 class _Lstm(Cell):
     gates = 4
+    history = "i", "f", "g", "o", "c", "h"
 
     def forward(self, x: Array, h: Array, states: States) -> tuple[States, Any]:
         i, f, g, o = _split(x + h, 4)
@@ -78,6 +80,7 @@ class _Lstm(Cell):
 
 class _Gru(Cell):
     gates = 3
+    history = "r", "z", "n", "u_n", "h"
 
     def forward(self, x: Array, h: Array, states: States) -> tuple[States, Any]:
         (xr, xz, xn), (hr, hz, hn) = _split(x, 3), _split(h, 3)
@@ -104,7 +107,7 @@ class CellRun:
     ) -> None:
         self._cell, self._weights, self._data = cell, weights, data
         self._times = range(len(data))[:: -1 if reverse else 1]
-        self._kept: dict[int, tuple[Array, Array, Any]] = {}
+        self._kept: dict[int, tuple[Array, States, Any]] = {}
         self.output = np.empty((len(data), *states[0].shape), data.dtype)
         from_input = _times_matrix(data, weights.input.T)
         from_input += weights.input_bias
@@ -114,11 +117,20 @@ class CellRun:
             from_hidden += weights.hidden_bias
             states, kept = cell.forward(from_input[t], from_hidden, states)
             if keeps:
-                self._kept[t] = old, states[0], kept
+                self._kept[t] = old, states, kept
             if weights.projection is not None:
                 states = (states[0] @ weights.projection.T, *states[1:])
             self.output[t] = states[0]
         self.states = states
+
+    def history(self) -> Array:
+        """For each step and sequence, the cell's gates and then its states, h last."""
+        time, batch, size = self.output.shape
+        found = np.empty((time, batch, len(self._cell.history) * size), self.output.dtype)
+        for t, (_, states, kept) in self._kept.items():
+            gates = kept[: len(self._cell.history) - len(states)]
+            found[t] = np.concatenate([*gates, *states[::-1]], 1)
+        return found
 
     def backward(self, grad: Array, grads: States, into: Weights) -> tuple[Array, States]:
         """Adds the weights' gradients to `into`. Returns those of the data and the first states."""
@@ -126,7 +138,7 @@ class CellRun:
         for_x, for_h = np.empty((2, *grad.shape[:2], len(weights.input)), grad.dtype)
         olds = np.empty_like(self.output)
         for t in reversed(self._times):
-            olds[t], unprojected, kept = self._kept[t]
+            olds[t], (unprojected, *_), kept = self._kept[t]
             for_output = grads[0] + grad[t]
             if weights.projection is not None and into.projection is not None:
                 into.projection[...] += for_output.T @ unprojected

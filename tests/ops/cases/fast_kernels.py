@@ -36,6 +36,7 @@ CASES = [
     fast("_contrib_BilinearResize2D", [IMAGE], height=2, width=2, align_corners=False),
     Case("_contrib_BilinearResize2D", [IMAGE], {"height": 2, "width": 1, "align_corners": False}),
     fast("SliceChannel", [(2, 18, 2, 2)], num_outputs=3),
+    fast("RNN", [(3, 2, 2), (84,), (1, 2, 3), (1, 2, 3)], mode="lstm", state_size=3, num_layers=1),
     fast("SwapAxis", [IMAGE], dim1=1, dim2=3),
     Case(
         "sgd_mom_update",
