@@ -33,7 +33,7 @@ class Blocked : public Routine {
     require(p_.out.across == 1 || p_.columns == 1, "the result's rows must be adjacent values");
     require(!p_.adds || !p_.activates(), "it cannot add after an activation");
     const Index depth = ceil_div(p_.depth, ceil_div(p_.depth, kMaxDepth));
-    block_columns_ = std::min(kBlockFloats / depth / kPanel, std::min<Index>(panels_, 1024 / kPanel)) * kPanel;
+    block_columns_ = std::min(block_columns(depth), panels_ * kPanel);
     packs_left_ = p_.left.across != 1 && p_.depth > 1;
     share_out();
     left_pitch_ = skewed(depth);

@@ -8,8 +8,10 @@
 
 namespace addback::ISA {
 
-constexpr Index kMaxDepth = kLanes == 16 ? 384 : 512;  // of a block
-constexpr Index kBlockFloats = kLanes == 16 ? 48 << 10 : 32 << 10;  // of a block of the right factor
+constexpr Index kMaxDepth = kLanes == 16 ? 512 : 768;  // of a block
+
+// How many columns of this depth make a block. Two blocks leave a quarter of the cache for the rest.
+Index block_columns(Index depth);
 
 struct Matrix {
   const float* data;

@@ -1,4 +1,6 @@
 // What product.h declares, and the packing of a whole right factor for a product that keeps it.
+#include <unistd.h>
+
 #include "product.h"
 #include "transpose.h"
 
@@ -15,19 +17,23 @@ __attribute__((noinline)) void multiply_tile(const float* left, Index pitch, con
     UNROLL for (int r = 0; r < R; ++r) prefetch(target.residual + corner + r * down, V * kLanes);
   }
   Tile<R, V> tile;
+  const float* rows[R];
+  UNROLL for (int r = 0; r < R; ++r) rows[r] = left + r * pitch;
   auto step = [&](Index k) INLINE_LAMBDA {
     Vec right[V];
     UNROLL for (int v = 0; v < V; ++v) right[v] = load(panel + (k * V + v) * kLanes);
     UNROLL for (int r = 0; r < R; ++r) {
-      const Vec x = splat(left[r * pitch + k]);
+      const Vec x = splat(rows[r][k]);
       UNROLL for (int v = 0; v < V; ++v) tile.sums[r][v] += x * right[v];
     }
   };
   for (; depth >= Lookahead::kDepthOfCall; depth -= Lookahead::kDepthOfCall) {
     ahead.advance();
-    _Pragma("GCC unroll 1") for (Index part = 0; part < Lookahead::kDepthOfCall; part += 4) {
-      UNROLL for (int k = 0; k < 4; ++k) step(k);
-      left += 4, panel += 4 * V * kLanes;
+    UNROLL for (int k = 0; k < Lookahead::kDepthOfCall; ++k) step(k);
+    panel += Lookahead::kDepthOfCall * V * kLanes;
+    UNROLL for (int r = 0; r < R; ++r) {
+      rows[r] += Lookahead::kDepthOfCall;
+      asm("" : "+r"(rows[r]));  // or GCC keeps an offset for every load, most of them in memory
     }
   }
   _Pragma("GCC unroll 1") for (Index k = 0; k < depth; ++k) step(k);
@@ -81,6 +87,15 @@ class PackFactor : public Routine {
 };
 
 }  // namespace
+
+Index block_columns(Index depth) {
+#ifdef _SC_LEVEL2_CACHE_SIZE
+  static const Index cache_bytes = std::clamp<Index>(sysconf(_SC_LEVEL2_CACHE_SIZE), 256 << 10, 1 << 20);
+#else
+  constexpr Index cache_bytes = 512 << 10;
+#endif
+  return std::clamp<Index>(cache_bytes * 3 / 8 / sizeof(float) / depth / kPanel, 1, 1024 / kPanel) * kPanel;
+}
 
 void pack_rows(Matrix left, Index rows, Index depth, float* to, Index pitch) {
   if (left.down == 1 && left.across != 1) return copy_transposed(left.data, left.across, depth, rows, to, pitch);

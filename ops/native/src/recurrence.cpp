@@ -134,7 +134,7 @@ class Recurrence : public Routine {
     const Range panels = crew.share(ceil_div(columns, kPanel));
     const Index begin = panels.begin * kPanel, end = std::min(panels.end * kPanel, columns);
     for_blocks({0, depth}, kMaxDepth, [&](Range part) {
-      const Index most = kBlockFloats / part.size() / kPanel * kPanel;
+      const Index most = block_columns(part.size());
       for (Index first = begin; first < end; first += most) {
         const Index count = std::min(most, end - first);
         const float* block = packed + packed_floats(part.begin, columns) + first * part.size();
