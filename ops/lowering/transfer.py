@@ -16,7 +16,7 @@ from addback.core.requests import OpReq
 from addback.core.spec import Excerpt, Opaque, Spec, Strided
 from addback.core.steps import Action, Kind, Tensor
 from addback.core.tags import DEFAULT
-from addback.core.types import FLOAT32, FLOAT64, Array
+from addback.core.types import DTYPES, FLOAT16, FLOAT32, FLOAT64, Array, DType
 from addback.ops.lowering.builder import Builder, Label
 from addback.ops.lowering.evaluate import copying
 
@@ -59,15 +59,25 @@ def transfer(
         transfer(builder, of, copy, "reorder" if of.spec.dtype == spec.dtype else "cast")
         return copy
 
+    def convert() -> None:
+        """Element by element, in the order of memory."""
+        size = want.nbytes // want.dtype.itemsize
+        if _casts_natively(have.dtype, want.dtype, adds):
+            codes = {"source": DTYPES.index(have.dtype), "target": DTYPES.index(want.dtype)}
+            native("cast", source, size=size, adds=adds, **codes)
+        else:
+            flat = [x.seen_as(Spec((size,), x.spec.dtype)) for x in (source, target)]
+            emit("numpy", partial(_assign, adds), flat[:1], flat[1:])
+
     if not have.size:
         return
     if have.dtype != want.dtype:
-        if not have.is_plain:
+        if have.is_dense and Spec(have.shape, want.dtype, have.layout).same_bytes(want):
+            convert()
+        elif not have.is_plain:
             transfer(builder, plain_copy(source, have), target, kind, adds)
-        elif not want.is_plain:
-            transfer(builder, plain_copy(source, want), target, kind, adds)
         else:
-            emit("numpy", partial(_assign, adds), [source], [target])
+            transfer(builder, plain_copy(source, want), target, kind, adds)
     elif isinstance(have.layout, Strided) or isinstance(want.layout, Strided):
         if have.region() is None or (want.region() is None and not have.is_plain):
             transfer(builder, plain_copy(source, have), target, kind, adds)
@@ -83,7 +93,7 @@ def transfer(
                 *copying(source.seen_as(flat), target.seen_as(flat), True, builder.threads),
             )
         else:
-            emit("numpy", partial(_assign, adds), [source.seen_as(flat)], [target.seen_as(flat)])
+            convert()
     elif _suits_onednn(have, want):
         descs = _descs(have, want)
         emit("onednn", reorder_routine(descs[0], descs[1], adds), [source], [target])
@@ -99,6 +109,13 @@ def transfer(
         if not adds and want.tag is not None and not want.is_dense:
             native("zero_bytes", None, nbytes=want.nbytes)
         native("scatter", source, adds=adds, **_addressing(want))
+
+
+def _casts_natively(source: DType, target: DType, adds: bool) -> bool:
+    """Whether ops/native/src/cast.cpp has a loop for it."""
+    return (source, target) != (FLOAT64, FLOAT16) and (
+        not adds or source.kind == target.kind == "f"
+    )
 
 
 def post_ops(adds: bool) -> Any:

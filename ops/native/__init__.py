@@ -2,7 +2,9 @@
 
 from addback.ops.native import (
     attention,
+    cast,
     convolution,
+    detection,
     dropout,
     elementwise,
     layer_norm,
@@ -10,6 +12,8 @@ from addback.ops.native import (
     lookup,
     moving,
     normalization,
+    ordering,
+    pad,
     pooling,
     products,
     resize,

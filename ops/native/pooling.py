@@ -1,4 +1,4 @@
-"""Max pooling, and the sums of large windows, in which oneDNN loses digits.
+"""Pooling. oneDNN keeps the averages of small windows; in large ones it loses digits.
 
 oneDNN's max pooling skips NaN, and its backward needs a workspace that only it can write.
 """
@@ -7,20 +7,25 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from addback.core import tags
 from addback.core.spec import Spec
+from addback.core.types import Shape
 from addback.ops.definitions.nn.pooling import Pooling
 from addback.ops.definitions.shared.sums import SHORT_SUM
+from addback.ops.definitions.vision.resize import AdaptiveAvgPooling
 from addback.ops.lowering.emit import native_step
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import own_layout
+from addback.ops.native.weighted_sums import Matrix, weighted_sums
 
 
 @kernel("native", Pooling)
 def pool(op: Pooling, call: Call) -> Kernel:
     require(op.pool_type != "lp", "no kernel for lp pooling")
     data, output, parameters = _geometry(op, call.inputs[0])
-    if op.pool_type == "avg":
+    if op.pool_type == "avg" and not op.global_pool:
         require(op.window_size(data.shape) > SHORT_SUM, "the windows are small")
     if op.pool_type != "max":
         parameters |= {"averages": op.pool_type == "avg", "counts_padding": op.counts_padding}
@@ -36,6 +41,41 @@ def max_pool_backward(op: Pooling, call: Call) -> Kernel:
     require(op.overlap(data.shape) <= SHORT_SUM, "its long sums lose digits")
     emit = native_step("max_pool_backward", parameters, ["grad", "data", "output"], ["data_grad"])
     return Kernel([output, data, output], [data], emit, accumulates={0}, detail="max")
+
+
+@kernel("native", Pooling, method="backward")
+def sum_pool_backward(op: Pooling, call: Call) -> Kernel:
+    shape, pooled = call.outputs[0].shape, call.inputs[0].shape
+    require(op.pool_type in ("avg", "sum"), f"no kernel for {op.pool_type} pooling")
+    require(len(shape) == 4, "it takes two spatial axes")
+    require(op.every_window_holds_data(shape), "a window lies in the padding")
+
+    def matrix(size: int, count: int, kernel: int, stride: int, pad: int) -> Matrix:
+        corners = np.arange(count) * stride - pad
+        starts, ends = corners.clip(0), np.minimum(corners + kernel, size)
+        counts = np.minimum(kernel, size + pad - corners) if op.counts_padding else ends - starts
+        shares = 1 / counts if op.pool_type == "avg" else np.ones(count)
+        return Matrix.of_windows(starts, ends, shares).transposed()
+
+    window = op.window(shape)
+    matrices = map(matrix, shape[2:], pooled[2:], window.kernel, window.stride, window.before)
+    return weighted_sums(call, *matrices)
+
+
+@kernel("native", AdaptiveAvgPooling)
+def adaptive(op: AdaptiveAvgPooling, call: Call) -> Kernel:
+    if op.size == (1, 1):
+        return pool(Pooling(pool_type="avg", global_pool=True), call)
+    return weighted_sums(call, *_averages(op, call.inputs[0].shape))
+
+
+@kernel("native", AdaptiveAvgPooling, method="backward")
+def adaptive_backward(op: AdaptiveAvgPooling, call: Call) -> Kernel:
+    return weighted_sums(call, *(x.transposed() for x in _averages(op, call.outputs[0].shape)))
+
+
+def _averages(op: AdaptiveAvgPooling, data: Shape) -> list[Matrix]:
+    return [Matrix.of_windows(low, high, 1 / (high - low)) for low, high in op.windows(data)]
 
 
 def _geometry(op: Pooling, given: Spec) -> tuple[Spec, Spec, dict[str, object]]:

@@ -4,45 +4,43 @@ from __future__ import annotations
 
 import numpy as np
 
-from addback.core.types import Shape
-from addback.ops.definitions.shared.sums import SHORT_SUM
+from addback.core.spec import Spec
+from addback.core.tags import DEFAULT
 from addback.ops.definitions.vision.resize import BilinearResize
 from addback.ops.lowering.emit import native_step
-from addback.ops.lowering.kernel import Call, Kernel, kernel, require
-from addback.ops.lowering.layouts import channels_last
+from addback.ops.lowering.kernel import Call, Kernel, kernel
+from addback.ops.lowering.layouts import channels_last, plain
+from addback.ops.native.weighted_sums import Matrix, image_sizes, weighted_sums
 
 
 @kernel("native", BilinearResize)
 def forward(op: BilinearResize, call: Call) -> Kernel:
-    data, output = channels_last(call.inputs[0]), channels_last(call.outputs[0])
+    by_planes = _prefers_planes(call.inputs[0], call.outputs[0], call.homes[0])
+    data, output = map(plain if by_planes else channels_last, (call.inputs[0], call.outputs[0]))
     samples = {
         axis: dict(zip(("low", "high", "share"), (x.tolist() for x in op.sample_points(*sizes))))
         for axis, sizes in zip("yx", zip(data.shape[2:], output.shape[2:]))
     }
-    emit = native_step("resize", {**_sizes(data.shape), **samples}, ["data"], ["out"])
-    return Kernel([data, *[None] * (len(call.inputs) - 1)], [output], emit, accumulates={0})
+    name = "resize_planes" if by_planes else "resize"
+    emit = native_step(name, {**image_sizes(data.shape), **samples}, ["data"], ["out"])
+    takes = [data, *[None] * (len(call.inputs) - 1)]
+    return Kernel(takes, [output], emit, accumulates={0}, detail=name)
+
+
+def _prefers_planes(data: Spec, output: Spec, home: str | None) -> bool:
+    """Where it spares the reorder of the larger image, or the channels would not fill a vector."""
+    if output.shape[2:] == (1, 1) or home not in (None, DEFAULT):
+        return False
+    if home is None:
+        return data.is_plain and data.shape[1] < 8
+    return data.is_plain or output.size > data.size
 
 
 @kernel("native", BilinearResize, method="backward")
 def backward(op: BilinearResize, call: Call) -> Kernel:
-    data, grad = channels_last(call.outputs[0]), channels_last(call.inputs[0])
-    sizes = zip("yx", data.shape[2:], grad.shape[2:])
-    tables = {axis: _readers(op, size, resized) for axis, size, resized in sizes}
-    emit = native_step("resize_backward", {**_sizes(data.shape), **tables}, ["grad"], ["out"])
-    return Kernel([grad, *[None] * (len(call.inputs) - 1)], [data], emit, accumulates={0})
+    def matrix(size: int, resized: int) -> Matrix:
+        low, high, share = op.sample_points(size, resized)
+        pixels, shares = np.stack([low, high], 1).ravel(), np.stack([1 - share, share], 1).ravel()
+        return Matrix(pixels, np.arange(2 * resized) // 2, shares)
 
-
-def _sizes(shape: Shape) -> dict[str, int]:
-    return dict(zip(("images", "channels", "height", "width"), shape, strict=True))
-
-
-def _readers(op: BilinearResize, size: int, resized: int) -> dict[str, object]:
-    """The outputs along one axis and their shares, sorted by the pixel that they read."""
-    low, high, share = op.sample_points(size, resized)
-    pixels, shares = np.stack([low, high], 1).ravel(), np.stack([1 - share, share], 1).ravel()
-    used = np.flatnonzero(shares)  # 0 * inf would be NaN
-    used = used[np.argsort(pixels[used], kind="stable")]
-    starts = np.searchsorted(pixels[used], np.arange(size + 1))
-    require(np.diff(starts).max() <= SHORT_SUM, "its long sums lose digits")
-    tables = {"starts": starts, "readers": used // 2, "shares": shares[used]}
-    return {"resized": resized, **{name: table.tolist() for name, table in tables.items()}}
+    return weighted_sums(call, *map(matrix, call.outputs[0].shape[2:], call.inputs[0].shape[2:]))

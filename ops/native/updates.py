@@ -1,16 +1,11 @@
-"""The common optimizers' steps, each in one pass over memory."""
+"""The optimizers' steps, each in one pass over memory."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from addback.core import _native
-from addback.ops.definitions.optimizer.updates import (
-    AdamUpdate,
-    NagMomUpdate,
-    SgdMomUpdate,
-    SgdUpdate,
-)
+from addback.ops.definitions.optimizer import updates
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors, scalar_positions
 from addback.ops.lowering.kernel import Call, Kernel, kernel
@@ -18,7 +13,9 @@ from addback.ops.lowering.layouts import shared_layout
 from addback.ops.operator import Op
 
 
-@kernel("native", SgdUpdate, SgdMomUpdate, NagMomUpdate, AdamUpdate)
+@kernel("native", updates.SgdUpdate, updates.SgdMomUpdate, updates.NagMomUpdate, updates.AdamUpdate)
+@kernel("native", updates.RmsPropUpdate, updates.CenteredRmsPropUpdate)
+@kernel("native", updates.AdaGradUpdate, updates.AdaDeltaUpdate)
 def update(op: Op, call: Call) -> Kernel:
     spec = call.outputs[0].laid_out(shared_layout(call.inputs))
     parameters = {"size": spec.size, **scalar_positions(op)}

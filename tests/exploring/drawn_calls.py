@@ -378,6 +378,79 @@ def resampling(draw):
     return Drawn(Case("_contrib_BilinearResize2D", [shape], attrs), ROUNDED, terms)
 
 
+@family
+def adaptive_pooling(draw):
+    shape = (draw(st.integers(1, 3)), draw(widths | st.just(300)), *each(draw, 2, 1, 12))
+    attrs = {"output_size": one_of(draw, (1,), each(draw, 2, 1, 14))}
+    return Drawn(Case("_contrib_AdaptiveAvgPooling2D", [shape], attrs), ROUNDED)
+
+
+@family
+def roi_align(draw):
+    """With these bins and samples, no point is rounded to the other side of the image's edge."""
+    shape = (draw(st.integers(1, 3)), draw(widths), *each(draw, 2, 1, 12))
+    rng, count = np.random.default_rng(draw(st.integers(0, 99))), draw(widths)
+    corners, sides = rng.integers(-6, 24, (count, 2)) / 2, rng.choice([0, 1, 4, 16], (count, 2))
+    rois = np.column_stack([rng.integers(-1, shape[0], count), corners, corners + sides])
+    attrs = {"pooled_size": (one_of(draw, 1, 2, 4), one_of(draw, 1, 2, 8)), "aligned": draw(flags)}
+    attrs |= {"spatial_scale": one_of(draw, 1, 0.5), "sample_ratio": one_of(draw, -1, 1, 2)}
+    return Drawn(Case("_contrib_ROIAlign", [shape, Input(rois.shape, values=rois)], attrs), ROUNDED)
+
+
+@family
+def boxes(draw):
+    images, count = draw(sizes), draw(widths | st.integers(200, 1500))
+    formats = [one_of(draw, "corner", "center") for _ in range(2)]
+    data = Input((images, count, draw(st.integers(6, 8))), -1, one_of(draw, 3, 20))
+    attrs = {"overlap_thresh": one_of(draw, 0, 0.25, 0.5), "topk": one_of(draw, -1, 1, 50, 400)}
+    attrs |= {"id_index": one_of(draw, -1, 0), "background_id": one_of(draw, -1, 0)}
+    attrs |= {"force_suppress": draw(flags), "in_format": formats[0], "out_format": formats[1]}
+    decoding = {"std0": 0.5, "std3": 0.25, "clip": one_of(draw, -1, 0.5), "format": formats[0]}
+    cases = [
+        Drawn(Case("_contrib_box_nms", [data], attrs), EXACT),
+        Drawn(Case("_contrib_box_decode", [(images, count, 4), (1, count, 4)], decoding), ROUNDED),
+    ]
+    return one_of(draw, *cases)
+
+
+@family
+def ordering(draw):
+    shape = shape_of(draw)
+    axis = one_of(draw, axis_of(draw, shape), shape.index(max(shape)), None)
+    size = math.prod(shape) if axis is None else shape[axis]
+    data = [Input(shape, *one_of(draw, (-2, 2), (-1000, 1000)))]
+    order = {"axis": axis, "is_ascend": draw(flags)}
+    indices = order | {"dtype": one_of(draw, "int32", "int64")}
+    top = indices | {"k": min(size, one_of(draw, 0, 1, 5, draw(widths)))}
+    cases = [
+        Case("sort", data, order),
+        Case("argsort", data, indices),
+        *(Case("topk", data, top | {"ret_typ": x}) for x in ("both", "indices", "mask", "value")),
+        *(Case(name, data, {"axis": axis}) for name in ("argmax", "argmin")),
+        Case("argmax_channel", [(*shape, 2)]),
+    ]
+    return Drawn(one_of(draw, *cases), EXACT)
+
+
+@family
+def padding(draw):
+    shape, mode = shape_of(draw, 1, 5, limit=2000), one_of(draw, "constant", "edge", "reflect")
+    if draw(flags):
+        shape = (draw(sizes), draw(widths), *each(draw, 2, 1, 12))
+    spared = one_of(draw, 0, 2, 2)
+    most = [0 if axis < spared else min(size - 1, 3) for axis, size in enumerate(shape)]
+    margins = tuple(draw(st.integers(0, limit)) for limit in most for _ in range(2))
+    attrs = {"mode": mode, "pad_width": margins, "constant_value": 1.5}
+    return Drawn(Case("Pad", [shape], attrs), EXACT)
+
+
+@family
+def casts(draw):
+    name, shape = one_of(draw, "Cast", "amp_cast"), shape_of(draw, limit=70_000)
+    dtype = one_of(draw, "float16", "float32", "float64", *["int32", "int8"] * (name == "Cast"))
+    return Drawn(Case(name, [shape], {"dtype": dtype}), EXACT)
+
+
 def _filtering(draw):
     """The attributes that Convolution and Deconvolution share, and the channels of a group."""
     rank, groups = draw(st.integers(1, 3)), one_of(draw, 1, 1, 2, 3, draw(widths))
@@ -616,10 +689,15 @@ def updates(draw):
     attrs |= {"rescale_grad": one_of(draw, 1, 0.3), "clip_gradient": one_of(draw, -1, 0, 0.4)}
     momentum = {"momentum": one_of(draw, 0.9, 0)}
     decays = {"beta1": one_of(draw, 0.9, 0), "beta2": one_of(draw, 0.999, 0.5)}
+    bound = {"clip_weights": one_of(draw, -1, 1.5)}
     cases = [
         Case("sgd_update", [shape] * 2, attrs),
         Case("sgd_mom_update", [shape] * 3, attrs | momentum),
         Case("nag_mom_update", [shape] * 3, attrs | momentum),
         Case("adam_update", [*[shape] * 3, positive(shape)], attrs | decays),
+        Case("rmsprop_update", [shape, shape, positive(shape)], attrs | bound),
+        Case("rmspropalex_update", [shape, shape, Input(shape, 5, 6), shape, shape], attrs | bound),
+        Case("_adagrad_update", [shape, shape, positive(shape)], attrs),
+        Case("_adadelta_update", [shape, shape, positive(shape), positive(shape)], attrs),
     ]
     return Drawn(one_of(draw, *cases), ROUNDED)

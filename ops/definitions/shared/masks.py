@@ -1,7 +1,7 @@
 """Dropout's masks. Each element follows from a key and its own number, by a hash.
 
-So any thread can make any part, and backward can make it again. ops/native/src/dropout.cpp gives the
-same bits.
+So any thread can make any part, and backward can make it again. ops/native/src/dropout.cpp gives
+the same bits.
 """
 
 from __future__ import annotations

@@ -49,8 +49,8 @@ def _check_scale(scale: float) -> None:
 def _regions(rois: Array) -> Iterator[tuple[int, int, Array]]:
     """Each region's number, image and [[y1, y2], [x1, x2]], unless its image is negative."""
     for number, roi in enumerate(rois):
-        if not np.isfinite(roi).all():
-            raise MXNetError(f"row {number} of rois is {roi.tolist()}, expected finite numbers")
+        if (stray := roi[~np.isfinite(roi)]).size:
+            raise MXNetError(f"row {number} of rois holds {stray[0]}, expected finite numbers")
         if int(roi[0]) >= 0:
             yield number, int(roi[0]), roi[1:].reshape(2, 2).T[::-1]
 
@@ -220,13 +220,14 @@ class ROIAlign(RegionAverage):
 
     def axis_weights(self, span: Array, bins: int, size: int) -> Array:
         scaled = span * self.spatial_scale - 0.5 * self.aligned
-        if self.aligned and span[1] < span[0]:
-            raise MXNetError(f"a region in rois ends at {span[1]}, before its start at {span[0]}")
+        start, end = span.tolist()
+        if self.aligned and end < start:
+            raise MXNetError(f"a region in rois ends at {end:.8g}, before its start at {start:.8g}")
         step = np.maximum(np.diff(scaled), 0 if self.aligned else 1) / bins
         wanted = self.sample_ratio if self.sample_ratio > 0 else np.ceil(step[0])
         if not wanted * bins <= MAX_SAMPLES:
             raise MXNetError(
-                f"a region in rois from {span[0]} to {span[1]} needs over {MAX_SAMPLES} samples"
+                f"a region in rois from {start:.8g} to {end:.8g} needs over {MAX_SAMPLES} samples"
             )
         samples = int(wanted)
         owners = np.arange(bins, dtype=span.dtype)[:, None]

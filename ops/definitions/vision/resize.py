@@ -265,10 +265,14 @@ class AdaptiveAvgPooling(Op):
         rows, columns = self._matrices(shapes[0], grad.dtype)
         return weighted_sums(rows.T, grad, columns)
 
+    def windows(self, data: Shape) -> list[tuple[Array, Array]]:
+        """Along each axis, where each window starts and where it ends."""
+        return [
+            (np.arange(m) * n // m, -(-np.arange(1, m + 1) * n // m))
+            for n, m in zip(data[2:], self.size)
+        ]
+
     def _matrices(self, data: Shape, dtype: Any) -> list[Array]:
         # The longest sum is that of a window, or backward that of the windows of one pixel.
         dtype = accumulator(dtype, max(max(n // m, m // n) for n, m in zip(data[2:], self.size)))
-        return [
-            averaging_matrix(np.arange(m) * n // m, -(-np.arange(1, m + 1) * n // m), n, dtype)
-            for n, m in zip(data[2:], self.size)
-        ]
+        return [averaging_matrix(*ends, n, dtype) for ends, n in zip(self.windows(data), data[2:])]

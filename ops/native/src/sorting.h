@@ -34,13 +34,14 @@ INLINE unsigned lane_bits(Mask mask) {
 #endif
 }
 
+constexpr Index kFewEntries = 192;  // up to here, comparing all pairs beats clearing histograms
+
 // Sorts entries whose positions rise, and returns where they then are: in `entries` or in `spare`.
 inline Entry* sorted(Entry* entries, Entry* spare, Index count) {
-  constexpr Index kFew = 96;  // up to here, comparing all pairs beats clearing the histograms
-  if (count <= kFew) {
-    std::uint32_t keys[kFew];
+  if (count <= kFewEntries) {
+    std::uint32_t keys[kFewEntries];
     for (Index i = 0; i < count; ++i) keys[i] = key_of(entries[i]);
-    std::uint8_t taken[kFew] = {};  // by equal keys, which have one rank
+    std::uint8_t taken[kFewEntries] = {};  // by equal keys, which have one rank
     for (Index i = 0; i < count; ++i) {
       std::uint32_t rank = 0;
       for (Index j = 0; j < count; ++j) rank += keys[j] < keys[i];

@@ -12,6 +12,9 @@ struct Values {
   Vec clipped(Vec x) const { return clamp(x, -limit, limit); }
 };
 
+// A negative bound does not clip.
+INLINE Vec limit_of(double bound) { return splat(bound >= 0 ? bound : kInfinity); }
+
 struct Common : Fields {
   Index NAMED(size);
   Scalar NAMED(lr), NAMED(wd), NAMED(rescale_grad), NAMED(clip_gradient);
@@ -28,9 +31,8 @@ class Update : public Routine {
   void apply(const Frame& frame, const Rule& shared) const {
     parallel_for(ceil_div(p_.size, kLanes), p_.size, [&](Index begin, Index end) {
       const Rule rule = shared;  // a copy stays in registers across the stores
-      const double bound = frame[p_.clip_gradient];
       const Vec lr = splat(frame[p_.lr]), wd = splat(frame[p_.wd]), rescale = splat(frame[p_.rescale_grad]);
-      const Vec limit = splat(bound >= 0 ? bound : kInfinity);
+      const Vec limit = limit_of(frame[p_.clip_gradient]);
       const float *weight = frame[at_.weight], *grad = frame[at_.grad];
       float* out = frame[at_.out];
       for_vectors(begin * kLanes, std::min(end * kLanes, p_.size), [&](Index i, auto lanes) INLINE_LAMBDA {
@@ -95,6 +97,14 @@ INLINE Vec square_root(Vec x) {
   return x;
 }
 
+// A moving average.
+struct Average {
+  float decay, rest;
+
+  explicit Average(double given) : decay(given), rest(1 - given) {}
+  INLINE Vec operator()(Vec old, Vec value) const { return decay * old + rest * value; }
+};
+
 struct AdamParameters : Common {
   Scalar NAMED(beta1), NAMED(beta2), NAMED(epsilon);
 };
@@ -107,16 +117,109 @@ struct Adam : Update<AdamParameters, AdamOperands> {
   using Update::Update;
 
   void run(const Frame& frame) const override {
-    const Vec beta1 = splat(frame[p_.beta1]), beta2 = splat(frame[p_.beta2]), epsilon = splat(frame[p_.epsilon]);
-    const Vec rest1 = splat(1 - frame[p_.beta1]), rest2 = splat(1 - frame[p_.beta2]);  // subtracted in float64
+    const Average first(frame[p_.beta1]), second(frame[p_.beta2]);
+    const float epsilon = frame[p_.epsilon];
     const float *old_mean = frame[at_.mean], *old_var = frame[at_.var];
     float *new_mean = frame[at_.new_mean], *new_var = frame[at_.new_var];
     apply(frame, [=](const Values& x, Index i, auto lanes) INLINE_LAMBDA {
       const Vec grad = x.clipped(x.scaled + x.wd * x.weight);
-      const Vec mean = beta1 * load(old_mean + i, lanes) + rest1 * grad;
-      const Vec var = beta2 * load(old_var + i, lanes) + rest2 * grad * grad;
+      const Vec mean = first(load(old_mean + i, lanes), grad), var = second(load(old_var + i, lanes), grad * grad);
       store(new_mean + i, mean, lanes), store(new_var + i, var, lanes);
       return x.weight - x.lr * mean / (square_root(var) + epsilon);
+    });
+  }
+};
+
+struct RmsPropParameters : Common {
+  Scalar NAMED(gamma1), NAMED(epsilon), NAMED(clip_weights);
+};
+struct RmsPropOperands : Fields {
+  Input NAMED(weight), NAMED(grad), NAMED(n);
+  Output NAMED(out), NAMED(new_n);
+};
+
+struct RmsProp : Update<RmsPropParameters, RmsPropOperands> {
+  using Update::Update;
+
+  void run(const Frame& frame) const override {
+    const Average average(frame[p_.gamma1]);
+    const Vec epsilon = splat(frame[p_.epsilon]), limit = limit_of(frame[p_.clip_weights]);
+    apply(frame, [=, old_n = frame[at_.n], new_n = frame[at_.new_n]](const Values& x, Index i, auto lanes) INLINE_LAMBDA {
+      const Vec grad = x.clipped(x.scaled + x.wd * x.weight), n = average(load(old_n + i, lanes), grad * grad);
+      store(new_n + i, n, lanes);
+      return clamp(x.weight - x.lr * grad / square_root(n + epsilon), -limit, limit);
+    });
+  }
+};
+
+struct CenteredParameters : RmsPropParameters {
+  Scalar NAMED(gamma2);
+};
+struct CenteredOperands : Fields {
+  Input NAMED(weight), NAMED(grad), NAMED(n), NAMED(g), NAMED(delta);
+  Output NAMED(out), NAMED(new_n), NAMED(new_g), NAMED(new_delta);
+};
+
+struct CenteredRmsProp : Update<CenteredParameters, CenteredOperands> {
+  using Update::Update;
+
+  void run(const Frame& frame) const override {
+    const Average average(frame[p_.gamma1]);
+    const Vec momentum = splat(frame[p_.gamma2]), epsilon = splat(frame[p_.epsilon]), limit = limit_of(frame[p_.clip_weights]);
+    const float *old_n = frame[at_.n], *old_g = frame[at_.g], *old_delta = frame[at_.delta];
+    float *new_n = frame[at_.new_n], *new_g = frame[at_.new_g], *new_delta = frame[at_.new_delta];
+    apply(frame, [=](const Values& x, Index i, auto lanes) INLINE_LAMBDA {
+      const Vec grad = x.clipped(x.scaled + x.wd * x.weight);
+      const Vec n = average(load(old_n + i, lanes), grad * grad), g = average(load(old_g + i, lanes), grad);
+      const Vec variance = clamp(n - g * g, Vec{}, splat(kInfinity));
+      const Vec delta = momentum * load(old_delta + i, lanes) - x.lr * grad / square_root(variance + epsilon);
+      store(new_n + i, n, lanes), store(new_g + i, g, lanes), store(new_delta + i, delta, lanes);
+      return clamp(x.weight + delta, -limit, limit);
+    });
+  }
+};
+
+struct AdaGradParameters : Common {
+  Scalar NAMED(epsilon);
+};
+struct AdaGradOperands : Fields {
+  Input NAMED(weight), NAMED(grad), NAMED(history);
+  Output NAMED(out), NAMED(new_history);
+};
+
+struct AdaGrad : Update<AdaGradParameters, AdaGradOperands> {
+  using Update::Update;
+
+  void run(const Frame& frame) const override {
+    const float epsilon = frame[p_.epsilon], *old_history = frame[at_.history];
+    apply(frame, [=, new_history = frame[at_.new_history]](const Values& x, Index i, auto lanes) INLINE_LAMBDA {
+      const Vec grad = x.clipped(x.scaled), history = load(old_history + i, lanes) + grad * grad;
+      store(new_history + i, history, lanes);
+      return x.weight - x.lr * (grad / square_root(history + epsilon) + x.wd * x.weight);
+    });
+  }
+};
+
+struct AdaDeltaParameters : AdaGradParameters {
+  Scalar NAMED(rho);
+};
+struct AdaDeltaOperands : Fields {
+  Input NAMED(weight), NAMED(grad), NAMED(acc_g), NAMED(acc_delta);
+  Output NAMED(out), NAMED(new_acc_g), NAMED(new_acc_delta);
+};
+
+struct AdaDelta : Update<AdaDeltaParameters, AdaDeltaOperands> {
+  using Update::Update;
+
+  void run(const Frame& frame) const override {
+    const Average average(frame[p_.rho]);
+    const float epsilon = frame[p_.epsilon], *old_g = frame[at_.acc_g], *old_delta = frame[at_.acc_delta];
+    float *new_g = frame[at_.new_acc_g], *new_delta = frame[at_.new_acc_delta];
+    apply(frame, [=](const Values& x, Index i, auto lanes) INLINE_LAMBDA {
+      const Vec grad = x.clipped(x.scaled), acc_g = average(load(old_g + i, lanes), grad * grad), acc_delta = load(old_delta + i, lanes);
+      const Vec delta = square_root(acc_delta + epsilon) / square_root(acc_g + epsilon) * grad;
+      store(new_g + i, acc_g, lanes), store(new_delta + i, average(acc_delta, delta * delta), lanes);
+      return x.weight - x.lr * (delta + x.wd * x.weight);
     });
   }
 };
@@ -128,6 +231,10 @@ RoutinePtr updates(const std::string& name, Given& given) {
   if (name == "sgd_mom_update") return std::make_shared<Momentum<false>>(given);
   if (name == "nag_mom_update") return std::make_shared<Momentum<true>>(given);
   if (name == "adam_update") return std::make_shared<Adam>(given);
+  if (name == "rmsprop_update") return std::make_shared<RmsProp>(given);
+  if (name == "rmspropalex_update") return std::make_shared<CenteredRmsProp>(given);
+  if (name == "_adagrad_update") return std::make_shared<AdaGrad>(given);
+  if (name == "_adadelta_update") return std::make_shared<AdaDelta>(given);
   return nullptr;
 }
 
