@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-from addback.core import settings
+from addback.core import _native, settings
 from addback.core._native import Watch
 from addback.core.errors import MXNetError
 from addback.core.overlaps import check_apart
@@ -25,6 +25,7 @@ from addback.executor.turns import Turns
 from addback.executor.workspace import Workspace
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import modes
+from addback.ndarray.handle import LARGE_BYTES
 
 
 class Owner(NamedTuple):
@@ -126,7 +127,7 @@ class Executor:
                 return
             function = self._function(self._latest[0].mode._replace(has_backward=True))
             self._check_unchanged(function)
-            heads = self._copied_heads(function, out_grads)
+            heads = self._head_gradients(function, out_grads)
             if function is not self._latest[0]:
                 self._forward(function.mode, list(map(NDArray, function.outputs)))
             function.backward(self._latest[1], heads, self._gradients, self._owner.workspace)
@@ -257,7 +258,7 @@ class Executor:
                     "and backward needs it; run forward again"
                 )
 
-    def _copied_heads(self, function: Function, given: Any) -> list[NDArray]:
+    def _head_gradients(self, function: Function, given: Any) -> list[NDArray]:
         heads = self._blueprint.heads
         if isinstance(given, Mapping):
             given = [given.get(name) for name in output_names(heads)]
@@ -265,13 +266,25 @@ class Executor:
             given = [] if given is None else [given]
         if len(given) > len(heads):
             raise MXNetError(f"got {len(given)} head gradients for {len(heads)} outputs")
-        pairs = []
+        pairs, found = [], []
         for index, spec in function.heads.items():
             what = f"the head gradient of output {index} ({heads[index].node.name!r})"
             if index >= len(given) or given[index] is None:
                 raise MXNetError(f"{what} is missing, and that output is not a loss")
+            if self._can_read_in_place(given[index], spec):
+                _native.check_read(given[index])
+                found.append(given[index])
+                continue
             if index not in self._heads:
                 self._heads[index] = NDArray(spec)
             pairs.append((what, self._heads[index], given[index]))
+            found.append(self._heads[index])
         assign_all(pairs)
-        return [self._heads[index] for index in function.heads]
+        return found
+
+    def _can_read_in_place(self, head: Any, spec: Spec) -> bool:
+        """A small one is copied in less time than this takes."""
+        if spec.nbytes < LARGE_BYTES or not isinstance(head, NDArray) or head._spec != spec:
+            return False
+        others = [*self._arguments, *self._gradients]
+        return not _native.overlaps([*others, head], len(others))

@@ -64,7 +64,7 @@ class Function:
     """Its calls share nothing, so several forwards may come before any backward.
 
     Callers pass arrays that fit the signature. Outputs and head gradients have the default layout,
-    and share no memory with any other array.
+    and share no memory with an argument or a gradient, nor outputs with each other.
     """
 
     def __init__(self, graph: Graph, signature: Signature, mode: Mode) -> None:

@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from addback.core.errors import BadType, BadValue
+from addback.core.settings import current
 from addback.ndarray.autograd.recording import run_recorded
 from addback.ndarray.autograd.tape import state
 from addback.ndarray.handle import Handle
 from addback.ndarray.invoke import call
-from addback.ops.lowering.cache import run
+from addback.ops.lowering.cache import run, shortcut
 from addback.ops.python_operators import ARITHMETIC, SCALAR_TYPES, Binary
 from addback.ops.registry import find
 
@@ -39,14 +40,17 @@ def as_array(number: Any, partner: H) -> H:
     return partner._copy_of(np.full((1,) * len(partner.shape), number, partner._spec.dtype))
 
 
-# These methods are the hottest path of imperative code. Each is a single frame around `run`,
-# with its operators built once.
+# These methods are the hottest path of imperative code. Each is a single frame around a
+# shortcut or `run`, with its operators built once.
 
 
 def binary_method(names: Binary) -> Method:
     with_array, with_scalar = find(names.broadcast)(), find(names.scalar)(scalar=0.0)
+    quickly = shortcut(with_array, with_scalar)
 
     def method(self: Handle, other: Any) -> Any:
+        if not state.recording and (result := quickly(current.settings, self, other)) is not None:
+            return result
         apply = run_recorded if state.recording else run
         if isinstance(other, Handle):
             return apply(type(self), with_array, (self, other))[0]
@@ -61,8 +65,12 @@ def binary_method(names: Binary) -> Method:
 
 def _reflected_method(names: Binary) -> Method:
     with_array, with_scalar = find(names.broadcast)(), find(names.reflected)(scalar=0.0)
+    quickly = shortcut(with_array, with_scalar)
 
     def method(self: Handle, other: Any) -> Any:
+        is_quick = type(other) in (int, float) and not state.recording
+        if is_quick and (result := quickly(current.settings, self, other)) is not None:
+            return result
         apply = run_recorded if state.recording else run
         if isinstance(other, SCALAR_TYPES):
             if abs(scalar := float(other)) >= EXACT and is_wide(other, self):
@@ -75,8 +83,11 @@ def _reflected_method(names: Binary) -> Method:
 
 def _inplace_method(names: Binary) -> Method:
     with_array, with_scalar = find(names.broadcast)(), find(names.scalar)(scalar=0.0)
+    quickly = shortcut(with_array, with_scalar, in_place=True)
 
     def method(self: Handle, other: Any) -> Any:
+        if not state.recording and (result := quickly(current.settings, self, other)) is not None:
+            return result
         apply = run_recorded if state.recording else run
         if isinstance(other, Handle):
             apply(type(self), with_array, (self, other), (self,))

@@ -112,7 +112,7 @@ class NDArray(Handle):
     def asnumpy(self) -> Array:
         """A copy of the elements, as a C-contiguous NumPy array."""
         try:
-            return self._elements().copy()
+            return self._to_numpy()
         except MemoryError as error:
             raise out_of_memory(error) from None
 

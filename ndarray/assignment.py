@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import math
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
 from addback.core import _native
 from addback.core.errors import BadValue, out_of_memory
-from addback.core.types import Array, DType, Shape
+from addback.core.types import DTYPES, Array, DType, Shape, as_writable
 from addback.ndarray.autograd.tape import check_writable, origin_of, save, state
 from addback.ndarray.conversion import host_array
-from addback.ndarray.handle import COPY, Handle
+from addback.ndarray.handle import COPY, LARGE_BYTES, Handle
 from addback.ndarray.invoke import call, invoke
 from addback.ndarray.keys import Key, checked_key, contiguous_run
 from addback.ndarray.selection import is_few, located
@@ -73,6 +73,10 @@ def assign_array(array: Handle, value: Handle) -> None:
 
 def assign_values(array: Handle, key: Key, values: Array) -> None:
     check_writable(array)
+    if len(key) == 1 and key[0] is ... and _suits_a_kernel(values, array):
+        cls, source = type(array), array._sharing(as_writable(values))
+        run(cls, _caster(array._spec.dtype), (source,), (array,))
+        return
     try:
         # NumPy writes all of a channels-last array more slowly than two reorders do.
         target = array if array._spec.is_plain or is_few(array, key) else array._plain()
@@ -89,6 +93,18 @@ def assign_values(array: Handle, key: Key, values: Array) -> None:
     _native.mark_written(target)
     if target is not array:
         run(type(array), COPY, (target,), (array,))
+
+
+def _suits_a_kernel(values: Array, array: Handle) -> bool:
+    is_large = values.nbytes >= LARGE_BYTES and values.shape == array.shape
+    return (
+        is_large and values.dtype in DTYPES and values.flags.c_contiguous and values.flags.aligned
+    )
+
+
+@cache
+def _caster(dtype: DType) -> Op:
+    return find("Cast")(dtype=dtype)
 
 
 @lru_cache(maxsize=256)

@@ -8,13 +8,13 @@ from typing import Any
 
 from addback.core.context import Context
 from addback.core.errors import BadType
+from addback.core.settings import current
 from addback.ndarray.array import NDArray
-from addback.ndarray.autograd.recording import run_recorded
 from addback.ndarray.autograd.tape import state
 from addback.ndarray.creation import create
 from addback.ndarray.invoke import call
 from addback.ops.functions.front_end import FrontEnd
-from addback.ops.lowering.cache import run
+from addback.ops.lowering.cache import shortcut
 from addback.ops.operator import REQUIRED
 from addback.ops.registry import REGISTRY
 
@@ -24,14 +24,14 @@ def _function(operator: str, name: str) -> Callable[..., Any]:
     # Most small calls give one array and no attribute, and need none of the argument handling.
     has_defaults = all(field.default is not REQUIRED for field in cls.fields().values())
     default = cls() if has_defaults and not (cls.variadic or cls.uses_mode) else None
-    is_unary = default is not None and len(default.input_names()) == 1 == len(
-        default.output_names()
-    )
+    is_unary = default and len(default.input_names()) == 1 == len(default.output_names())
+    is_simple = default and is_unary and not (default.scalars or default.updates)
+    quickly = shortcut(default) if default and is_simple else None
 
     def function(*args: Any, **kwargs: Any) -> Any:
-        if is_unary and not kwargs and len(args) == 1 and type(args[0]) is NDArray:
-            apply = run_recorded if state.recording else run
-            return apply(NDArray, default, args)[0]  # type: ignore[arg-type]
+        is_bare = not kwargs and len(args) == 1 and type(args[0]) is NDArray
+        if quickly and is_bare and not state.recording:
+            return quickly(current.settings, args[0])
         return call(NDArray, operator, *args, **kwargs)
 
     return function

@@ -16,6 +16,7 @@ from addback.ops.definitions.shape.views import Copy
 from addback.ops.lowering.cache import run
 
 COPY = Copy()
+LARGE_BYTES = 1 << 20  # from here on, a copy to or from NumPy is worth a call on all threads
 
 
 class Handle(_native.RawArray):
@@ -85,6 +86,15 @@ class Handle(_native.RawArray):
     def _elements(self) -> Array:
         """The elements, read-only: a view if the layout allows, else a copy."""
         return self._plain()._numpy(writable=False)
+
+    def _to_numpy(self) -> Array:
+        """The elements in new, row-major memory."""
+        spec = self._spec
+        if spec.size * spec.dtype.itemsize < LARGE_BYTES:
+            return self._elements().copy()
+        values = np.empty(spec.shape, spec.dtype)
+        run(type(self), COPY, (self,), (self._sharing(values),))
+        return values
 
     def _exported(self, writable: bool) -> Array:
         """The memory for others to hold. Its version is not trusted until they let go."""

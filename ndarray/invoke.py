@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from types import NoneType
 from typing import Any, TypeVar
+
+import numpy as np
 
 from addback.core.errors import MXNetError, blame
 from addback.core.requests import OpReq, as_request
@@ -16,6 +19,10 @@ from addback.ops.operator import Op
 from addback.ops.registry import find
 
 A = TypeVar("A", bound=Handle)
+
+_SIMPLE = frozenset({bool, int, float, str, NoneType})
+_PARSED_CAPACITY = 1024
+_PARSED: dict[tuple[Any, ...], tuple[Op, Sequence[int]]] = {}  # with the places of the inputs
 
 
 def invoke(
@@ -44,16 +51,56 @@ def call(
     **kwargs: Any,
 ) -> Any:
     """Call an operator as MXNet's users do. Returns an array, or a list if there are several."""
-    op, given, _ = split_arguments(find(operator), cls, args, kwargs)
-    inputs = tuple(x for x in given if x is not None)
-    if len(inputs) < len(given):
-        missing = [name for name, x in zip(op.input_names(), given) if x is None]
-        raise MXNetError(f"{op.name}: input {missing[0]!r} is missing")
-    outs: Any = tuple(out) if isinstance(out, list | tuple) else out if out is None else (out,)
+    op, inputs = _parsed(cls, find(operator), args, kwargs)
+    outs: Any = out if out is None else tuple(out) if isinstance(out, list | tuple) else (out,)
     if outs is not None and not (outs and all(isinstance(y, cls) for y in outs)):
         raise MXNetError(f"{op.name}: out must be an NDArray or a list of them")
     results = invoke(cls, op, inputs, outs, req)
     return results[0] if len(results) == 1 else results
+
+
+def _parsed(
+    cls: type[A], kind: type[Op], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> tuple[Op, tuple[A, ...]]:
+    """The operator and its inputs. Parsing takes longer than a small call, so it is kept."""
+    given = [*args, *kwargs.values()]
+    spelling = _spelling(cls, given)
+    key = kind, spelling, *kwargs
+    if known := _PARSED.get(key):
+        return known[0], tuple([given[place] for place in known[1]])
+    op, found, _ = split_arguments(kind, cls, args, kwargs)
+    inputs = tuple(x for x in found if x is not None)
+    if len(inputs) < len(found):
+        missing = [name for name, x in zip(op.input_names(), found) if x is None]
+        raise MXNetError(f"{op.name}: input {missing[0]!r} is missing")
+    # Where each input came from is plain unless an array is given twice, and also by name.
+    places = {id(x): place for place, x in enumerate(given) if type(x) is cls}
+    is_in_order = not any(type(x) is cls for x in kwargs.values())
+    if spelling is not None and not kind.is_open and (is_in_order or len(places) == len(inputs)):
+        if len(_PARSED) >= _PARSED_CAPACITY:
+            _PARSED.clear()
+        in_order = [place for place, x in enumerate(given) if type(x) is cls]
+        _PARSED[key] = op, in_order if is_in_order else [places[id(x)] for x in inputs]
+    return op, inputs
+
+
+def _spelling(cls: type[A], given: Sequence[Any]) -> str | None:
+    """The arguments but for the arrays, if they are simple. Unlike ==, text tells 0.0 from -0.0."""
+    values = []
+    for x in given:
+        kind = type(x)
+        if kind is cls:
+            values.append(...)
+        elif (
+            kind in _SIMPLE
+            or (kind in (tuple, list) and _SIMPLE.issuperset(map(type, x)))
+            or isinstance(x, np.dtype)
+            or (kind is type and issubclass(x, np.generic))
+        ):
+            values.append(x)
+        else:
+            return None
+    return repr(values)
 
 
 def _requests(op: Op, req: Any, out: Sequence[Handle] | None) -> tuple[OpReq, ...] | None:

@@ -77,8 +77,10 @@ py::array lend(py::handle array) {
 
 }  // namespace
 
+bool is_array(PyObject* object) { return PyObject_TypeCheck(object, array_type); }
+
 RawArray* as_array(PyObject* object) {
-  if (!PyObject_TypeCheck(object, array_type))
+  if (!is_array(object))
     throw py::type_error(std::string("expected an NDArray, got ") + Py_TYPE(object)->tp_name);
   return reinterpret_cast<RawArray*>(object);
 }

@@ -18,6 +18,7 @@ struct RawArray {
   PyObject* key;  // spec.key
 };
 
+bool is_array(PyObject* object);
 RawArray* as_array(PyObject* object);
 // Raises inside a user's backward, if the memory was overwritten after the forward.
 void check_read(const Region& region);

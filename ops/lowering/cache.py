@@ -53,16 +53,43 @@ def run(
     if scalars is None:
         scalars = op.scalar_values() if op.scalars else ()
     given = out + tuple(inputs[position] for position in op.updates) if op.updates else out
+    results = _lowered(op, inputs, given, len(out), fates, keeps_hidden)(
+        cls, inputs, given, scalars
+    )
+    return [*out, *results] if out else results
+
+
+def shortcut(op: Op, with_scalar: Op | None = None, in_place: bool = False) -> Callable[..., Any]:
+    """A faster `run`, for an operator with one output that changes no state.
+
+    It takes `current.settings`, an array, and perhaps another, or a number for `with_scalar`. It
+    returns the result, which with `in_place` is the first array, or None for other operands.
+    """
+
+    def look_up(*inputs: RawArray) -> LoweredCall:
+        chosen = with_scalar if with_scalar and len(inputs) == 1 else op
+        return _lowered(chosen, inputs, inputs[:in_place], in_place, None, False)
+
+    return _native.shortcut(look_up, in_place)
+
+
+def _lowered(
+    op: Op,
+    inputs: tuple[RawArray, ...],
+    given: tuple[RawArray, ...],
+    outs: int,  # how many of `given` are for outputs
+    fates: tuple[Fate, ...] | None,
+    keeps_hidden: bool,
+) -> LoweredCall:
     key = call_key(op.key, current.settings, (fates, keeps_hidden), inputs, given)
     try:
         call = CALLS[key]
         CALLS.move_to_end(key)
     except KeyError:
-        default: Fate = OpReq.kWriteTo if out else NEW
-        fates = fates or (default,) * len(out or op.output_names())
+        default: Fate = OpReq.kWriteTo if outs else NEW
+        fates = fates or (default,) * (outs or len(op.output_names()))
         call = _lower_and_keep(key, op, inputs, given, fates, keeps_hidden)
-    results = call(cls, inputs, given, scalars)
-    return [*out, *results] if out else results
+    return call
 
 
 def _lower_and_keep(key: Hashable, op: Op, *arguments: Any) -> LoweredCall:

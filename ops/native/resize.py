@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from addback.core.spec import Spec
+from addback.core.spec import Layout, Spec
 from addback.core.tags import DEFAULT
 from addback.ops.definitions.vision.resize import BilinearResize
 from addback.ops.lowering.emit import native_step
@@ -27,7 +27,7 @@ def forward(op: BilinearResize, call: Call) -> Kernel:
     return Kernel(takes, [output], emit, accumulates={0}, detail=name)
 
 
-def _prefers_planes(data: Spec, output: Spec, home: str | None) -> bool:
+def _prefers_planes(data: Spec, output: Spec, home: Layout | None) -> bool:
     """Where it spares the reorder of the larger image, or the channels would not fill a vector."""
     if output.shape[2:] == (1, 1) or home not in (None, DEFAULT):
         return False
