@@ -17,6 +17,8 @@ from addback.core.spec import Spec
 from addback.core.steps import Tensor
 from addback.ops.lowering.builder import Derivation
 
+KEPT_BYTES = 32 << 20  # packed weights that are not worth freeing between two inferences
+
 
 def _block(nbytes: int) -> RawArray:
     return RawArray(Spec((nbytes,), np.dtype("uint8")))
@@ -43,19 +45,26 @@ class Workspace:
 
     def __init__(self) -> None:
         self._spare: list[RawArray] = []
-        self._derived: weakref.WeakKeyDictionary[object, list[_native.Derived]]
+        self._derived: weakref.WeakKeyDictionary[object, tuple[int, list[_native.Derived]]]
         self._derived = weakref.WeakKeyDictionary()
 
     def saved_block(self, nbytes: int) -> SavedBlock:
         """A block for what one forward leaves for backward."""
         if not nbytes:
             return _NO_BLOCK
+        self._drop_stale()
         while self._spare:
             memory = self._spare.pop()
             if memory._spec.nbytes >= nbytes:
                 return SavedBlock(memory, self._spare)
             del memory  # before a larger one is allocated
         return SavedBlock(_block(nbytes), self._spare)
+
+    def _drop_stale(self) -> None:
+        """Training has changed the weights that inference packed, and needs their memory."""
+        for function, (nbytes, results) in list(self._derived.items()):
+            if nbytes > KEPT_BYTES and any(result.is_stale for result in results):
+                self._derived.pop(function, None)
 
     def run(
         self,
@@ -91,8 +100,9 @@ class Workspace:
             return []
         found = self._derived.get(function)
         if found is None:
-            found = self._derived[function] = _shared_results(derivations, slots, arguments)
-        return _native.refreshed(found)
+            nbytes = sum(each.result.spec.nbytes for each in derivations)
+            found = self._derived[function] = nbytes, _shared_results(derivations, slots, arguments)
+        return _native.refreshed(found[1])
 
 
 class _Scratch:

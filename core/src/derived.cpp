@@ -46,6 +46,8 @@ class Derived {
     seen_ = now == kOnLoan ? kNever : now;
   }
 
+  bool is_stale() const { return stamp() != seen_; }
+
   const py::object result;
 
  private:
@@ -70,7 +72,8 @@ class Derived {
 }  // namespace
 
 void bind_derived(py::module_& module) {
-  py::class_<Derived>(module, "Derived").def(py::init<std::shared_ptr<Program>, const py::sequence&, py::object>());
+  py::class_<Derived>(module, "Derived").def(py::init<std::shared_ptr<Program>, const py::sequence&, py::object>())
+      .def_property_readonly("is_stale", &Derived::is_stale);
   module.def("refreshed", [](const py::list& all) {
     py::list results;
     for (py::handle each : all) {

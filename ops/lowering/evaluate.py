@@ -6,10 +6,11 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
+from addback.core.strides import Region
 from addback.core import _native
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
-from addback.core.types import Shape
+from addback.core.types import FLOAT32, Shape
 from addback.ops import formula
 from addback.ops.formula import Term
 
@@ -78,7 +79,17 @@ def evaluation(
 
 
 def copying(source: Tensor, target: Tensor, adds: bool, threads: int) -> NativeStep:
+    """Unless it adds, the tensors may have any one dtype of 4 or 8 bytes."""
+    if source.spec.dtype != FLOAT32:
+        assert not adds
+        source, target = _as_words(source), _as_words(target)
     return evaluation(_IDENTITY, [source], target, adds, threads)
+
+
+def _as_words(tensor: Tensor) -> Tensor:
+    (shape, strides, _), count = tensor.region, tensor.spec.dtype.itemsize // 4
+    words = Region((*shape, count), (*(count * stride for stride in strides), 1))
+    return tensor.seen_as(Spec.of_region(words, FLOAT32))
 
 
 def flat_evaluation(

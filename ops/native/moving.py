@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from addback.core.strides import Region
-from addback.core.types import MAX_RANK
+from addback.core.types import FLOAT32, MAX_RANK, DType
 from addback.ops.definitions.shape.views import View
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors
@@ -35,13 +35,13 @@ def reshape(op: Op, call: Call) -> Kernel:
     return Kernel(takes, [output], emit, in_place={0: {0}}, accumulates={0})
 
 
-@kernel("native", Op, strided=True, needs="regions")
+@kernel("native", Op, dtype=None, strided=True, needs="regions")
 def select(op: Any, call: Call) -> Kernel:
     """`regions` has the elements of each output in their order, though perhaps in more axes."""
     data = unblocked(call.inputs[0])
     whole = data.region()
     regions: list[Region] = op.regions(whole, *(spec.shape for spec in call.inputs[1:]))
-    require(len(regions[0].shape) <= MAX_RANK, "too many axes")
+    can_add = _check(data.dtype, len(regions[0].shape))
     gives = []
     for index, (region, output) in enumerate(zip(regions, call.outputs)):
         # A transposition is asked for in order to have its result in that order.
@@ -60,13 +60,14 @@ def select(op: Any, call: Call) -> Kernel:
         takes=[data, *[None] * (len(call.inputs) - 1)],
         gives=[spec if keep else None for spec, keep in zip(gives, call.wanted)],
         emit=emit,
-        accumulates=range(len(gives)),
+        accumulates=range(len(gives)) if can_add else (),
         detail="copy",
     )
 
 
-@kernel("native", Op, strided=True, needs="places")
+@kernel("native", Op, dtype=None, strided=True, needs="places")
 def join(op: Any, call: Call) -> Kernel:
+    can_add = _check(call.outputs[0].dtype, len(call.outputs[0].shape))
     parts = [unblocked(spec) for spec in call.inputs]
     output = strided_result(call, 0, min(parts, key=lambda spec: spec.packed().is_plain))
 
@@ -75,4 +76,11 @@ def join(op: Any, call: Call) -> Kernel:
         for part, place in zip(inputs, places):
             builder.run(*copying(part, outputs[0].part(place), adds[0], call.threads))
 
-    return Kernel(parts, [output], emit, accumulates={0}, detail="copy")
+    return Kernel(parts, [output], emit, accumulates={0} if can_add else (), detail="copy")
+
+
+def _check(dtype: DType, rank: int) -> bool:
+    """Decline what the kernel cannot copy, and return whether it can add too."""
+    require(dtype.itemsize >= 4, f"no kernel for {dtype}")
+    require(rank < MAX_RANK, "too many axes")
+    return bool(dtype == FLOAT32)

@@ -43,8 +43,11 @@ struct Block {
   bool is_flat() const { return (across == 1 || width == 1) && (down == width || rows == 1); }
 };
 
+// No copy here does arithmetic, so the 32 bits may be those of any dtype.
 INLINE void fill(float* to, Index count, float value) {
-  for_vectors(0, count, [&](Index i, auto lanes) INLINE_LAMBDA { store(to + i, splat(value), lanes); });
+  std::int32_t bits;
+  std::memcpy(&bits, &value, sizeof bits);
+  for_vectors(0, count, [&](Index i, auto lanes) INLINE_LAMBDA { store(to + i, Vec(Mask{} + bits), lanes); });
 }
 
 void copy(const float* from, const Block& source, float* to, const Block& target) {
@@ -67,16 +70,31 @@ void copy(const float* from, const Block& source, float* to, const Block& target
   }
 }
 
+// Sums are taken in float64 throughout, so that they neither lose digits nor overflow on the way.
 struct Sum {
   static constexpr double kNeutral = 0;
-  template <class T>
-  static INLINE T combine(T a, T b) { return a + b; }
+
+  static INLINE double combine(double a, double b) { return a + b; }
+  static INLINE double of_vectors(const float* values, Index count) {
+    double sums[2 * kLanes] = {}, total = 0;
+    for (Index i = 0; i < count; i += 2 * kLanes)
+      for (Index k = 0; k < 2 * kLanes; ++k) sums[k] += values[i + k];
+    for (double sum : sums) total += sum;
+    return total;
+  }
 };
+
 template <bool kIsMax>
 struct Extreme {
   static constexpr double kNeutral = kIsMax ? -kInfinity : kInfinity;
+
   template <class T>
   static INLINE T combine(T a, T b) { return ((kIsMax ? a >= b : a <= b) | (a != a)) ? a : b; }
+  static INLINE double of_vectors(const float* values, Index count) {
+    Vec a = load(values), b = load(values + kLanes);
+    for (Index i = 2 * kLanes; i < count; i += 2 * kLanes) a = combine(a, load(values + i)), b = combine(b, load(values + i + kLanes));
+    return across_lanes(combine(a, b), [](Vec x, Vec y) INLINE_LAMBDA { return combine(x, y); })[0];
+  }
 };
 
 class Expression : public Routine {
@@ -293,37 +311,30 @@ class Expression : public Routine {
     }
   }
 
-  // Sums are taken in float64 throughout, so that they neither lose digits nor overflow on the way.
   template <class Reduction>
   static void fold(const float* values, Block tile, double* totals) {
-    if (!tile.down && !tile.across) tile = {1, tile.size(), 0, 0};
-    for (Index row = 0; row < tile.rows; ++row, values += tile.width) {
-      if (tile.across) {
-        double* own = totals + (tile.down ? row * tile.width : 0);
-        for (Index i = 0; i < tile.width; ++i) own[i] = Reduction::combine(own[i], double(values[i]));
-        continue;
-      }
-      Index i = 0;
-      double total = totals[row];
-      if (constexpr Index kTogether = 2 * kLanes; tile.width >= 2 * kTogether) {
-        double some[kTogether];
-        std::fill_n(some, kTogether, Reduction::kNeutral);
-        for (; i + kTogether <= tile.width; i += kTogether)
-          for (Index k = 0; k < kTogether; ++k) some[k] = Reduction::combine(some[k], double(values[i + k]));
-        for (double part : some) total = Reduction::combine(total, part);
-      }
-      for (; i < tile.width; ++i) total = Reduction::combine(total, double(values[i]));
-      totals[row] = total;
+    if (tile.across) {
+      for (Index row = 0; row < tile.rows; ++row, values += tile.width, totals += tile.down ? tile.width : 0)
+        for (Index i = 0; i < tile.width; ++i) totals[i] = Reduction::combine(totals[i], double(values[i]));
+      return;
     }
+    if (!tile.down) tile = {1, tile.size(), 0, 0};
+    const Index whole = tile.width / (2 * kLanes) * (2 * kLanes);
+    for (Index row = 0; row < tile.rows && whole; ++row)
+      totals[row] = Reduction::combine(totals[row], Reduction::of_vectors(values + row * tile.width, whole));
+    for (Index i = whole; i < tile.width; ++i)
+      for (Index row = 0; row < tile.rows; ++row) totals[row] = Reduction::combine(totals[row], double(values[row * tile.width + i]));
   }
 
   void put(const double* totals, float* out, const Block& kept) const {
-    for (Index row = 0; row < kept.rows; ++row)
-      for (Index i = 0; i < kept.width; ++i) {
-        float& element = out[row * kept.down + i * kept.across];
-        const float value = divisor_ == 1 ? *totals++ : *totals++ / divisor_;
-        element = adds_ ? element + value : value;
+    auto put_row = [adds = adds_, divisor = divisor_](const double* from, float* to, Index count, Index step) INLINE_LAMBDA {
+      for (Index i = 0; i < count; ++i) {
+        const float value = divisor == 1 ? from[i] : from[i] / divisor;
+        to[i * step] = adds ? to[i * step] + value : value;
       }
+    };
+    if (kept.is_flat()) return put_row(totals, out, kept.size(), 1);
+    for (Index row = 0; row < kept.rows; ++row) put_row(totals + row * kept.width, out + row * kept.down, kept.width, kept.across);
   }
 
   const Operands at_;

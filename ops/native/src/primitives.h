@@ -35,8 +35,11 @@ INLINE Vec lane_by_lane(Vec x, Function function) {
 }
 
 INLINE Vec raised(Vec x, Vec y) {
-  for (int lane = 0; lane < kLanes; ++lane) x[lane] = y[lane] == 2 ? x[lane] * x[lane] : std::pow(x[lane], y[lane]);
-  return x;
+  const Mask is_simple = (y == 2) | (y == 3);
+  Vec found = y == 2 ? x * x : x * x * x;
+  for (int lane = 0; lane < kLanes; ++lane)
+    if (!is_simple[lane]) found[lane] = std::pow(x[lane], y[lane]);
+  return found;
 }
 
 // Null if there is none of this name.

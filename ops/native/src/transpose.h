@@ -28,8 +28,24 @@ INLINE void transpose_square(Vec (&rows)[kLanes]) {
   if constexpr (kRun > 1) transpose_square<kRun / 2>(rows);
 }
 
+// With a constant number of channels, the compiler finds the shuffles.
+template <int kCount>
+inline bool copy_few_channels(const float* __restrict from, Index from_pitch, Index rows, Index columns, float* __restrict to, Index to_pitch) {
+  if (rows == kCount && to_pitch == kCount) {
+    for (Index j = 0; j < columns; ++j)
+      for (int i = 0; i < kCount; ++i) to[j * kCount + i] = from[i * from_pitch + j];
+    return true;
+  }
+  if (columns != kCount || from_pitch != kCount) return false;
+  for (int j = 0; j < kCount; ++j)
+    for (Index i = 0; i < rows; ++i) to[j * to_pitch + i] = from[i * kCount + j];
+  return true;
+}
+
 // to[j * to_pitch + i] = from[i * from_pitch + j], for i below `rows` and j below `columns`.
 inline void copy_transposed(const float* from, Index from_pitch, Index rows, Index columns, float* to, Index to_pitch) {
+  if (copy_few_channels<3>(from, from_pitch, rows, columns, to, to_pitch)) return;
+  if (copy_few_channels<2>(from, from_pitch, rows, columns, to, to_pitch)) return;
   const Index whole_rows = rows / kLanes * kLanes, whole_columns = columns / kLanes * kLanes;
   for (Index i = 0; i < whole_rows; i += kLanes)
     for (Index j = 0; j < whole_columns; j += kLanes) {
