@@ -1,7 +1,10 @@
 // softmax(scale * queries @ keys) @ values, a few queries at a time, so that no scores leave the cache.
+#include <utility>
+
 #include "exponential.h"
 #include "lines.h"
 #include "numbers.h"
+#include "pieces.h"
 #include "product.h"
 
 namespace addback::ISA {
@@ -40,14 +43,14 @@ class Attention : public Routine {
   void run(const Frame& frame) const override {
     const Numbers lengths{frame[at_.length], p_.length_dtype};
     if (lengths.data) check_whole_numbers("length", lengths, p_.outer * p_.inner * p_.rows, 0, p_.positions);
-    in_crews(p_.threads, false, [&](Crew crew) {
-      float* keys = static_cast<float*>(frame.scratch) + crew.number * thread_floats_;
+    share_pieces(p_.threads, pieces, [&](int thread, auto each) {
+      float* keys = static_cast<float*>(frame.scratch) + thread * thread_floats_;
       float *values = keys + values_at_, *queries = keys + queries_at_, *scores = keys + scores_at_;
-      const Range mine = Range{0, pieces}.piece(crew.number, crew.count);
+      Index packed = -1;
       Lookahead none;
-      for (Index piece = mine.begin; piece < mine.end; ++piece) {
+      each([&](Index piece) {
         const Index number = piece / blocks_;
-        if (piece == mine.begin || piece % blocks_ == 0) {
+        if (std::exchange(packed, number) != number) {
           pack_panels(p_.keys.at(frame[at_.keys], number, p_.inner), p_.depth, p_.positions, keys);
           pack_panels(p_.values.at(frame[at_.values], number, p_.inner), p_.positions, p_.columns, values);
         }
@@ -58,7 +61,7 @@ class Attention : public Routine {
           normalize(scores + (row - rows.begin) * score_pitch_, lengths.data ? Index(lengths[number * p_.rows + row]) : p_.positions);
         const Target target{frame[at_.out] + p_.out.offset(number, p_.inner), p_.out.down, p_.adds};
         multiply_block(scores, score_pitch_, rows.size(), values, p_.positions, p_.columns, target.from(rows.begin, 0), none);
-      }
+      });
     });
   }
 

@@ -3,6 +3,7 @@
 
 #include "elementary.h"
 #include "lines.h"
+#include "pieces.h"
 
 namespace addback::ISA {
 namespace {
@@ -36,24 +37,24 @@ class Blocked : public Routine {
     block_columns_ = std::min(block_columns(depth), panels_ * kPanel);
     packs_left_ = p_.left.across != 1 && p_.depth > 1;
     share_out();
+    refine();
     left_pitch_ = skewed(depth);
-    const Index rows = std::min(ceil_div(p_.rows, row_parts_), kBlockRows);
+    const Index rows = ceil_div(p_.rows, row_parts_);
     left_at_ = is_packed_ ? 0 : skewed(depth * block_columns_);
     thread_floats_ = left_at_ + (packs_left_ ? rows * left_pitch_ : 0);
     scratch_bytes = p_.threads * thread_floats_ * sizeof(float);
   }
 
   void run(const Frame& frame) const override {
-    in_crews(p_.threads, false, [&](Crew crew) {
-      float* scratch = static_cast<float*>(frame.scratch) + crew.number * thread_floats_;
-      const Range mine = Range{0, Index(pieces)}.piece(crew.number, crew.count);
-      for (Index piece = mine.begin; piece < mine.end; ++piece) {
-        const Index number = piece / column_parts_ / row_parts_;
-        const Range panels = Range{0, panels_}.piece(piece % column_parts_, column_parts_);
-        for_blocks(Range{0, p_.rows}.piece(piece / column_parts_ % row_parts_, row_parts_), kBlockRows, [&](Range rows) {
-          multiply(frame, number, rows, {panels.begin * kPanel, std::min(panels.end * kPanel, p_.columns)}, scratch);
-        });
-      }
+    share_pieces(p_.threads, pieces, [&](int thread, auto each) {
+      float* scratch = static_cast<float*>(frame.scratch) + thread * thread_floats_;
+      Index packed_band = -1;  // whose left factor `scratch` holds
+      each([&](Index piece) {
+        const Index band = piece / column_parts_;
+        const Range rows = Range{0, p_.rows}.piece(band % row_parts_, row_parts_);
+        multiply(frame, band / row_parts_, rows, piece % column_parts_, scratch, band == packed_band && p_.depth <= kMaxDepth);
+        packed_band = band;
+      });
     });
   }
 
@@ -71,10 +72,25 @@ class Blocked : public Routine {
         const double cost = ceil_div(count * down * across, p_.threads) * (rows * columns + kLanes * fetching);
         if (cost < least) least = cost, row_parts_ = down, column_parts_ = across;
       }
-    pieces = count * row_parts_ * column_parts_;
   }
 
-  void multiply(const Frame& frame, Index number, Range rows, Range columns, float* scratch) const {
+  // Each thread's rectangle is cut further, where that costs little, so that others can take some over.
+  void refine() {
+    row_parts_ *= ceil_div(ceil_div(p_.rows, row_parts_), kBlockRows);
+    const Index own = ceil_div(panels_, column_parts_), narrowest = ceil_div(32, kPanel);
+    const Index width = std::max(std::min(own / 12, block_columns_ / kPanel), narrowest);
+    const bool is_cheap = p_.threads > 1 && p_.outer * p_.inner < 4 * p_.threads && (!packs_left_ || p_.depth <= kMaxDepth);
+    if (is_cheap) column_parts_ = std::min(column_parts_ * ceil_div(own, width), panels_);
+    pieces = p_.outer * p_.inner * row_parts_ * column_parts_;
+  }
+
+  Range columns_of(Index part) const {
+    const Range panels = Range{0, panels_}.piece(part % column_parts_, column_parts_);
+    return {panels.begin * kPanel, std::min(panels.end * kPanel, p_.columns)};
+  }
+
+  void multiply(const Frame& frame, Index number, Range rows, Index part, float* scratch, bool has_left) const {
+    const Range columns = columns_of(part);
     const Matrix left = p_.left.at(frame[at_.left], number, p_.inner), right = p_.right.at(frame[at_.right], number, p_.inner);
     const Index at = p_.out.offset(number, p_.inner);
     const float* residual = frame[at_.residual];
@@ -82,18 +98,19 @@ class Blocked : public Routine {
     for_blocks({0, p_.depth}, kMaxDepth, [&](Range depth) {
       Matrix block = left.from(rows.begin, depth.begin);
       if (packs_left_) {
-        pack_rows(block, rows.size(), depth.size(), scratch + left_at_, left_pitch_);
+        if (!has_left) pack_rows(block, rows.size(), depth.size(), scratch + left_at_, left_pitch_);
         block = {scratch + left_at_, left_pitch_, 1};
       }
       for (Index first = columns.begin; first < columns.end; first += block_columns_) {
         const Index count = std::min(block_columns_, columns.end - first);
         if (!is_packed_) pack_panels(right.from(depth.begin, first), depth.size(), count, scratch);
         const float* panels = is_packed_ ? packed_block(right, depth, first) : scratch;
-        const bool wraps = first + count == columns.end;
-        const Range next_depth = wraps ? Range{depth.end, std::min(depth.end + depth.size(), p_.depth)} : depth;
-        const Index next = wraps ? columns.begin : first + count;
-        Lookahead ahead = lookahead(right, next_depth, {next, std::min(next + block_columns_, columns.end)},
-                                    Lookahead::calls(rows.size(), depth.size(), count));
+        // What follows: further columns, or else further depth, or else the next piece.
+        Range next_depth = depth, next{first + count, columns.end};
+        if (!next.size() && depth.end < p_.depth) next_depth = {depth.end, std::min(depth.end + depth.size(), p_.depth)}, next = columns;
+        if (!next.size()) next_depth = {0, depth.size()}, next = columns_of(part + 1);
+        next.end = std::min(next.end, next.begin + block_columns_);
+        Lookahead ahead = lookahead(right, next_depth, next, Lookahead::calls(rows.size(), depth.size(), count));
         const Target target = (depth.begin ? whole.continued() : whole).from(rows.begin, first);
         // An activation follows while its rows are in the first-level cache.
         const bool activates = depth.end == p_.depth && p_.activates();
@@ -111,7 +128,6 @@ class Blocked : public Routine {
   }
 
   Lookahead lookahead(Matrix right, Range depth, Range columns, Index calls) const {
-    if (!depth.size()) return {};
     if (is_packed_) return {packed_block(right, depth, columns.begin), 1, depth.size() * columns.size(), 0, calls};
     const float* corner = right.from(depth.begin, columns.begin).data;
     if (right.across == 1) return {corner, depth.size(), columns.size(), right.down, calls};
@@ -142,9 +158,8 @@ class Dots : public Routine {
   }
 
   void run(const Frame& frame) const override {
-    in_crews(p_.threads, false, [&](Crew crew) {
-      const Range mine = Range{0, Index(pieces)}.piece(crew.number, crew.count);
-      for (Index piece = mine.begin; piece < mine.end; ++piece) multiply(frame, piece / groups_, piece % groups_ * kTogether);
+    share_pieces(p_.threads, pieces, [&](int, auto each) {
+      each([&](Index piece) { multiply(frame, piece / groups_, piece % groups_ * kTogether); });
     });
   }
 
