@@ -16,19 +16,21 @@ from addback.ops.lowering.kernel import Call
 
 MAX_DEPTHWISE_LINES = 128  # rows of taps
 SERIAL_FLOPS = 1 << 18  # less than it costs to wake the other threads
-MAX_TRANSFORMED_BYTES = 3 << 20  # of one layer's weights, to be kept in Winograd's form
-FEW_TILES = 24  # with no more, fetching transformed weights takes longer than making them
+MAX_TRANSFORMED_BYTES = 16 << 20  # of one layer's weights, to be kept wholly in Winograd's form
 
-# Costs in multiply-adds, for the rule in `_tile_size`.
-TRANSFORM = 10  # of one element of a tile, into or out of Winograd's form
+# Costs in multiply-adds, for the rules in `_cost`.
+TRANSFORM = 16  # of one element of a tile, into or out of Winograd's form
+LATE_TRANSFORM = 4  # of one weight that is kept only half transformed
 STREAMING = 14  # of one weight, from main memory
-LATE_TRANSFORM = 4  # of one weight, into Winograd's form
+STREAMING_THREADS = 4  # that fill the memory's bandwidth, so that with more a weight costs more
+PACKING = 30  # of one weight, on every run
 
 
 class Algorithm(NamedTuple):
     name: str  # of the routines in ops/native/src/
     threads: int
     tile: int = 0  # m, in Winograd's F(m x m, 3x3)
+    transforms_late: bool = False  # see ops/native/src/winograd.cpp
 
     @property
     def detail(self) -> str:
@@ -59,10 +61,7 @@ class Algorithm(NamedTuple):
         channels = weight[1], math.prod(weight[2:])
         depth, columns = (filters, channels) if backward else (channels, filters)
         view = WeightView(sweep.groups, *depth, *columns, sweep.slots(weight[2:]))
-        if not self.tile:
-            return Packing(self.name, view)
-        stride = sweep.axes[2].step
-        return Packing(self.name, view, self.tile, stride, _transforms_late(sweep, self.tile))
+        return Packing(self.name, view, self.tile, sweep.axes[2].step, self.transforms_late)
 
 
 class WeightView(NamedTuple):
@@ -79,17 +78,17 @@ class WeightView(NamedTuple):
 class Packing(NamedTuple):
     algorithm: str
     view: WeightView
-    tile: int = 0
-    stride: int = 1
-    transforms_late: bool = False
+    tile: int
+    stride: int
+    transforms_late: bool
 
     def spec(self) -> Spec:
         view, unit = self.view, 1 if self.algorithm == "depthwise" else _native.lanes
         taps = len(view.slots) - view.slots.count(-1)
         matrix = view.groups * view.depth * -(-view.columns // unit) * unit
-        if self.tile and not self.transforms_late:  # each takes an odd number of cache lines
-            lines = -(-matrix * (taps // 9) // 16) | 1
-            return Spec((_side(self.tile, self.stride) ** 2, lines * 16))
+        if self.tile:  # each matrix takes an odd number of cache lines
+            side, lines = self.tile + 2, -(-matrix * (taps // 9) // 16) | 1
+            return Spec((side, 3 if self.transforms_late else side, lines * 16))
         return Spec((taps, matrix))
 
     def parameters(self) -> dict[str, Any]:
@@ -114,8 +113,9 @@ def choose_algorithm(sweep: Sweep, call: Call) -> Algorithm:
         is_depthwise = fits_vectors and len(z.taps) * len(y.taps) <= MAX_DEPTHWISE_LINES
         return Algorithm("depthwise" if is_depthwise else "direct", threads)
     tiles = _possible_tiles(sweep)
-    tile = _tile_size(sweep, tiles) if tiles else 0
-    return Algorithm("winograd", threads, tile) if tile in tiles else Algorithm("direct", threads)
+    if tiles and (tile := _tile_size(sweep, tiles, call)) in tiles:
+        return Algorithm("winograd", threads, tile, _transforms_late(sweep, tile, call))
+    return Algorithm("direct", threads)
 
 
 def _possible_tiles(sweep: Sweep) -> tuple[int, ...]:
@@ -133,6 +133,45 @@ def _gap(axis: Axis) -> int:
     return axis.taps[1][0] - axis.taps[0][0]
 
 
+def _tile_size(sweep: Sweep, tiles: tuple[int, ...], call: Call) -> int:
+    """The cheapest of `tiles` and 0, which is the direct algorithm."""
+
+    def cost(tile: int) -> int:
+        return _cost(sweep, tile, tile > 0 and _transforms_late(sweep, tile, call), call)
+
+    # With a few channels the transforms and the traffic of the tiles eat the gain.
+    return min((0, *tiles), key=cost) if min(sweep.source[1], sweep.target[1]) >= 8 else 0
+
+
+def _transforms_late(sweep: Sweep, tile: int, call: Call) -> bool:
+    weights = (tile + 2) ** 2 * len(sweep.axes[0].taps) * sweep.source[1] * sweep.target[1]
+    is_cheaper = _cost(sweep, tile, True, call) < _cost(sweep, tile, False, call)
+    return is_cheaper or 4 * weights > MAX_TRANSFORMED_BYTES
+
+
+def _cost(sweep: Sweep, tile: int, late: bool, call: Call) -> int:
+    """Larger tiles multiply less, but have more weights to fetch and to pack."""
+    (images, channels, *_), (z, y, x) = sweep.source, sweep.axes
+    padded_in, padded_out = (max(size, _native.lanes) for size in (channels, sweep.target[1]))
+    planes = len(z.taps)
+    if tile:
+        (down, rows), (across, columns) = _tiles_along(y, tile), _tiles_along(x, tile)
+        positions, count = _side(tile, x.step) ** 2, images * z.windows
+        # Under four tiles, the multipliers wait for their own results.
+        products = max(count * rows * columns, 4 * positions) + late * LATE_TRANSFORM * positions
+        products, matrices = planes * products, planes * (tile + 2) * (3 if late else tile + 2)
+        elements = positions * count * down * across * (planes * padded_in + padded_out)
+    else:  # it skips a tap in the padding, but along a row only for several pixels at once
+        along_row = x.products() + (3 * x.windows - x.products()) // 4
+        products, matrices = images * z.products() * y.products() * along_row, sweep.taps
+        elements = 0
+    streaming = STREAMING * min(max(call.threads // STREAMING_THREADS, 1), 3)
+    is_cached = channels * padded_out * matrices < 1 << 18
+    per_weight = max(products, 0 if is_cached else streaming * matrices)
+    per_weight += 0 if call.keeps_derived else PACKING * matrices
+    return channels * padded_out * per_weight + TRANSFORM * elements
+
+
 def _side(tile: int, stride: int) -> int:
     """The inputs of a tile along one axis, which is also the number of its products."""
     return (tile - 1) * stride + 3
@@ -140,42 +179,8 @@ def _side(tile: int, stride: int) -> int:
 
 def _tiles_along(axis: Axis, tile: int) -> tuple[int, int]:
     """The number of tiles, and of their products. A tile at the edge needs fewer."""
-    gap = _gap(axis)
+    gap, side = _gap(axis), _side(tile, axis.step)
     whole, rest = divmod(axis.windows, tile * gap)
     edges = [len(range(first, rest, gap)) for first in range(min(rest, gap))]
-    side = _side(tile, axis.step)
-    cut = sum(side if n == tile else side - 1 if axis.step == 1 else 4 + n for n in edges)
+    cut = sum(side if n == tile else side - 1 if axis.step == 1 else tile + n for n in edges)
     return whole * gap + len(edges), whole * gap * side + cut
-
-
-def _tile_count(sweep: Sweep, tile: int) -> int:
-    z, y, x = sweep.axes
-    return sweep.source[0] * z.windows * _tiles_along(y, tile)[0] * _tiles_along(x, tile)[0]
-
-
-def _transforms_late(sweep: Sweep, tile: int) -> bool:
-    z, _, x = sweep.axes
-    nbytes = 4 * _side(tile, x.step) ** 2 * len(z.taps) * sweep.source[1] * sweep.target[1]
-    return nbytes > MAX_TRANSFORMED_BYTES or _tile_count(sweep, tile) <= FEW_TILES
-
-
-def _tile_size(sweep: Sweep, tiles: tuple[int, ...]) -> int:
-    """The cheapest of `tiles` and 0 (direct), which skips the taps that meet only padding."""
-    (images, channels, *_), filters, (z, y, x) = sweep.source, sweep.target[1], sweep.axes
-    padded_in, padded_out = (max(size, _native.lanes) for size in (channels, filters))
-    planes = len(z.taps)
-
-    def cost(tile: int) -> int:
-        fetching = STREAMING * sweep.taps
-        if not tile:
-            along_row = x.products() + (3 * x.windows - x.products()) // 4  # several pixels at once
-            products = images * z.products() * y.products() * along_row
-            return channels * padded_out * max(products, fetching)
-        positions = _side(tile, x.step) ** 2
-        products = images * z.windows * _tiles_along(y, tile)[1] * _tiles_along(x, tile)[1]
-        per_weight = planes * (max(products, 4 * positions) + LATE_TRANSFORM * positions)
-        elements = positions * _tile_count(sweep, tile) * (planes * padded_in + padded_out)
-        return channels * padded_out * max(per_weight, fetching) + TRANSFORM * elements
-
-    # With a few channels the transforms and the traffic of the tiles eat the gain.
-    return min((0, *tiles), key=cost) if min(channels, filters) >= 8 else 0

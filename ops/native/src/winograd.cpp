@@ -3,8 +3,8 @@
 // while it is still in cache. Tiles whose values differ too much in size are computed directly
 // instead: see winograd_range.h.
 //
-// Transformed weights are up to nine times as large. So only small ones are kept that way; others
-// are transformed late, a piece at a time, which is quicker than fetching them from memory.
+// Transformed weights are four times as large. So only small ones are kept that way. Others
+// are transformed along their columns when packed, and along their rows late, a piece at a time.
 #include "winograd.h"
 
 #include "epilogue.h"
@@ -14,7 +14,8 @@ namespace addback::ISA {
 namespace {
 
 constexpr Index kNarrow = 2 * kLanes;  // columns of a panel that is transformed late
-constexpr Index kChunk = 64;           // its rows that are transformed at once
+constexpr Index kChunk = 128;          // its rows that are transformed at once
+constexpr Index kPiece = skewed(kChunk * kNarrow);
 constexpr Index kTap = WeightView::kBlock * kPanel;
 
 struct WeightForm : Fields {
@@ -25,6 +26,7 @@ struct WeightForm : Fields {
   Index depth() const { return planes() * view.depth; }
   // The distance between the transformed weights of two positions. ops/native/algorithms.py agrees.
   Index position_stride() const { return skewed(depth() * round_up(view.columns, kLanes)); }
+  Index row_stride() const { return 3 * position_stride(); }  // between rows of positions, if late
 
   // Copies a block of one plane's weights to to[tap * kTap][row][width].
   void copy(const float* weights, const float* factors, Index plane, Index first, Index width, Range rows, float* to) const {
@@ -34,38 +36,45 @@ struct WeightForm : Fields {
   }
 };
 
-// Into panels of [depth][tap][column], or else into [position][panel][depth][column].
+// Into [position][panel][depth][column], or if late into [row of positions][panel][depth][3][column].
 template <class T>
 class Pack : public Routine {
  public:
   explicit Pack(Given& given) : form_{given}, at_{given} { table_bytes = bytes_of(form_.view.slots); }
 
   void run(const Frame& frame) const override {
-    const WeightView& view = form_.view;
-    const Index depth = form_.depth(), channels = view.depth, stride = form_.position_stride();
-    const float *weights = frame[at_.weights], *factors = frame[at_.factors];
-    if (form_.transforms_late)
-      return view.for_each_block(kNarrow, [&](Index, Index first, Index width, Range rows) {
-        float* panel = frame[at_.out] + first * depth * 9;
-        view.read(weights, factors, 0, first, width, rows, [=](Index tap, Index row, Index column, Vec values) INLINE_LAMBDA {
-          store(panel + ((tap < 9 ? tap : tap / 9 * channels * 9 + tap % 9) + row * 9) * width + column, values);
-        });
-      });
-    view.for_each_block(kPanel, [&](Index, Index first, Index width, Range rows) {
+    const Index depth = form_.depth(), channels = form_.view.depth;
+    form_.view.for_each_block(form_.transforms_late ? kNarrow : kPanel, [&](Index, Index first, Index width, Range rows) {
       alignas(64) float taps[9 * kTap];
       for (Index plane = 0; plane * channels < depth; ++plane) {
-        form_.copy(weights, factors, plane, first, width, rows, taps);
-        float* out = frame[at_.out] + first * depth + (plane * channels + rows.begin) * width;
-        for (Index i = 0; i < rows.size() * width; i += kLanes) {
-          float* to = out + i;
-          transform_2d<3, T::N, T::weight>([&](int y, int x) INLINE_LAMBDA { return load(taps + (y * 3 + x) * kTap + i); },
-                                           [&](int, int, Vec value) INLINE_LAMBDA { store(to, value), to += stride; });
-        }
+        form_.copy(frame[at_.weights], frame[at_.factors], plane, first, width, rows, taps);
+        const Index start = first * depth + (plane * channels + rows.begin) * width;
+        if (form_.transforms_late) transform_columns(taps, rows.size(), width, frame[at_.out] + 3 * start, form_.row_stride());
+        if (!form_.transforms_late) transform(taps, rows.size() * width, frame[at_.out] + start, form_.position_stride());
       }
     });
   }
 
  private:
+  static void transform(const float* taps, Index count, float* out, Index stride) {
+    for (Index i = 0; i < count; i += kLanes) {
+      float* to = out + i;
+      transform_2d<3, T::W, T::weight>([&](int y, int x) INLINE_LAMBDA { return load(taps + (y * 3 + x) * kTap + i); },
+                                       [&](int, int, Vec value) INLINE_LAMBDA { store(to, value), to += stride; });
+    }
+  }
+
+  static void transform_columns(const float* taps, Index rows, Index width, float* to, Index stride) {
+    for (Index row = 0; row < rows; ++row)
+      for (int x = 0; x < 3; ++x)
+        for (Index i = row * width; i < (row + 1) * width; i += kLanes, to += kLanes) {
+          const Vec column[3] = {load(taps + x * kTap + i), load(taps + (3 + x) * kTap + i), load(taps + (6 + x) * kTap + i)};
+          Vec positions[T::W];
+          T::weight(column, positions);
+          UNROLL for (int y = 0; y < T::W; ++y) store(to + y * stride, positions[y]);
+        }
+  }
+
   const WeightForm form_;
   const PackOperands at_;
 };
@@ -84,7 +93,7 @@ class Forward : public Winograd<T> {
     require(form_.planes() == 1 || sweep_.channels % kLanes == 0, "several planes need whole vectors of channels");
     // Larger weights come from further away, and need more tiles to pay for the trip.
     const Index weights = depth_ * sweep_.filters;
-    const Index limit = is_late_ || weights > 128 * 128 ? 72 : weights > 64 * 64 ? 36 : 18;
+    const Index limit = weights > 128 * 128 ? 72 : weights > 64 * 64 ? 36 : 18;
     together_ = p_.threads > 1 && tiles_ < limit * p_.threads * 2 / 3;
     block_ = together_ ? ceil_div(tiles_, ceil_div(tiles_, std::clamp<Index>(8 * p_.threads, 96, kMaxBlock))) : std::min(limit, tiles_);
     share_out();
@@ -150,8 +159,8 @@ class Forward : public Winograd<T> {
     const Index wanted = together_ ? 4 * p_.threads : 1;
     auto slices = [&](Index channels) { return std::min(ceil_div(wanted, block_), ceil_div(channels, kSlice)); };
     in_slices_ = slices(sweep_.channels), out_slices_ = slices(sweep_.filters);
-    // Many tiles are worth keeping in cache for several panels, and few leave room for the weights.
-    const Index most = std::clamp<Index>(panels_ * N / (2 * wanted), 1, block_ > 24 ? 4 : 1);
+    // The more panels a pass has, the less often the tiles are fetched, but its sums must stay in cache.
+    const Index most = std::clamp<Index>(panels_ * N / (2 * wanted), 1, std::max<Index>(kCachedFloats / (N * block_ * kNarrow), 4));
     passes_ = round_up(ceil_div(panels_, most), most > 1 && together_ ? 2 : 1);
     tile_parts_ = std::clamp<Index>(wanted * 3 / 4 / (passes_ * N), 1, ceil_div(block_, 8));
     const Index products = is_late_ ? late_tasks() : kPositions * panels_;
@@ -191,6 +200,7 @@ class Forward : public Winograd<T> {
         typename decltype(type)::type tile;
         const float* rows[tile.rows];
         UNROLL for (int r = 0; r < tile.rows; ++r) rows[r] = in + users.tiles[top + r] * in_row;
+        UNROLL for (int r = 0; r < tile.rows; ++r) prefetch(out + users.tiles[top + r] * out_row, tile.vectors * kLanes);
         tile.add_rows(rows, panel, depth, ahead);
         float* to[tile.rows];
         UNROLL for (int r = 0; r < tile.rows; ++r) to[r] = out + users.tiles[top + r] * out_row;
@@ -209,7 +219,7 @@ class Forward : public Winograd<T> {
     for (Index task = tasks.begin; task < tasks.end; ++task) {
       if (first == 0 || task == tasks.begin) users.find(block, {0, block.count}, position / N, position % N);
       const Index width = panel_width(sweep_.filters, first);
-      const float* panel = weights + position * stride + first * depth_;
+      const float* panel = weights + (T::weight_at(position / N) * T::W + T::weight_at(position % N)) * stride + first * depth_;
       Prefetch ahead{reinterpret_cast<const char*>(panel + std::max<Index>(width * depth_, 2048)), step};
       multiply(users, block.in + position * in_stride_, panel, width, depth_, block.out + position * out_stride_ + first, false, ahead);
       if ((first += kPanel) >= sweep_.filters) first = 0, ++position;
@@ -218,8 +228,7 @@ class Forward : public Winograd<T> {
 
   // A task is a pass over a few panels at one row of positions, for a part of the tiles.
   void multiply_late(const Block& block, const float* weights, Range tasks) const {
-    constexpr Index kStride = skewed(kChunk * kNarrow);
-    alignas(64) float transformed[N * kStride];
+    alignas(64) float transformed[T::W * kPiece];
     Users users[N];
     for (Index task = tasks.begin; task < tasks.end; ++task) {
       const Index y = task / tile_parts_ % N;
@@ -230,37 +239,40 @@ class Forward : public Winograd<T> {
         tile_count += ceil_div(users[x].count, kRows);
       }
       if (tile_count == 0) continue;
-      // Each row of positions fetches its share of the weights of the next pass.
-      const Index panel_floats = kNarrow * depth_ * 9;
-      Prefetch ahead{reinterpret_cast<const char*>(weights + panels.end * panel_floats + panels.size() * panel_floats * y / N),
-                     ceil_div(kNarrow * 9 * sizeof(float), N * tile_count)};
+      auto width_at = [&](Index first) { return std::min(kNarrow, round_up(sweep_.filters - first, kLanes)); };
+      auto piece_at = [&](Index y, Index first, Index row) { return weights + T::weight_at(y) * form_.row_stride() + (first * depth_ + row * width_at(first)) * 3; };
+      const Index begin = panels.begin * kNarrow, end = panels.end * kNarrow, step = ceil_div(kNarrow * 3 * sizeof(float), tile_count + 1);
       for (Index row = 0; row < depth_; row += kChunk)
-        for (Index first = panels.begin * kNarrow; first < panels.end * kNarrow; first += kNarrow) {
-          const Index depth = std::min(kChunk, depth_ - row), width = std::min(kNarrow, round_up(sweep_.filters - first, kLanes));
-          transform_weights(weights + (first * depth_ + row * width) * 9, depth, width, y, transformed, kStride);
+        for (Index first = begin; first < end; first += kNarrow) {
+          const float* next = first + kNarrow < end ? piece_at(y, first + kNarrow, row)
+                              : row + kChunk < depth_ ? piece_at(y, begin, row + kChunk)
+                              : y + 1 < N             ? piece_at(y + 1, begin, 0)
+                                                      : piece_at(0, end, 0);
+          Prefetch ahead{reinterpret_cast<const char*>(next), step};
+          const Index depth = std::min(kChunk, depth_ - row), width = width_at(first);
+          if (width == kNarrow) transform_rows<kNarrow>(piece_at(y, first, row), depth, transformed, ahead);
+          if (width < kNarrow) transform_rows<kLanes>(piece_at(y, first, row), depth, transformed, ahead);
           for (Index x = 0, position = y * N; x < N; ++x, ++position)
-            multiply(users[x], block.in + (row / kChunk * kPositions + position) * in_stride_, transformed + x * kStride, width, depth,
+            multiply(users[x], block.in + (row / kChunk * kPositions + position) * in_stride_, transformed + T::weight_at(x) * kPiece, width, depth,
                      block.out + position * out_stride_ + first, row > 0, ahead);
         }
     }
   }
 
-  // Gives the positions of row y, each `stride` after the last.
-  __attribute__((noinline)) static void transform_weights(const float* from, Index depth, Index width, int y, float* to, Index stride) {
-    Vec shares[3], out[N];  // of the kernel's rows
-    for (int i = 0; i < 3; ++i) {
-      const Vec unit[3] = {splat(i == 0), splat(i == 1), splat(i == 2)};
-      T::weight(unit, out);
-      shares[i] = out[y];
-    }
-    for (Index row = 0; row < depth; ++row, from += 8 * width)
-      for (Index column = 0; column < width; column += kLanes, from += kLanes, to += kLanes) {
-        Vec mixed[3], positions[N];
-        UNROLL for (int x = 0; x < 3; ++x)
-          mixed[x] = shares[0] * load(from + x * width) + shares[1] * load(from + (3 + x) * width) + shares[2] * load(from + (6 + x) * width);
-        T::weight(mixed, positions);
-        UNROLL for (int x = 0; x < N; ++x) store(to + x * stride, positions[x]);
+  template <int Width>
+  __attribute__((noinline)) static void transform_rows(const float* from, Index depth, float* to, Prefetch& ahead) {
+    Prefetch walker = ahead;
+    for (Index row = 0; row < depth; ++row, from += 3 * Width, to += Width) {
+      walker.advance();
+      Vec positions[Width / kLanes][T::W];
+      UNROLL for (int i = 0; i < Width; i += kLanes) {
+        const Vec taps[3] = {load(from + i), load(from + Width + i), load(from + 2 * Width + i)};
+        T::weight(taps, positions[i / kLanes]);
       }
+      UNROLL for (int x = 0; x < T::W; ++x)
+        UNROLL for (int i = 0; i < Width; i += kLanes) store(to + x * kPiece + i, positions[i / kLanes][x]);
+    }
+    ahead = walker;
   }
 
   // A task is a slice of one tile's filters.
