@@ -6,10 +6,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from addback.core.strides import Region
 from addback.core import _native
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
+from addback.core.strides import Region
 from addback.core.types import FLOAT32, Shape
 from addback.ops import formula
 from addback.ops.formula import Term

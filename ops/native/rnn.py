@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from addback.core import _native
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
 from addback.core.strides import Region
-from addback.core.types import Shape
 from addback.ops import formula
 from addback.ops.definitions.nn.rnn import RNN
 from addback.ops.definitions.shared import masks
@@ -43,12 +43,12 @@ class _Layers:
     """One call's operands. A run is one direction of one layer; sequences are matrices of rows."""
 
     def __init__(self, builder: Builder, op: RNN, inputs: Tensors, mask: Tensor | None) -> None:
-        self.builder, self.op, self.size, self.mask = builder, op, op.state_size, mask
+        self.builder, self.op, self.size, self.mask = builder, op, op.hidden_size, mask
         data, self.parameters, *self.states = inputs
         self.steps, self.batch, self.features = data.spec.shape
         self.rows, self.gates = self.steps * self.batch, op.gates * op.state_size
         self.data = _reshaped(data, self.rows, self.features)
-        self._offsets = [run for layer in op.parameter_slices(self.features) for run in layer]
+        self._layout = op.layout(self.features)[0]
 
     def runs(self, layer: int) -> range:
         return range(layer * self.op.directions, (layer + 1) * self.op.directions)
@@ -57,18 +57,9 @@ class _Layers:
         return run % self.op.directions == 1
 
     def weights(self, flat: Tensor, run: int) -> list[Tensor]:
-        """W_i, W_h, b_i and b_h, within the parameters or their gradient."""
-        width = self.features if run < self.op.directions else self.op.directions * self.size
-        shapes: list[Shape] = [
-            (self.gates, width),
-            (self.gates, self.size),
-            (self.gates,),
-            (self.gates,),
-        ]
-        return [
-            flat.part(Region.row_major(shape)._replace(start=start))
-            for shape, start in zip(shapes, self._offsets[run])
-        ]
+        """W_i, W_h, b_i, b_h and perhaps W_p, within the parameters or their gradient."""
+        parts = self._layout[run]
+        return [flat.part(Region.row_major(shape)._replace(start=start)) for start, shape in parts]
 
     def new_sequence(self) -> Tensor:
         return self.builder.temporary(Spec((self.rows, self.op.directions * self.size)))
@@ -78,7 +69,9 @@ class _Layers:
 
     def state_of(self, history: Tensor, which: int) -> Tensor:
         """h (0) or c (1) after each step."""
-        return _cut(history, 1, history.spec.shape[1] - (1 + which) * self.size, self.size)
+        if which:
+            return _cut(history, 1, self.gates, self.op.state_size)
+        return _cut(history, 1, history.spec.shape[1] - self.size, self.size)
 
     def at_time(self, sequence: Tensor, time: int, count: int = 1) -> Tensor:
         return _cut(sequence, 0, time * self.batch, count * self.batch)
@@ -106,7 +99,8 @@ class _Layers:
             "mode": self.op.mode,
             "steps": self.steps,
             "batch": self.batch,
-            "size": self.size,
+            "size": self.op.state_size,
+            "projected": self.op.projection_size or 0,
             **extra,
         }
         parameters["threads"] = self.builder.threads if flops > products.SERIAL_FLOPS else 1
@@ -121,7 +115,7 @@ class _Layers:
     def histories(self, whole: Tensor | None) -> list[Tensor]:
         """That of each run: parts of `whole`, or without it new."""
         spec = Spec((self.rows, self.op.history_shape(self.steps, self.batch)[-1]))
-        runs = range(len(self._offsets))
+        runs = range(len(self._layout))
         return [
             _item(whole, run).seen_as(spec) if whole else self.builder.temporary(spec)
             for run in runs
@@ -133,19 +127,23 @@ class _Layers:
             if layer:
                 sequence = self.output(layer - 1, histories, self.new_sequence())
             for run in self.runs(layer):
-                of_input, of_state, input_bias, state_bias = self.weights(self.parameters, run)
+                of_input, of_state, input_bias, state_bias, *rest = self.weights(
+                    self.parameters, run
+                )
                 x = _cut(histories[run], 1, 0, self.gates)
                 multiply(
                     self.builder, sequence, _transposed(of_input), x, finish=Finish(bias=input_bias)
                 )
-                weights = packed(self.builder, _transposed(of_state))
-                self.loop(
-                    "recurrence", run, {}, weights=weights, bias=state_bias, history=histories[run]
-                )
+                weights = self.packed([_transposed(each) for each in (of_state, *rest)])
+                self.loop("recurrence", run, {}, **weights, bias=state_bias, history=histories[run])
+
+    def packed(self, matrices: Sequence[Tensor]) -> dict[str, Any]:
+        return {
+            name: packed(self.builder, x) for name, x in zip(("weights", "projection"), matrices)
+        }
 
 
 def _check(op: RNN, data: Spec) -> None:
-    require(not op.projection_size, "it has no projection")
     mask_size = op.num_layers * data.shape[0] * data.shape[1] * op.directions * op.state_size
     require(not op.is_random or mask_size <= masks.PERIOD, "the mask is too large")
 
@@ -210,17 +208,15 @@ def backward(op: RNN, call: Call) -> Kernel:
                 else layers.data
             )
             for run in layers.runs(layer):
-                for_x, for_u = _through_time(
+                found = _through_time(
                     layers, run, layers.half(grad, run), histories[run], for_states
                 )
                 if for_parameters:
-                    _weight_gradients(
-                        layers, run, sequence, histories[run], for_x, for_u, *for_parameters
-                    )
+                    _weight_gradients(layers, run, sequence, histories[run], found, *for_parameters)
                 if below:
                     of_input = layers.weights(layers.parameters, run)[0]
                     target = below[0].seen_as(Spec((layers.rows, of_input.spec.shape[1])))
-                    multiply(builder, for_x, of_input, target, below[1] or layers.reverses(run))
+                    multiply(builder, found.x, of_input, target, below[1] or layers.reverses(run))
             if layer and below:
                 grad = below[0]
                 layers.masked(grad, layer - 1, grad)
@@ -230,25 +226,35 @@ def backward(op: RNN, call: Call) -> Kernel:
     )
 
 
+class _StepGradients(NamedTuple):
+    """Those of the results of each step's products."""
+
+    x: Tensor  # with the input
+    u: Tensor  # with the state
+    h: Tensor | None  # of the projection
+
+
 def _through_time(
     layers: _Layers, run: int, grad: Tensor, history: Tensor, for_states: Tensors
-) -> tuple[Tensor, Tensor]:
-    """Emit the gradients of the two products of each step: of the input's, and of the state's."""
-    spec = Spec((layers.rows, layers.gates))
-    for_x = layers.builder.temporary(spec)
-    for_u = layers.builder.temporary(spec) if layers.op.mode == "gru" else None
+) -> _StepGradients:
+    builder, op, spec = layers.builder, layers.op, Spec((layers.rows, layers.gates))
+    for_x = builder.temporary(spec)
+    for_u = builder.temporary(spec) if op.mode == "gru" else None
+    for_h = builder.temporary(Spec((layers.rows, layers.size))) if op.projection_size else None
+    _, of_state, _, _, *rest = layers.weights(layers.parameters, run)
     layers.loop(
         "recurrence_backward",
         run,
-        {"grad_pitch": layers.op.directions * layers.size},
+        {"grad_pitch": op.directions * layers.size},
         grad=grad,
         history=history,
-        weights=packed(layers.builder, layers.weights(layers.parameters, run)[1]),
         for_x=for_x,
         for_u=for_u,
+        for_h=for_h,
+        **layers.packed([of_state, *rest]),
         **dict(zip(("state_grad", "cell_grad"), (_item(x, run) for x in for_states))),
     )
-    return for_x, for_u or for_x
+    return _StepGradients(for_x, for_u or for_x, for_h)
 
 
 def _weight_gradients(
@@ -256,14 +262,13 @@ def _weight_gradients(
     run: int,
     sequence: Tensor,
     history: Tensor,
-    for_x: Tensor,
-    for_u: Tensor,
+    grads: _StepGradients,
     flat: Tensor,
     adds: bool,
 ) -> None:
     builder, later = layers.builder, layers.steps - 1
-    of_input, of_state, input_bias, state_bias = layers.weights(flat, run)
-    multiply(builder, _transposed(for_x), sequence, of_input, adds)
+    of_input, of_state, input_bias, state_bias, *rest = layers.weights(flat, run)
+    multiply(builder, _transposed(grads.x), sequence, of_input, adds)
     # Each step read the state of the one before, and the first the given one.
     olds = builder.temporary(Spec((layers.rows, layers.size)))
     first, others, before = (later, 0, 1) if layers.reverses(run) else (0, 1, 0)
@@ -273,6 +278,15 @@ def _weight_gradients(
             layers.at_time(layers.state_of(history, 0), before, later),
             layers.at_time(olds, others, later),
         )
-    multiply(builder, _transposed(for_u), olds, of_state, adds)
-    sum_channels(builder, for_x, input_bias, adds)
-    sum_channels(builder, for_u, state_bias, adds)
+    multiply(builder, _transposed(grads.u), olds, of_state, adds)
+    sum_channels(builder, grads.x, input_bias, adds)
+    sum_channels(builder, grads.u, state_bias, adds)
+    if grads.h:
+        size = layers.op.state_size
+        multiply(
+            builder,
+            _transposed(grads.h),
+            _cut(history, 1, layers.gates + size, size),
+            rest[0],
+            adds,
+        )

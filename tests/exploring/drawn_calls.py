@@ -674,9 +674,10 @@ def rnn(draw):
         data, hidden = resized((2, 3, 5), one_of(draw, 1, 2), draw(lengths)), hidden % 20 + 1
     attrs = {"mode": one_of(draw, "lstm", "gru", "rnn_tanh"), "state_size": hidden}
     attrs |= {"num_layers": draw(st.integers(1, 3)), "bidirectional": draw(flags)}
+    attrs |= {"projection_size": draw(widths)} if attrs["mode"] == "lstm" and draw(flags) else {}
     case = _with_parameters("RNN", data, attrs | {"state_outputs": draw(flags)})
     # Weights this small keep rounding from growing with each step.
-    bound = 1 / math.sqrt(max(data[2], 2 * hidden))
+    bound = 1 / math.sqrt(max(data[2], 2 * hidden, 2 * attrs.get("projection_size", 0)))
     case.inputs[1] = Input(case.inputs[1].shape, -bound, bound)
     case.training = draw(flags)
     return Drawn(case, ROUNDED, data[0] * data[1])

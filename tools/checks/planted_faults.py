@@ -36,6 +36,7 @@ class Fault(NamedTuple):
 
 LOWERING, EXECUTOR = "tests/ops/lowering/test_lowering.py", "tests/executor/test_executor.py"
 DESTINATIONS = "tests/ndarray/autograd/test_destinations.py"
+MOVES = "tests/executor/compiler/test_moves.py"
 FAULTS = (
     Fault(
         "AddBack turned into CopyBack",
@@ -124,10 +125,31 @@ FAULTS = (
     ),
     Fault(
         "A value with a second reader fused away",
-        "executor/compiler/passes/fuse.py",
-        "reads[value] != 1 or",
-        "not reads[value] or",
+        "executor/compiler/rewrites/producers.py",
+        "if not self._reads[value] and (producer",
+        "if self._reads[value] < 2 and (producer",
         "tests/executor/compiler/test_fusion.py",
+    ),
+    Fault(
+        "A gradient added into a broadcast",
+        "executor/compiler/passes/schedule.py",
+        " and total.spec.tag",
+        "",
+        MOVES,
+    ),
+    Fault(
+        "Backward reads a variable through a view",
+        "executor/compiler/passes/schedule.py",
+        "source.buffer not in self.changing",
+        "True",
+        MOVES,
+    ),
+    Fault(
+        "A scalar left out of a constant's name",
+        "executor/compiler/constants.py",
+        "repr(op.scalar_values()), ",
+        "",
+        MOVES,
     ),
     Fault(
         "A band reads what a later step has overwritten",

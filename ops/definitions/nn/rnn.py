@@ -98,22 +98,18 @@ class RNN(Op):
         return ("output", "state_output", "statecell_output")[:count]
 
     def hidden_names(self) -> tuple[str, ...]:
-        return ("mask",) * self.is_random + ("history",) * self.keeps_history
-
-    @property
-    def keeps_history(self) -> bool:
-        """Whether it leaves the gates and states of every step for backward."""
-        return self.training and not self.projection_size
+        return ("mask",) * self.is_random + ("history",) * self.training
 
     def history_shape(self, steps: int, batch: int) -> Shape:
-        width = len(CELLS[self.mode].history) * self.state_size
+        """That of the gates and states of every step, which training leaves for backward."""
+        width = len(CELLS[self.mode].history) * self.state_size + (self.projection_size or 0)
         return (self.num_layers * self.directions, steps, batch, width)
 
     def parameter_slices(self, input_size: int) -> list[list[tuple[int, int, int, int]]]:
         """For each layer and direction, the offsets of W_input, W_hidden, b_input and b_hidden."""
         offsets = [
             (parts[0][0], parts[1][0], parts[2][0], parts[3][0])
-            for parts in self._layout(input_size)[0]
+            for parts in self.layout(input_size)[0]
         ]
         return [offsets[i : i + self.directions] for i in range(0, len(offsets), self.directions)]
 
@@ -122,7 +118,7 @@ class RNN(Op):
             raise MXNetError(f"data has shape {data}, expected (time, batch, size)")
         rows = (self.num_layers * self.directions, data[1])
         return {
-            "parameters": (self._layout(data[2])[1],),
+            "parameters": (self.layout(data[2])[1],),
             "state": (*rows, self.hidden_size),
             "state_cell": (*rows, self.state_size),
         }
@@ -130,7 +126,7 @@ class RNN(Op):
     def infer_shape(self, data: Shape, parameters: Shape, *states: Shape) -> list[Shape]:
         output = (*data[:2], self.directions * self.hidden_size)
         masks: list[Shape] = [(self.num_layers - 1, *output)] if self.is_random else []
-        history = [self.history_shape(*data[:2])] * self.keeps_history
+        history = [self.history_shape(*data[:2])] * self.training
         return [output, *(states if self.state_outputs else ()), *masks, *history]
 
     def reference(self, data: Array, parameters: Array, *states: Array) -> Any:
@@ -138,9 +134,9 @@ class RNN(Op):
         if self.is_random:
             shape = (self.num_layers - 1, *self.infer_shape(data.shape, parameters.shape)[0])
             masks = [drawn_mask(self.p, shape, data.dtype)]
-        output, runs = self._run(data, parameters, states, *masks, keeps=self.keeps_history)
+        output, runs = self._run(data, parameters, states, *masks, keeps=self.training)
         last = map(np.stack, zip(*(run.states for run in runs)))
-        history = [np.stack([run.history() for run in runs])] if self.keeps_history else []
+        history = [np.stack([run.history() for run in runs])] if self.training else []
         return output, *(last if self.state_outputs else ()), *masks, *history
 
     def backward(
@@ -187,10 +183,10 @@ class RNN(Op):
     def _weights(self, flat: Array, input_size: int) -> list[Weights]:
         return [
             Weights(*(flat[at : at + math.prod(shape)].reshape(shape) for at, shape in parts))
-            for parts in self._layout(input_size)[0]
+            for parts in self.layout(input_size)[0]
         ]
 
-    def _layout(self, input_size: int) -> tuple[list[list[tuple[int, Shape]]], int]:
+    def layout(self, input_size: int) -> tuple[list[list[tuple[int, Shape]]], int]:
         """The offset and shape of each field of each run's `Weights`, and the total size."""
         rows, end = self.gates * self.state_size, 0
 

@@ -124,12 +124,17 @@ class CellRun:
         self.states = states
 
     def history(self) -> Array:
-        """For each step and sequence, the cell's gates and then its states, h last."""
-        time, batch, size = self.output.shape
-        found = np.empty((time, batch, len(self._cell.history) * size), self.output.dtype)
+        """For each step and sequence, the cell's gates, c, h, and h again if it is projected."""
+        count, is_projected = len(self._cell.history), self._weights.projection is not None
+        width = count * self.states[-1].shape[1] + is_projected * self.output.shape[2]
+        found = np.empty((*self.output.shape[:2], width), self.output.dtype)
         for t, (_, states, kept) in self._kept.items():
-            gates = kept[: len(self._cell.history) - len(states)]
-            found[t] = np.concatenate([*gates, *states[::-1]], 1)
+            vectors = [
+                *kept[: count - len(states)],
+                *states[::-1],
+                *[self.output[t]] * is_projected,
+            ]
+            found[t] = np.concatenate(vectors, 1)
         return found
 
     def backward(self, grad: Array, grads: States, into: Weights) -> tuple[Array, States]:

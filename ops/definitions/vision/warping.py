@@ -129,7 +129,8 @@ class GridGenerator(Op):
 
     def reference(self, data: Array) -> Any:
         if self.transform_type == "affine":
-            grid = data.reshape(-1, 3) @ self._points(data.dtype)
+            # Not `@`, whose threads would go on spinning beside those of the next kernel.
+            grid = np.einsum("ik,kj->ij", data.reshape(-1, 3), self._points(data.dtype))
             return grid.reshape(self.infer_shape(data.shape))
         moved = data + np.indices(data.shape[2:], data.dtype)[::-1]
         return moved / _half_extents(data.shape, data.dtype)[..., None] - 1
@@ -137,7 +138,7 @@ class GridGenerator(Op):
     def backward(self, grad: Array) -> Any:
         if self.transform_type == "affine":
             points = self._points(accumulator(grad.dtype, grad.shape[2] * grad.shape[3]))
-            return grad.reshape(-1, points.shape[1]) @ points.T
+            return np.einsum("ik,jk->ij", grad.reshape(-1, points.shape[1]), points)
         return grad / _half_extents(grad.shape, grad.dtype)[..., None]
 
     def _points(self, dtype: Any) -> Array:

@@ -10,6 +10,7 @@ namespace {
 
 struct Parameters : Fields {
   Index NAMED(steps), NAMED(batch), NAMED(size), NAMED(threads);
+  Index NAMED(projected);  // the size of h if an LSTM projects it, and else 0
   bool NAMED(reverses);
 };
 
@@ -99,7 +100,8 @@ struct Gru {
 template <class Cell>
 class Recurrence : public Routine {
  protected:
-  explicit Recurrence(Given& given) : p_{given}, gates_(Cell::kGates * p_.size), pitch_(Cell::kVectors * p_.size) {
+  explicit Recurrence(Given& given) : p_{given}, gates_(Cell::kGates * p_.size), pitch_(Cell::kVectors * p_.size + p_.projected),
+        width_(p_.projected ? p_.projected : p_.size) {
     // Sequences that are a thread's own need no barrier, but then every thread reads all the weights.
     together_ = p_.batch < (gates_ * p_.size > kCachedFloats ? 8 : 1) * kRows * p_.threads;
     pieces = together_ ? ceil_div(gates_, kPanel) : p_.batch;
@@ -107,26 +109,30 @@ class Recurrence : public Routine {
 
   Index time(Index step) const { return p_.reverses ? p_.steps - 1 - step : step; }
 
-  // The first sequence's. Before the first step lie the given states, whose pitch is `size`.
-  Step step_at(Index step, float* history, const float* first_h, const float* first_c) const {
+  // A Step for each sequence. Before the first step lie the given states.
+  struct Steps {
+    Step first;
+    Index h_pitch, c_pitch, pitch;
+
+    INLINE Step of(Index row) const { return {first.old_h + row * h_pitch, first.old_c ? first.old_c + row * c_pitch : nullptr, first.row + row * pitch}; }
+  };
+  Steps steps_at(Index step, float* history, const float* first_h, const float* first_c) const {
     float* row = history + time(step) * p_.batch * pitch_;
-    if (step == 0) return {first_h, first_c, row};
-    const float* old_h = history + time(step - 1) * p_.batch * pitch_ + pitch_ - p_.size;
-    return {old_h, first_c ? old_h - p_.size : nullptr, row};
+    if (step == 0) return {{first_h, first_c, row}, width_, p_.size, pitch_};
+    const float* before = history + time(step - 1) * p_.batch * pitch_;
+    return {{before + pitch_ - width_, first_c ? before + gates_ : nullptr, row}, pitch_, pitch_, pitch_};
   }
 
-  // Calls body(sequence, units, step) for this thread's share of `rows`.
+  // Calls body(sequence, units) for this thread's share of `rows`, which have `size` units.
   template <class Body>
-  INLINE void for_units(Crew crew, Range rows, Step s, Index old_pitch, Body body) const {
-    const Index vectors = ceil_div(p_.size, kLanes);
+  static INLINE void for_units(Crew crew, Range rows, Index size, Body body) {
+    const Index vectors = ceil_div(size, kLanes);
     const Range mine = crew.share(rows.size() * vectors);
     for (Index i = mine.begin / vectors; i * vectors < mine.end; ++i) {
-      const Index row = rows.begin + i, end = std::min((mine.end - i * vectors) * kLanes, p_.size);
-      const Step own{s.old_h + row * old_pitch, s.old_c ? s.old_c + row * old_pitch : nullptr, s.row + row * pitch_};
-      for_vectors(std::max<Index>(mine.begin - i * vectors, 0) * kLanes, end, [&](Index first, auto lanes) INLINE_LAMBDA {
-        body(row, Units<decltype(lanes)>{first, p_.size, lanes}, own);
-      });
+      const Index begin = std::max<Index>(mine.begin - i * vectors, 0) * kLanes, end = std::min((mine.end - i * vectors) * kLanes, size);
+      for_vectors(begin, end, [&](Index first, auto lanes) INLINE_LAMBDA { body(rows.begin + i, Units<decltype(lanes)>{first, size, lanes}); });
     }
+    crew.sync();
   }
 
   // This thread's columns of `rows` times a factor that "pack_factor" made.
@@ -143,17 +149,18 @@ class Recurrence : public Routine {
         multiply_block(left + part.begin, pitch, rows, block, part.size(), count, (part.begin ? target.continued() : target).from(0, first), ahead);
       }
     });
+    crew.sync();
   }
 
   const Parameters p_;
-  const Index gates_, pitch_;
+  const Index gates_, pitch_, width_;  // of a row of gates, of one of `history`, and of h
   bool together_;
 };
 
 template <class Cell>
 class Forward : public Recurrence<Cell> {
   using Base = Recurrence<Cell>;
-  using Base::p_, Base::gates_, Base::pitch_;
+  using Base::p_, Base::gates_, Base::pitch_, Base::width_;
 
  public:
   explicit Forward(Given& given) : Base(given), at_{given} { this->scratch_bytes = p_.batch * gates_ * sizeof(float); }
@@ -163,21 +170,21 @@ class Forward : public Recurrence<Cell> {
     in_crews(p_.threads, this->together_, [&](Crew crew) {
       const Range rows = Range{0, p_.batch}.piece(crew.number, crew.count);
       for (Index step = 0; step < p_.steps; ++step) {
-        const Step s = this->step_at(step, frame[at_.history], frame[at_.state], frame[at_.cell]);
-        const Index old_pitch = step ? pitch_ : p_.size;
+        const auto steps = this->steps_at(step, frame[at_.history], frame[at_.state], frame[at_.cell]);
+        const Step top = steps.of(rows.begin);
         const Target target{u + rows.begin * gates_, gates_, false, 1, frame[at_.bias]};
-        Base::multiply(crew, s.old_h + rows.begin * old_pitch, old_pitch, rows.size(), frame[at_.weights], p_.size, gates_, target);
-        crew.sync();
-        this->for_units(crew, rows, s, old_pitch, [&](Index row, auto at, Step own) INLINE_LAMBDA { Cell::forward(at, own, u + row * gates_); });
-        crew.sync();
+        Base::multiply(crew, top.old_h, steps.h_pitch, rows.size(), frame[at_.weights], width_, gates_, target);
+        Base::for_units(crew, rows, p_.size, [&](Index row, auto at) INLINE_LAMBDA { Cell::forward(at, steps.of(row), u + row * gates_); });
+        float* h = top.row + pitch_ - width_;
+        if (p_.projected) Base::multiply(crew, h - p_.size, pitch_, rows.size(), frame[at_.projection], p_.size, width_, {h, pitch_});
       }
     });
   }
 
  private:
   struct Operands : Fields {
-    Input NAMED(weights), NAMED(bias), NAMED(state);  // the weights are packed, size by gates
-    OptionalInput NAMED(cell);
+    Input NAMED(weights), NAMED(bias), NAMED(state);  // all weights are packed, and transposed
+    OptionalInput NAMED(cell), NAMED(projection);
     Output NAMED(history);
   };
 
@@ -187,30 +194,38 @@ class Forward : public Recurrence<Cell> {
 template <class Cell>
 class Backward : public Recurrence<Cell> {
   using Base = Recurrence<Cell>;
-  using Base::p_, Base::gates_, Base::pitch_;
+  using Base::p_, Base::gates_, Base::pitch_, Base::width_;
 
  public:
-  explicit Backward(Given& given) : Base(given), grad_pitch_(Own{given}.grad_pitch), at_{given} {}
+  explicit Backward(Given& given) : Base(given), grad_pitch_(Own{given}.grad_pitch), at_{given} {
+    if (p_.projected) this->scratch_bytes = p_.batch * p_.size * sizeof(float);
+  }
 
   void run(const Frame& frame) const override {
+    float* unprojected = static_cast<float*>(frame.scratch);
     float *carried = frame[at_.state_grad], *cell = frame[at_.cell_grad];
     in_crews(p_.threads, this->together_, [&](Crew crew) {
       const Range rows = Range{0, p_.batch}.piece(crew.number, crew.count);
       for (Index step = p_.steps; step-- > 0;) {
         const Index first = this->time(step) * p_.batch;
-        const Step s = this->step_at(step, const_cast<float*>(frame[at_.history]), frame[at_.state], frame[at_.cell]);
+        const auto steps = this->steps_at(step, const_cast<float*>(frame[at_.history]), frame[at_.state], frame[at_.cell]);
         const float* grad = frame[at_.grad] + first * grad_pitch_;
         float* for_x = frame[at_.for_x] + first * gates_;
         float* for_u = at_.for_u.is_present() ? frame[at_.for_u] + first * gates_ : for_x;
-        this->for_units(crew, rows, s, step ? pitch_ : p_.size, [&](Index row, auto at, Step own) INLINE_LAMBDA {
-          float* h = carried + row * p_.size;
-          const Vec total = at.get(h) + at.get(grad + row * grad_pitch_);
-          at.set(h, 0, Cell::backward(at, own, total, cell ? cell + row * p_.size : nullptr, for_x + row * gates_, for_u + row * gates_));
+        auto total = [&](Index row, auto at) INLINE_LAMBDA { return at.get(carried + row * width_) + at.get(grad + row * grad_pitch_); };
+        if (p_.projected) {
+          float* for_h = frame[at_.for_h] + first * width_;
+          Base::for_units(crew, rows, width_, [&](Index row, auto at) INLINE_LAMBDA { at.set(for_h + row * width_, 0, total(row, at)); });
+          const Target target{unprojected + rows.begin * p_.size, p_.size};
+          Base::multiply(crew, for_h + rows.begin * width_, width_, rows.size(), frame[at_.projection], width_, p_.size, target);
+        }
+        Base::for_units(crew, rows, p_.size, [&](Index row, auto at) INLINE_LAMBDA {
+          const Vec incoming = p_.projected ? at.get(unprojected + row * p_.size) : total(row, at);
+          const Vec direct = Cell::backward(at, steps.of(row), incoming, cell ? cell + row * p_.size : nullptr, for_x + row * gates_, for_u + row * gates_);
+          if (!p_.projected) at.set(carried + row * width_, 0, direct);
         });
-        crew.sync();
-        const Target target{carried + rows.begin * p_.size, p_.size, true};
-        Base::multiply(crew, for_u + rows.begin * gates_, gates_, rows.size(), frame[at_.weights], gates_, p_.size, target);
-        crew.sync();
+        const Target target{carried + rows.begin * width_, width_, !p_.projected};
+        Base::multiply(crew, for_u + rows.begin * gates_, gates_, rows.size(), frame[at_.weights], gates_, width_, target);
       }
     });
   }
@@ -220,11 +235,12 @@ class Backward : public Recurrence<Cell> {
     Index NAMED(grad_pitch);
   };
   struct Operands : Fields {
-    Input NAMED(grad), NAMED(history), NAMED(weights), NAMED(state);  // the weights are packed, gates by size
-    OptionalInput NAMED(cell);
+    Input NAMED(grad), NAMED(history), NAMED(weights), NAMED(state);  // all weights are packed
+    OptionalInput NAMED(cell), NAMED(projection);
     // The states' gradients start as those of the last states, and end as those of the first.
     Output NAMED(for_x), NAMED(state_grad);
     OptionalOutput NAMED(for_u), NAMED(cell_grad);  // the former where it differs from `for_x`
+    OptionalOutput NAMED(for_h);  // where h is projected
   };
 
   const Index grad_pitch_;

@@ -35,6 +35,7 @@ def test_a_kernel_agrees_with_the_reference_after_each_change(library, mode, bid
     ("mode", "data", "size"),
     [
         ("lstm", (3, 2, 5), 530),
+        ("projected", (3, 5, 6), 37),
         ("gru", (4, 61, 7), 21),
         ("rnn_relu", (1, 3, 9), 8),
         ("rnn_tanh", (9, 1, 4), 35),
@@ -42,7 +43,8 @@ def test_a_kernel_agrees_with_the_reference_after_each_change(library, mode, bid
 )
 def test_native_gradients_agree_with_the_reference(mode, data, size, is_train, threads):
     settings = {"state_size": size, "num_layers": 2, "state_outputs": True, "p": 0.25}
-    net = mx.sym.RNN(mx.sym.var("data"), mode=mode, bidirectional=size < 100, **settings)
+    settings |= {"mode": "lstm", "projection_size": 19} if mode == "projected" else {"mode": mode}
+    net = mx.sym.RNN(mx.sym.var("data"), bidirectional=size < 100, **settings)
     found = []
     for library in ("native", "numpy"):
         with forced(threads), mx.kernels.prefer(library):
