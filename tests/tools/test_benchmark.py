@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 import addback as mx
+from tools.benchmark import workloads
+from tools.benchmark.layers import read_layers
 
 ROOT = Path(__file__).parents[2]
 
@@ -30,3 +32,12 @@ def test_a_graph_file_is_measured_and_its_figures_are_saved(tmp_path):
     assert f"| tiny | {figures['addback']['milliseconds']:.2f} | - |" in table
     assert f"addback {mx.__version__}" in table
     assert run("--from-json saved.json") == table
+
+
+def test_the_converters_read_every_network_of_the_table(tmp_path):
+    kinds = set()
+    for workload in workloads.table(None, None)[:-1]:
+        assert None not in workload.symbol.infer_shape(**workload.shapes)
+        workload.symbol.save(str(tmp_path / "symbol.json"))
+        kinds.update(layer.kind for layer in read_layers(tmp_path / "symbol.json")[0])
+    assert kinds >= {"attention", "lstm", "bilinear", "nearest"}

@@ -7,8 +7,9 @@
 
 Each engine gets its own process, the same graph and the same made-up parameters, in strict float32.
 A peer is timed only if its results agree with addback's; otherwise the exit status is 1. The
-engines take turns, and a figure is the median of the turns' medians. A timed step goes from NumPy
-inputs to NumPy outputs; in training it also scales every weight and computes every gradient.
+engines take turns, and a figure is the median of the turns' medians. A slow row ends after three
+turns. A timed step goes from NumPy inputs to NumPy outputs; in training it also scales every
+weight and computes every gradient.
 
 All use OMP_NUM_THREADS threads, or else all usable cores. ONNX Runtime and OpenVINO need the
 `onnx` package beside them.
@@ -70,9 +71,9 @@ def parse_arguments() -> argparse.Namespace:
     add("--shape", type=named_shape, action="append", default=[], help="NAME=1,3,224,224")
     add("--python", type=program, action="append", default=[], help="look for peers here too")
     add("--peers", nargs="*", choices=PEERS, help="only these (default: all that are found)")
-    add("--rounds", type=positive, default=7, help="turns for each engine (default: 7)")
+    add("--rounds", type=positive, default=7, help="the most turns for an engine (default: 7)")
     add("--batch", type=positive, help="replaces the batch sizes of the built-in networks")
-    add("--image-size", type=positive, help="for the built-in networks (default: 224)")
+    add("--image-size", type=positive, help="replaces those of the built-in networks")
     add("--json", type=new_file, metavar="FILE", help="save the figures")
     add("--chart", type=new_file, metavar="FILE.svg", help="draw the ratios to the fastest peer")
     args = parser.parse_args()
@@ -110,8 +111,8 @@ def measure_row(workload: workloads.Workload, engines: list[Engine], rounds: int
 
 
 def run(args: argparse.Namespace) -> Report:
-    size = args.image_size or 224
-    inputs, chosen = f"{size}x{size} images", []
+    size, chosen = args.image_size, []
+    inputs = f"{size}x{size} images" if size else "the usual input sizes"
     if args.symbol:
         chosen = workloads.graph_files(args.symbol, dict(args.shape))
         inputs = ", ".join(f"{name} {shape}" for name, shape in args.shape)

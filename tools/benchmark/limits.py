@@ -33,7 +33,7 @@ def limit(name: str, figures: dict[str, Figure], bound: float) -> Limit:
     return Limit(name=name, milliseconds=times, bound=bound)
 
 
-def add_against_write(addback: Engine, batch: int, size: int, rounds: int) -> Limit:
+def add_against_write(addback: Engine, batch: int, size: int | None, rounds: int) -> Limit:
     with network("add", "resnet18", batch, size).job() as job, ExitStack() as stack:
         add, write = (ready_worker(stack, addback, job._replace(mode=m)) for m in ("add", "write"))
         once = write.results()
@@ -56,7 +56,7 @@ def import_against_numpy(addback: Engine, rounds: int) -> Limit:
         return limit("Import in a fresh process", take_turns(sides, rounds), 2)
 
 
-def bind_against_mxnet(engines: list[Engine], batch: int, size: int, rounds: int) -> Limit:
+def bind_against_mxnet(engines: list[Engine], batch: int, size: int | None, rounds: int) -> Limit:
     results: list[dict[str, Array]] = []
     with network("infer", "resnet50", batch, size).job() as job:
 
@@ -77,7 +77,9 @@ def bind_against_mxnet(engines: list[Engine], batch: int, size: int, rounds: int
     return limit(f"Binding ResNet-50 and running it once, batch {batch}", figures, 1.5)
 
 
-def measure_limits(engines: list[Engine], batch: int | None, size: int, rounds: int) -> list[Limit]:
+def measure_limits(
+    engines: list[Engine], batch: int | None, size: int | None, rounds: int
+) -> list[Limit]:
     return [
         add_against_write(engines[0], batch or 16, size, rounds),
         import_against_numpy(engines[0], rounds),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import statistics
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -17,6 +18,7 @@ from tools.benchmark.layers import UnsupportedError, read_layers
 
 TOLERANCE = 2e-3  # of a result's largest magnitude
 TURN_SECONDS = 0.25
+ROW_SECONDS, LEAST_ROUNDS = 20, 3  # after both, a row starts no further round
 # Thread pools spin for a while after their work, which would slow the next engine.
 PAUSE_SECONDS = 0.1
 
@@ -45,11 +47,14 @@ def check_agreement(expected: dict[str, Array], actual: dict[str, Array]) -> Non
 
 
 def take_turns(
-    sides: Mapping[str, Callable[[], Sequence[float]]], rounds: int
+    sides: Mapping[str, Callable[[], Sequence[float]]], rounds: int, seconds: float = math.inf
 ) -> dict[str, Figure]:
     """Each side's median time and highest peak. Turns spread the machine's noise over all sides."""
     samples: dict[str, list[Sequence[float]]] = {name: [] for name in sides}
-    for _ in range(rounds):
+    deadline = time.monotonic() + seconds
+    for done in range(rounds):
+        if done >= LEAST_ROUNDS and time.monotonic() > deadline:
+            break
         for name, sample in sides.items():
             time.sleep(PAUSE_SECONDS)
             samples[name].append(sample())
@@ -62,8 +67,11 @@ def take_turns(
     }
 
 
-def time_workers(workers: dict[str, Worker], rounds: int) -> dict[str, Figure]:
-    return take_turns({k: partial(v.time, TURN_SECONDS) for k, v in workers.items()}, rounds)
+def time_workers(
+    workers: dict[str, Worker], rounds: int, seconds: float = math.inf
+) -> dict[str, Figure]:
+    sides = {name: partial(worker.time, TURN_SECONDS) for name, worker in workers.items()}
+    return take_turns(sides, rounds, seconds)
 
 
 def ready_worker(stack: ExitStack, engine: Engine, job: Job) -> Worker:
@@ -96,5 +104,5 @@ def measure(job: Job, engines: list[Engine], rounds: int) -> Row:
                 if not workers:
                     raise
                 row["failed"][engine.name] = str(error)
-        row["figures"] = time_workers(workers, rounds)
+        row["figures"] = time_workers(workers, rounds, ROW_SECONDS)
     return row

@@ -65,7 +65,7 @@ def limit_cells(limit: Limit) -> list[str]:
 
 def markdown(report: Report) -> str:
     versions = ", ".join(f"{TITLES[k]} {version}" for k, version in report["versions"].items())
-    sections = [f"{setting(report)}. Medians, rounds: {report['rounds']}.\n{versions}."]
+    sections = [f"{setting(report)}. Medians, most rounds: {report['rounds']}.\n{versions}."]
     if report["rows"]:
         sections += row_sections(report["rows"], list(report["versions"]))
     if report["limits"]:

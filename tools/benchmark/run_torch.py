@@ -12,9 +12,10 @@ from torch.nn import functional
 
 from tools.benchmark.job import WEIGHT_DECAY, Array, Job, Runner, imperative
 from tools.benchmark.layers import Layer, read_layers
+from tools.benchmark.recurrent import lstm_layers
 
 # These give fresh memory, and their gradients do not read it.
-OVERWRITABLE = {"convolution", "batch_norm", "dense", "add"}
+OVERWRITABLE = {"convolution", "batch_norm", "dense", "linear", "add"}
 
 
 def tensor(array: Array) -> Any:
@@ -36,25 +37,54 @@ def function(layer: Layer, spare: list[bool], trains: bool) -> Callable[..., Any
     def add(x: Any, y: Any) -> Any:
         return x.add_(y) if spare[0] else y.add_(x) if spare[1] else x + y
 
+    def attention(x: Any) -> Any:
+        steps, batch, _ = x.shape
+        parts = x.reshape(steps, batch, option["heads"], 3, -1).permute(3, 1, 2, 0, 4).unbind()
+        context = functional.scaled_dot_product_attention(*parts)
+        return context.permute(2, 0, 1, 3).reshape(steps, batch, -1)
+
+    def lstm(x: Any, flat: Any, *states: Any) -> Any:
+        layers = lstm_layers(flat, option["layers"], option["units"], torch.split)
+        weights = [weight for layer in layers for weight in layer]
+        return torch.lstm(x, states, weights, True, len(layers), 0.0, trains, False, False)[0]
+
+    def layer_norm(x: Any, gamma: Any, beta: Any) -> Any:
+        return functional.layer_norm(x, gamma.shape, gamma, beta, option["eps"])
+
+    def bilinear(x: Any) -> Any:
+        return functional.interpolate(x, option["size"], mode="bilinear", align_corners=True)
+
     window = [option.get(name) for name in ("kernel", "stride", "pad")]
     functions: dict[str, Callable[..., Any]] = {
         "add": add,
+        "attention": attention,
         "avg_pool": lambda x: functional.avg_pool2d(x, *window, False, option["count_pad"]),
         "batch_norm": batch_norm,
+        "bilinear": bilinear,
+        "broadcast_add": torch.add,
         "clip": lambda x: functional.hardtanh(x, option["low"], option["high"], spare[0]),
         "concat": lambda *xs: torch.cat(xs, option["axis"]),
         "convolution": convolution,
         "dense": lambda x, *weights: functional.linear(torch.flatten(x, 1), *weights),
+        "embedding": lambda x, table: functional.embedding(x.long(), table),
         "flatten": partial(torch.flatten, start_dim=1),
+        "gelu": functional.gelu,
         "global_avg_pool": partial(functional.adaptive_avg_pool2d, output_size=1),
         "global_max_pool": partial(functional.adaptive_max_pool2d, output_size=1),
         "identity": lambda x: x,
+        "layer_norm": layer_norm,
         "leaky_relu": lambda x: functional.leaky_relu(x, option["slope"], spare[0]),
+        "linear": functional.linear,
+        "log_softmax": lambda x: torch.log_softmax(x, option["axis"]),
+        "lstm": lstm,
         "max_pool": lambda x: functional.max_pool2d(x, *window, ceil_mode=option["ceil"]),
+        "nearest": lambda x: functional.interpolate(x, scale_factor=option["scale"]),
         "relu": partial(functional.relu, inplace=spare[0]),
+        "reshape": lambda x: x.reshape([n or x.shape[i] for i, n in enumerate(option["shape"])]),
         "sigmoid": torch.sigmoid,
         "softmax": lambda x: torch.softmax(x, option["axis"]),
         "tanh": torch.tanh,
+        "transpose": lambda x: x.permute(option["axes"]),
     }
     return functions[layer.kind]
 

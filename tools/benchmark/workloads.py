@@ -10,23 +10,30 @@ from typing import NamedTuple
 
 import addback as mx
 from addback.symbol import Symbol
+from tools.benchmark import networks, text_networks
 from tools.benchmark.job import BenchmarkError, Job
-from tools.benchmark.networks import NETWORKS
 from tools.benchmark.values import write_job
 
 Shapes = dict[str, tuple[int, ...]]
 
 ROWS = [
     ("infer", "resnet18", 1),
-    ("infer", "resnet18", 16),
     ("infer", "resnet50", 1),
     ("infer", "resnet50", 16),
     ("infer", "mobilenetv2", 1),
-    ("write", "resnet18", 16),
+    ("infer", "segmenter", 1),
+    ("infer", "detector", 1),
+    ("infer", "transformer", 1),
+    ("infer", "transformer", 8),
+    ("infer", "lstm", 32),
     ("add", "resnet18", 16),
     ("add", "resnet50", 8),
     ("add", "mobilenetv2", 16),
+    ("write", "transformer", 4),
+    ("write", "lstm", 32),
 ]
+IMAGE_SIZES = {"segmenter": 384, "detector": 416}  # the classifiers' is 224
+STEPS = {"transformer": 128, "lstm": 32}
 
 
 class Workload(NamedTuple):
@@ -44,15 +51,30 @@ class Workload(NamedTuple):
             yield job
 
 
-def network(mode: str, model: str, batch: int, size: int) -> Workload:
+def network(mode: str, model: str, batch: int, size: int | None) -> Workload:
     name = f"infer-{model}-b{batch}" if mode == "infer" else f"train-{model}-b{batch}-{mode}"
-    return Workload(name, mode, NETWORKS[model](), {"data": (batch, 3, size, size)})
+    return Workload(name, mode, *graph(model, batch, size or IMAGE_SIZES.get(model, 224)))
 
 
-def table(batch: int | None, size: int) -> list[Workload]:
+def graph(model: str, batch: int, size: int) -> tuple[Symbol, Shapes]:
+    """The network, and the shapes of its inputs."""
+    shapes: Shapes = {"data": (STEPS[model], batch) if model in STEPS else (batch, 3, size, size)}
+    if model == "transformer":
+        return text_networks.transformer(STEPS[model]), shapes
+    if model == "lstm":
+        state = text_networks.LSTM_LAYERS, batch, text_networks.LSTM_UNITS
+        return text_networks.lstm(), shapes | {"state": state, "cell": state}
+    if model == "segmenter":
+        return networks.segmenter(size), shapes
+    return networks.detector() if model == "detector" else networks.NETWORKS[model](), shapes
+
+
+def table(batch: int | None, size: int | None) -> list[Workload]:
     rows = dict.fromkeys((mode, model, batch or usual) for mode, model, usual in ROWS)
-    networks = [network(*row, size) for row in rows]
-    return [*networks, Workload("imperative-small", "imperative", None, {})]
+    return [
+        *(network(*row, size) for row in rows),
+        Workload("imperative-small", "imperative", None, {}),
+    ]
 
 
 def graph_files(paths: list[Path], shapes: Shapes) -> list[Workload]:
