@@ -16,7 +16,7 @@ class Direct : public Banded {
       : Banded(given), runs_(sweep_.runs(sweep_.groups == 1 && sweep_.channels < kJoinedChannels)),
         run_depth_(runs_[0].length * sweep_.channels / sweep_.groups), depth_(runs_.size() * run_depth_),
         streams_weights_(depth_ * sweep_.filters > kCachedFloats || depth_ > kMaxDepth),
-        zeros_(runs_[0].length * sweep_.channels) {
+        zeros_(std::max<Index>(runs_[0].length * sweep_.channels, kPanel)) {
     list_panels(), list_chunks(), share_out();
     const bool has_chunks = chunks_.size() > 1;
     block_ = kRows * (has_chunks ? 2 * std::max(kLanes, 8) : streams_weights_ ? std::clamp<Index>(kCachedFloats / depth_ / kRows, 9, 36) : 16);
@@ -94,18 +94,67 @@ class Direct : public Banded {
   void compute(const Frame& frame, char* scratch, Range pixels, Range panels) const {
     const Block block{reinterpret_cast<Index*>(scratch), reinterpret_cast<const float**>(scratch) + block_,
                       reinterpret_cast<float*>(scratch + sums_at_), frame[at_.weights], {frame, p_, at_, sweep_.filters}};
-    for_blocks(pixels, block_, [&](Range some) {
+    // All blocks but the last are whole tiles.
+    for_blocks({0, ceil_div(pixels.size(), kRows)}, block_ / kRows, [&](Range tiles) {
+      const Range some{pixels.begin + tiles.begin * kRows, std::min(pixels.begin + tiles.end * kRows, pixels.end)};
       locate(frame[at_.data], some, block, reinterpret_cast<float*>(scratch + spare_at_));
-      if (streams_weights_) return stream_weights(block, some.size(), panels);
-      // The weights stay in cache, so it is the pixels to come that are fetched ahead.
-      const Index pixel_floats = sweep_.x.step * sweep_.channels;
-      const Index step = std::min<Index>(ceil_div(kRows * pixel_floats * sizeof(float), panels.size() * depth_), 64);
-      const float* const* last_run = block.sources + (runs_.size() - 1) * block_;
-      for_blocks({0, some.size()}, kRows, [&](Range rows) {
-        Prefetch ahead{reinterpret_cast<const char*>(last_run[rows.begin] + 2 * kRows * pixel_floats), step};
-        for (Index p = panels.begin; p < panels.end;) p = multiply(block, rows, {p, panels.end}, chunks_[0], nullptr, ahead);
-      });
+      streams_weights_ ? stream_weights(block, some.size(), panels) : stream_pixels(block, some.size(), panels);
     });
+  }
+
+  void stream_pixels(const Block& block, Index pixels, Range panels) const {
+    const Index rest = pixels % kRows, whole = std::max<Index>(pixels - (rest == 0 || rest >= 4 ? rest : rest + kRows), 0);
+    Prefetch none{reinterpret_cast<const char*>(block.weights), 0};
+    for (Range alike{panels.begin, panels.begin}; alike.begin < panels.end; alike.begin = alike.end) {
+      const Panel& first = panels_[alike.begin];
+      while (alike.end < panels.end && panels_[alike.end].count == first.count) ++alike.end;
+      const Index quick = first.count == first.width ? whole : 0;
+      if (quick) with_width(first.width, [&](auto type) { multiply_shallow<typename decltype(type)::type>(block, quick, alike); });
+      for_blocks({quick, pixels}, kRows, [&](Range rows) { multiply(block, rows, alike, chunks_[0], nullptr, none); });
+    }
+  }
+
+  template <int V = kVectors, class Body>
+  static INLINE void with_width(Index width, Body body) {
+    if constexpr (V > 1)
+      if (width < V * kLanes) return with_width<V - 1>(width, body);
+    body(TypeOf<Tile<kRows, V>>{});
+  }
+
+  // Whole tiles of weights that stay in cache. Each is soon done, so little must happen between them.
+  template <class T>
+  __attribute__((noinline)) void multiply_shallow(const Block& block, Index count, Range panels) const {
+    const Epilogue e = block.epilogue;
+    const Index pixel_floats = sweep_.x.step * sweep_.channels, lead = 2 * kRows * sweep_.x.spacing;
+    const Index run_depth = run_depth_, run_stride = block_, all_runs = runs_.size() * block_;
+    const Index step = std::min<Index>(ceil_div(kRows * pixel_floats * sizeof(float), panels.size() * depth_), 64);
+    const Panel *begin = panels_.data() + panels.begin, *end = begin + panels.size();
+    for (Index top = 0; top < count; top += kRows) {
+      const float* const* sources = block.sources + top;
+      Prefetch ahead{reinterpret_cast<const char*>(sources[all_runs - run_stride] + 2 * kRows * pixel_floats), step};
+      Index pixels[kRows];
+      UNROLL for (int r = 0; r < kRows; ++r) pixels[r] = block.targets[top + r];
+      for (const Panel* panel = begin; panel != end; ++panel) {
+        const Index first = panel->first;
+        // The rows are too far apart for the hardware to follow.
+        UNROLL for (int r = 0; r < kRows; ++r) prefetch(e.out + pixels[r] * e.pitch + (lead * e.pitch + first), T::vectors * kLanes);
+        if (e.residual) {
+          UNROLL for (int r = 0; r < kRows; ++r) prefetch(e.residual + pixels[r] * e.filters + (lead * e.filters + first), T::vectors * kLanes);
+        }
+        T tile;
+        const float* bias = e.bias ? e.bias + first : zeros_.data();
+        tile.each([&](int, int v, Vec& sum) INLINE_LAMBDA { sum = load(bias + v * kLanes); });
+        const float* weights = block.weights + panel->weights;
+        Index run = 0;
+        do {
+          add_run(tile, sources + run, panel->channel, weights, run_depth, ahead);
+          weights += run_depth * T::vectors * kLanes;
+        } while ((run += run_stride) < all_runs);
+        e.finish_all(Whole{}, [&](auto visit) INLINE_LAMBDA {
+          tile.each([&](int r, int v, Vec& sum) INLINE_LAMBDA { visit(sum, pixels[r], first + v * kLanes); });
+        });
+      }
+    }
   }
 
   void stream_weights(const Block& block, Index pixels, Range panels) const {
@@ -155,29 +204,26 @@ class Direct : public Banded {
     });
   }
 
-  // Computes the first of `panels`, and those after it of the same width. Returns where it stopped.
-  INLINE Index multiply(const Block& block, Range rows, Range panels, const Chunk& chunk, float* sums, Prefetch& ahead) const {
+  // The panels are of one width.
+  INLINE void multiply(const Block& block, Range rows, Range panels, const Chunk& chunk, float* sums, Prefetch& ahead) const {
     with_tile(rows.size(), panels_[panels.begin].width, [&](auto type) INLINE_LAMBDA {
-      panels.begin = multiply_tiles<typename decltype(type)::type>(block, rows.begin, panels, chunk, sums, ahead);
+      multiply_tiles<typename decltype(type)::type>(block, rows.begin, panels, chunk, sums, ahead);
     });
-    return panels.begin;
   }
 
   template <class T>
-  __attribute__((noinline)) Index multiply_tiles(const Block& block, Index top, Range panels, const Chunk& chunk, float* sums,
-                                                 Prefetch& ahead) const {
+  __attribute__((noinline)) void multiply_tiles(const Block& block, Index top, Range panels, const Chunk& chunk, float* sums,
+                                                Prefetch& ahead) const {
     constexpr Index kWidth = T::vectors * kLanes;
     const Epilogue& e = block.epilogue;
     const Index* targets = block.targets + top;
-    // The rows are too far apart for the hardware to follow. A shallow product needs a head start.
-    const Index lead = streams_weights_ ? 0 : 2 * kRows * sweep_.x.spacing;
-    for (; panels.size() && panels_[panels.begin].width == kWidth; ++panels.begin) {
+    for (; panels.size(); ++panels.begin) {
       const Panel& panel = panels_[panels.begin];
       const Index first = panel.first;
       if (chunk.is_last) {
-        UNROLL for (int r = 0; r < T::rows; ++r) prefetch(e.out + (targets[r] + lead) * e.pitch + first, kWidth);
+        UNROLL for (int r = 0; r < T::rows; ++r) prefetch(e.out + targets[r] * e.pitch + first, kWidth);
         if (e.residual) {
-          UNROLL for (int r = 0; r < T::rows; ++r) prefetch(e.residual + (targets[r] + lead) * e.filters + first, kWidth);
+          UNROLL for (int r = 0; r < T::rows; ++r) prefetch(e.residual + targets[r] * e.filters + first, kWidth);
         }
       }
       T tile;
@@ -199,7 +245,6 @@ class Direct : public Banded {
         finish(ragged, T::rows, e, targets, panel);
       }
     }
-    return panels.begin;
   }
 
   template <class T>
@@ -208,19 +253,21 @@ class Direct : public Banded {
     weights += chunk.begin * T::vectors * kLanes, sources += chunk.run * block_;
     for (Index left = chunk.depth, skip = chunk.skip; left > 0; skip = 0, sources += block_) {
       const Index depth = std::min(left, run_depth_ - skip);
-      if (sources[0] != zeros_.data() || !is_padding(sources, T::rows)) {
-        const float* rows[T::rows];
-        UNROLL for (int r = 0; r < T::rows; ++r) rows[r] = sources[r] + channel + skip;
-        tile.add_rows(rows, weights, depth, ahead);
-      }
+      add_run(tile, sources, channel + skip, weights, depth, ahead);
       weights += depth * T::vectors * kLanes, left -= depth;
     }
   }
 
-  INLINE bool is_padding(const float* const* sources, int count) const {
-    bool all = true;
-    UNROLL for (int r = 0; r < count; ++r) all &= sources[r] == zeros_.data();
-    return all;
+  template <class T>
+  INLINE void add_run(T& tile, const float* const* sources, Index offset, const float* weights, Index depth, Prefetch& ahead) const {
+    if (__builtin_expect(sources[0] == zeros_.data(), false)) {
+      bool is_padding = true;
+      UNROLL for (int r = 1; r < T::rows; ++r) is_padding &= sources[r] == sources[0];
+      if (is_padding) return;
+    }
+    const float* rows[T::rows];
+    UNROLL for (int r = 0; r < T::rows; ++r) rows[r] = sources[r] + offset;
+    tile.add_rows(rows, weights, depth, ahead);
   }
 
   // For a panel whose last vector is not full.

@@ -6,6 +6,15 @@
 
 namespace addback::ISA {
 
+// NaN passes through, as in `clamp`.
+INLINE Vec at_least(Vec x, Vec low) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  return _mm256_max_ps(low, x);
+#else
+  return low > x ? low : x;
+#endif
+}
+
 struct EpilogueParameters : Fields {
   bool NAMED(adds), NAMED(swishes);
   float NAMED(low), NAMED(high);
@@ -41,7 +50,10 @@ struct Epilogue {
   template <class Lanes, class Each>
   INLINE void finish_all(Lanes lanes, Each each) const {
     if (residual) each([&](Vec& sum, Index pixel, Index c) INLINE_LAMBDA { sum += load(residual + pixel * filters + c, lanes); });
-    if (clamps) {
+    if (clamps && high == kInfinity) {
+      const Vec lowest = splat(low);
+      each([&](Vec& sum, Index, Index) INLINE_LAMBDA { sum = at_least(sum, lowest); });
+    } else if (clamps) {
       const Vec lowest = splat(low), highest = splat(high);
       each([&](Vec& sum, Index, Index) INLINE_LAMBDA { sum = clamp(sum, lowest, highest); });
     } else if (slope) {
