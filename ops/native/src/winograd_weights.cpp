@@ -1,5 +1,7 @@
 // The weight gradient by Winograd's algorithm. Each block's products go back to 3x3 at once, a group by
 // a panel at a time, so the transformed gradient, several times the size, never exists.
+#include <tuple>
+
 #include "weights.h"
 #include "winograd.h"
 
@@ -34,23 +36,26 @@ class Weights : public Winograd<T> {
       float* sums = scratch + sums_at_ + crew.number * partials_.size();
       bool* suits = reinterpret_cast<bool*>(left + crew_floats_ - kBlock);
       const Crew team = whole_team();
-      for (Index plane = 0; plane < sweep_.z.tap_count(); ++plane) for_spans(tiles_, kBlock, crew, team, [&](Range tiles, bool is_first) {
+      auto add_span = [&](Index plane, Range tiles, bool is_first) {
         for_blocks(tiles, kBlock, [&](Range block) {
+          const Block sorted(*this, block);
           const Range mine = crew.share(block.size());
-          for (Index i = mine.begin; i < mine.end; ++i) suits[i] = transform(frame, this->place(block.begin + i), plane, i, left, right);
+          for (Index i = mine.begin; i < mine.end; ++i) suits[i] = transform(frame, sorted.tiles[i], plane, i, left, right);
           crew.sync();
           const Range tasks = crew.share(groups_ * panels_);
           for (Index task = tasks.begin; task < tasks.end; ++task)
-            multiply(left, right, task / panels_, task % panels_, block.size(), products, sums, block.begin > tiles.begin);
+            multiply(left, right, task / panels_, task % panels_, sorted, products, sums, block.begin > tiles.begin);
           if (std::count(suits, suits + block.size(), false)) {
             crew.sync();
             for (Index i = 0; i < block.size(); ++i)
-              if (!suits[i]) add_directly(frame, this->place(block.begin + i), plane, crew.share(sweep_.filters), sums);
+              if (!suits[i]) add_directly(frame, sorted.tiles[i], plane, crew.share(sweep_.filters), sums);
           }
           crew.sync();
         });
         partials_.reduce(team, scratch + sums_at_, crew.count, frame[at_.out] + 9 * plane, p_.adds || !is_first);
-      });
+      };
+      for (Index plane = 0; plane < sweep_.z.tap_count(); ++plane)
+        for_spans(tiles_, kBlock, crew, team, [&](Range tiles, bool is_first) { add_span(plane, tiles, is_first); });
     });
   }
 
@@ -58,6 +63,28 @@ class Weights : public Winograd<T> {
   static constexpr Index kBlock = 64;
   static constexpr Index kGroupStride = skewed(kBlock * kGroup), kPanelStride = skewed(kBlock * kPanel);
   static constexpr Index kProductStride = skewed(kGroup * kPanel), kProducts = kPositions * kProductStride;
+
+  // The gradient of a tile at an image's edge is zero at the last positions. In this order, the tiles
+  // that count for a position lie together: those at the bottom, inside, at the right, in the corner.
+  struct Block {
+    Place tiles[kBlock];
+    Range users[kPositions] = {};
+
+    Block(const Weights& kernel, Range numbers) {
+      for (Index i = 0; i < numbers.size(); ++i) tiles[i] = kernel.place(numbers.begin + i);
+      auto rank = [](const Place& tile) { return tile.columns < M ? 2 + (tile.rows < M) : tile.rows == M; };
+      std::sort(tiles, tiles + numbers.size(), [&](const Place& a, const Place& b) {
+        return std::tuple(rank(a), a.corner.image, a.corner.plane, a.corner.row, a.corner.column) <
+               std::tuple(rank(b), b.corner.image, b.corner.plane, b.corner.row, b.corner.column);
+      });
+      for (Index i = 0; i < numbers.size(); ++i)
+        for (int y = 0; y < T::positions(tiles[i].rows); ++y)
+          for (int x = 0; x < T::positions(tiles[i].columns); ++x) {
+            Range& range = users[y * N + x];
+            range = {range.end ? range.begin : i, i + 1};
+          }
+    }
+  };
 
   // A tile that the algorithm does not suit gets zeros, and false is returned.
   __attribute__((noinline)) bool transform(const Frame& frame, const Place& tile, Index plane, Index row, float* left, float* right) const {
@@ -114,15 +141,16 @@ class Weights : public Winograd<T> {
       });
   }
 
-  __attribute__((noinline)) void multiply(const float* left, const float* right, Index group, Index panel, Index depth,
+  __attribute__((noinline)) void multiply(const float* left, const float* right, Index group, Index panel, const Block& block,
                                           float* products, float* sums, bool adds) const {
     const Index rows = std::min<Index>(kGroup, sweep_.filters - group * kGroup);
     const Index width = panel_width(sweep_.channels, panel * kPanel), tap_stride = partials_.tap_stride;
     for (Index p = 0; p < kPositions; ++p) {
-      const float* factor = right + (panel * kPositions + p) * kPanelStride;
+      const Range users = block.users[p];
+      const float* factor = right + (panel * kPositions + p) * kPanelStride + users.begin * width;
       Prefetch ahead{reinterpret_cast<const char*>(factor + kPanelStride), ceil_div(kPanel * sizeof(float), ceil_div(rows, kRows))};
-      multiply_group(left + (group * kPositions + p) * kGroupStride, rows, factor, width, depth, products + p * kProductStride, kPanel,
-                     false, ahead);
+      multiply_group(left + (group * kPositions + p) * kGroupStride + users.begin * kGroup, rows, factor, width, users.size(),
+                     products + p * kProductStride, kPanel, false, ahead);
     }
     for (Index r = 0; r < rows; ++r)
       for (Index c = 0; c < width; c += kLanes) {
