@@ -88,7 +88,7 @@ struct Forward : Routine {
     Output NAMED(out);
   };
 
-  explicit Forward(Given& given) : p_{given}, at_{given} {}
+  explicit Forward(Given& given) : p_{given}, at_{given} { pieces = p_.rows; }
 
   void run(const Frame& frame) const override {
     parallel_for(p_.rows, 2 * p_.rows * p_.channels, [&](Index begin, Index end) {
@@ -128,7 +128,7 @@ struct Backward : ChannelSums {
     Output NAMED(data_grad), NAMED(gamma_grad), NAMED(beta_grad);
   };
 
-  Backward(const BackwardParameters& p, Given& given) : ChannelSums(p), p_(p), at_{given} {}
+  Backward(const BackwardParameters& p, Given& given) : ChannelSums(p), p_(p), at_{given} { pieces = p.rows; }
 
   void run(const Frame& frame) const override {
     in_crews(threads_, false, [&](Crew crew) {

@@ -22,13 +22,13 @@ class Pool : public Routine {
     }
   };
 
-  // Calls visit(offset of the output, taps) along one row of outputs.
+  // Calls visit(offset of the output, taps) along one row of outputs, from column `first` up to `end`.
   template <class Visit>
-  INLINE void each_window(Index image, Index row, Visit visit) const {
+  INLINE void each_window(Index image, Index row, Index first, Index end, Visit visit) const {
     const Index d = row / p_.h.pooled, h = row % p_.h.pooled, line = p_.w.size * p_.inner;
     const Index corner = image * plane_ + (p_.d.begin(d) * p_.h.size + p_.h.begin(h)) * line;
     Taps taps{0, p_.d.end(d) - p_.d.begin(d), p_.h.end(h) - p_.h.begin(h), 0, p_.h.size * line, line, p_.inner};
-    for (Index w = 0; w < p_.w.pooled; ++w) {
+    for (Index w = first; w < end; ++w) {
       taps.first = corner + p_.w.begin(w) * p_.inner;
       taps.width = p_.w.end(w) - p_.w.begin(w);
       visit(((image * rows_ + row) * p_.w.pooled + w) * p_.inner, taps);
@@ -46,14 +46,15 @@ struct ForwardOperands : Fields {
 };
 
 struct Forward : Pool<ForwardOperands> {
-  using Pool::Pool;
+  explicit Forward(Given& given) : Pool(given) { pieces = p_.outer * rows_ * p_.w.pooled; }
 
   void run(const Frame& frame) const override {
     const float* x = frame[at_.data];
     float* y = frame[at_.out];
-    parallel_for(p_.outer * rows_, p_.outer * plane_, [&](Index begin, Index end) {
-      for (Index row = begin; row < end; ++row)
-        each_window(row / rows_, row % rows_, [&](Index at, const Taps& taps) {
+    parallel_for(pieces, p_.outer * plane_, [&](Index begin, Index end) {
+      const Index width = p_.w.pooled;
+      for (Index row = begin / width; row * width < end; ++row)
+        each_window(row / rows_, row % rows_, std::max<Index>(begin - row * width, 0), std::min(end - row * width, width), [&](Index at, const Taps& taps) {
           for_vectors(0, p_.inner, [&](Index c, auto lanes) {
             Vec best = splat(-kInfinity);
             Mask is_nan{};
@@ -86,7 +87,7 @@ struct Backward : Pool<BackwardOperands> {
       for (Index image = begin; image < end; ++image) {
         if (!p_.adds) std::fill_n(dx + image * plane_, plane_, 0.f);
         for (Index row = 0; row < rows_; ++row)
-          each_window(image, row, [&](Index at, const Taps& taps) {
+          each_window(image, row, 0, p_.w.pooled, [&](Index at, const Taps& taps) {
             for_vectors(0, p_.inner, [&](Index c, auto lanes) {
               const Vec best = load(y + at + c, lanes);
               Mask pending = Mask(load(grad + at + c, lanes));

@@ -89,6 +89,7 @@ class Softmax : public Routine {
  public:
   explicit Softmax(Given& given) : p_{given}, at_{given}, rule_(p_) {
     require(!at_.length.is_present() || p_.inner == 1, "only rows have lengths");
+    pieces = has_short_rows() ? ceil_div(p_.outer, kLanes) : p_.outer * ceil_div(p_.inner, kLanes);
   }
 
   void run(const Frame& frame) const override {
@@ -96,7 +97,7 @@ class Softmax : public Routine {
     float* out = frame[at_.out];
     const Numbers lengths{frame[at_.length], p_.length_dtype};
     if (lengths.data) check_whole_numbers("length", lengths, p_.outer, 0, p_.size);
-    if (!lengths.data && p_.inner == 1 && p_.size < kShort) return on_short_rows(inputs, out);
+    if (has_short_rows()) return on_short_rows(inputs, out);
     p_.in_parallel([inputs, out, lengths, rule = rule_, adds = p_.adds](auto line) INLINE_LAMBDA {
       if (lengths.data) {
         const Index length = lengths[line.first / line.size];
@@ -110,6 +111,8 @@ class Softmax : public Routine {
  private:
   using Inputs = std::array<const float*, Rule::kInputs>;
   static constexpr Index kShort = 32;
+
+  bool has_short_rows() const { return !at_.length.is_present() && p_.inner == 1 && p_.size < kShort; }
 
   // A short row would spend its time on sums across lanes. So each gets one lane of a transposed copy.
   void on_short_rows(Inputs inputs, float* out) const {

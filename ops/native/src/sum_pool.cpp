@@ -16,7 +16,9 @@ struct Operands : Fields {
 
 class SumPool : public Routine {
  public:
-  explicit SumPool(Given& given) : p_{given}, at_{given} {}
+  explicit SumPool(Given& given) : p_{given}, at_{given} {
+    pieces = p_.outer * p_.d.pooled * p_.h.pooled * p_.w.pooled * ceil_div(p_.inner, kLine);
+  }
 
   void run(const Frame& frame) const override {
     const Index windows = p_.outer * p_.d.pooled * p_.h.pooled * p_.w.pooled;

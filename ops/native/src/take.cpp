@@ -22,13 +22,15 @@ struct Take : Routine {
     Output NAMED(out);
   };
 
-  explicit Take(Given& given) : p_{given}, at_{given} { scratch_bytes = p_.count * sizeof(Index); }
+  explicit Take(Given& given) : p_{given}, at_{given} {
+    scratch_bytes = p_.count * sizeof(Index);
+    pieces = p_.outer * p_.count * p_.inner;
+  }
 
   void run(const Frame& frame) const override {
     Index* rows = static_cast<Index*>(frame.scratch);
     p_.resolve(frame[at_.indices], p_.count, [=](Index i, Index row) { rows[i] = row; });
-    const Index total = p_.outer * p_.count * p_.inner;
-    parallel_for(total, total, [&](Index at, Index end) {
+    parallel_for(pieces, pieces, [&](Index at, Index end) {
       const Index count = p_.count, inner = p_.inner, table_size = p_.size * inner;
       const bool adds = p_.adds;
       const float* table = frame[at_.data] + at / inner / count * table_size;

@@ -45,6 +45,20 @@ def test_a_refusal_has_the_references_text_and_writes_nothing(name, stray, dtype
     assert texts[0] == texts[1]
 
 
+@pytest.mark.parametrize("stray", [-1, -2, 3.5, np.nan])
+def test_a_bad_label_is_refused_in_the_references_words(stray):
+    symbol, texts = S.SoftmaxOutput(S.var("x"), S.var("label"), name="node"), []
+    for library in ("native", "numpy"):
+        with mx.kernels.prefer(library):
+            executor = symbol.simple_bind(mx.cpu(), {"x": "write"}, x=TABLE.shape)
+        executor.forward(is_train=True, label=np.float32([1, 2, stray, 0]))
+        with pytest.raises(mx.MXNetError, match="'node_backward': label holds") as refusal:
+            executor.backward()
+        assert not executor.grad_dict["x"].asnumpy().any()
+        texts.append(str(refusal.value))
+    assert texts[0] == texts[1]
+
+
 def table_gradient(indices, head, rows, req="write", old=0.0):
     table = mx.nd.zeros((rows, head.shape[1]))
     table.attach_grad(req)
