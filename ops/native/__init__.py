@@ -10,6 +10,7 @@ from addback.ops.native import (
     layer_norm,
     leaky,
     lookup,
+    lrn,
     moving,
     normalization,
     ordering,
@@ -20,5 +21,6 @@ from addback.ops.native import (
     rnn,
     slicing,
     softmax,
+    softmax_output,
     updates,
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from addback.core.spec import Strided
 from addback.core.strides import Region
 from addback.core.types import FLOAT32, MAX_RANK, DType
 from addback.ops.definitions.shape.views import View
@@ -12,7 +13,7 @@ from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors
 from addback.ops.lowering.evaluate import copying
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
-from addback.ops.lowering.layouts import plain, strided_result, unblocked
+from addback.ops.lowering.layouts import channels_last, plain, strided_result, unblocked
 from addback.ops.lowering.transfer import transfer
 from addback.ops.operator import Op
 
@@ -22,14 +23,25 @@ def reshape(op: Op, call: Call) -> Kernel:
     source, output = call.inputs[0], call.outputs[0]
     if source.shape == output.shape and source.tag:
         output = source
-    elif source.shape == output.shape and source.region():
-        output = strided_result(call, 0, source)
+    elif (region := source.region()) and not source.is_plain and isinstance(source.layout, Strided):
+        # Such as a shuffle of channels, which stays channels-last if they were adjacent.
+        is_image = (
+            len(output.shape) > 2 and source.shape[2 - len(output.shape) :] == output.shape[2:]
+        )
+        is_adjacent = is_image and 1 not in region.strides[2 - len(output.shape) :]
+        output = strided_result(call, 0, channels_last(output) if is_adjacent else output)
+        place = output.region()
+        output = output if place and place.reshaped(source.shape) else plain(output)
     else:
         source = plain(source)
 
     def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
-        data = inputs[0] if source.shape == output.shape else inputs[0].seen_as(output)
-        transfer(builder, data, outputs[0], "kernel", adds[0])
+        (data,), (out,) = inputs, outputs
+        if source.is_plain and source.shape != output.shape:
+            data = data.seen_as(output)
+        elif source.shape != output.shape:
+            out = out.part(out.region.split(source.shape))
+        transfer(builder, data, out, "kernel", adds[0])
 
     takes = [source, *[None] * (len(call.inputs) - 1)]
     return Kernel(takes, [output], emit, in_place={0: {0}}, accumulates={0})

@@ -248,6 +248,23 @@ def softmax(draw):
 
 
 @family
+def softmax_output(draw):
+    shape, kind = shape_of(draw, 2, 4), one_of(draw, "multi_output", "preserve_shape", "")
+    rows, classes, positions = (
+        find("SoftmaxOutput").parse({kind: True} if kind else {}).blocks(shape)
+    )
+    label = {"multi_output": (rows, positions), "preserve_shape": shape[:-1], "": (rows,)}[kind]
+    assume(label != shape)
+    ignores = draw(flags)
+    attrs = {"use_ignore": ignores, "normalization": one_of(draw, "null", "batch", "valid")}
+    attrs |= {"grad_scale": one_of(draw, 1, -2)} | ({kind: True} if kind else {})
+    attrs |= {} if kind == "multi_output" else {"smooth_alpha": one_of(draw, 0, 0.25)}
+    return Drawn(
+        Case("SoftmaxOutput", [shape, whole(draw, label, -ignores, classes)], attrs), ROUNDED
+    )
+
+
+@family
 def masked_softmax(draw):
     shape = shape_of(draw)
     lengths = whole(draw, shape[:-1] or (1,), 0, shape[-1] + 1)

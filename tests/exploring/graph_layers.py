@@ -183,6 +183,11 @@ def formula_and_reduction(s):
     return s.pick(S.sum, S.mean)(value, axes, keepdims=True)
 
 
+def shuffle(s):
+    groups = math.gcd(s.channels, 4)
+    return s.x.reshape((0, -4, groups, -1, -2)).swapaxes(1, 2).reshape(s.shape)
+
+
 def repetition(s):
     axis = s.pick(1, 0, 2, 3)
     reps = [2 if i == axis else 1 for i in range(4)]
@@ -288,6 +293,7 @@ LAYERS = {
     "joined weights": joined_weights,
     "growing concat": growing_concat,
     "formula and reduction": formula_and_reduction,
+    "shuffle": lambda s: shuffle(s.on(s.pick(same_convolution, rectifier)(s))),
     "repetition": repetition,
     "add": residual,
     "add_n": lambda s: S.add_n(s.x, s.y, s.x),

@@ -24,6 +24,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from addback.core.errors import blame
 from addback.core.requests import OpReq
+from addback.core.spec import Strided
 from addback.core.steps import Buffer, Step, Tensor
 from addback.core.types import FLOAT32
 from addback.executor.compiler.constants import Constants
@@ -154,7 +155,7 @@ class _Scheduler:
             and (kept := self.constants.fold(task, read, preferred))
         ):
             return [kept]
-        if task.op.is_view:
+        if task.op.is_view and not isinstance(inputs[0].spec.layout, Strided):
             source = transformed(self.builder, inputs[0], plain(inputs[0].spec))
             return [source.seen_as(task.outputs[0].spec)]
         return None

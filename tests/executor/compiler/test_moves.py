@@ -39,6 +39,13 @@ def test_slices_transpositions_and_broadcasts_become_strides():
     assert operators(checked(S.exp(first * others))) == ["Convolution", "elemwise_mul+exp"]
 
 
+def test_a_shuffle_of_channels_is_one_copy():
+    groups = convolution(IMAGES, 6).reshape((0, 2, 3, 5, 6)).swapaxes(1, 2)
+    steps = checked(convolution(groups.reshape((0, 6, 5, 6)), 4)).plan().steps
+    layers = [number for number, step in enumerate(steps) if step.flops]
+    assert [step.op for step in steps[layers[0] + 1 : layers[1]]] == ["Reshape"]
+
+
 def test_a_product_reads_a_transposed_factor_where_it_lies():
     heads = IMAGES.transpose((0, 2, 1, 3))
     assert len(checked(S.batch_dot(heads, heads, transpose_b=True)).plan().steps) == 1
