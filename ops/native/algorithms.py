@@ -17,6 +17,7 @@ from addback.ops.lowering.kernel import Call
 MAX_DEPTHWISE_LINES = 128  # rows of taps
 SERIAL_FLOPS = 1 << 18  # less than it costs to wake the other threads
 MAX_TRANSFORMED_BYTES = 16 << 20  # of one layer's weights, to be kept wholly in Winograd's form
+BLOCK_TILES = 64  # about as many share one late transform of the weights
 
 # Costs in multiply-adds, for the rules in `_cost`.
 TRANSFORM = 16  # of one element of a tile, into or out of Winograd's form
@@ -158,7 +159,8 @@ def _cost(sweep: Sweep, tile: int, late: bool, call: Call) -> int:
         (down, rows), (across, columns) = _tiles_along(y, tile), _tiles_along(x, tile)
         positions, count = _side(tile, x.step) ** 2, images * z.windows
         # Under four tiles, the multipliers wait for their own results.
-        products = max(count * rows * columns, 4 * positions) + late * LATE_TRANSFORM * positions
+        products = max(count * rows * columns, 4 * positions)
+        products += late * LATE_TRANSFORM * positions * -(-count * down * across // BLOCK_TILES)
         products, matrices = planes * products, planes * (tile + 2) * (3 if late else tile + 2)
         elements = positions * count * down * across * (planes * padded_in + padded_out)
     else:  # it skips a tap in the padding, but along a row only for several pixels at once

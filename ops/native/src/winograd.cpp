@@ -116,8 +116,8 @@ class Forward : public Winograd<T> {
         const Range inputs = crew.share(block.count * in_slices_);
         for (Index i = inputs.begin; i < inputs.end; ++i) transform_input(frame[at_.data], block, i / in_slices_, i % in_slices_);
         crew.sync();
-        if (is_late_) multiply_late(block, frame[at_.weights], crew.share(late_tasks()));
-        if (!is_late_) multiply_kept(block, frame[at_.weights], crew.share(kPositions * panels_));
+        if (is_late_) multiply_late(block, frame[at_.weights], crew.share(tasks_));
+        if (!is_late_) multiply_kept(block, frame[at_.weights], crew.share(tasks_));
         crew.sync();
         finish(frame, block, crew.share(block.count * out_slices_));
         if (tiles.end < mine.end) crew.sync();
@@ -162,12 +162,11 @@ class Forward : public Winograd<T> {
     // The more panels a pass has, the less often the tiles are fetched, but its sums must stay in cache.
     const Index most = std::clamp<Index>(panels_ * N / (2 * wanted), 1, std::max<Index>(kCachedFloats / (N * block_ * kNarrow), 4));
     passes_ = round_up(ceil_div(panels_, most), most > 1 && together_ ? 2 : 1);
-    tile_parts_ = std::clamp<Index>(wanted * 3 / 4 / (passes_ * N), 1, ceil_div(block_, 8));
-    const Index products = is_late_ ? late_tasks() : kPositions * panels_;
-    this->pieces = together_ ? std::min(block_ * std::min(in_slices_, out_slices_), products) : tiles_;
+    const Index whole_tasks = is_late_ ? passes_ * N : kPositions * panels_;
+    tile_parts_ = std::min(ceil_div(ceil_div(3 * wanted, 4), whole_tasks), ceil_div(block_, 8));
+    tasks_ = whole_tasks * tile_parts_;
+    this->pieces = together_ ? std::min(block_ * std::min(in_slices_, out_slices_), tasks_) : tiles_;
   }
-
-  Index late_tasks() const { return passes_ * N * tile_parts_; }
 
   static Range slice_of(Index channels, Index slice, Index slices) {
     const Range units = Range{0, ceil_div(channels, kSlice)}.piece(slice, slices);
@@ -211,18 +210,19 @@ class Forward : public Winograd<T> {
     }
   }
 
-  // A task is one panel at one position.
+  // A task is one panel at one position, for a part of the tiles.
   void multiply_kept(const Block& block, const float* weights, Range tasks) const {
-    const Index stride = form_.position_stride(), step = ceil_div(kPanel * sizeof(float), ceil_div(block.count, kRows));
+    const Index stride = form_.position_stride(), step = ceil_div(kPanel * sizeof(float), ceil_div(block.count, kRows * tile_parts_));
     Users users;
-    Index position = tasks.begin / panels_, first = tasks.begin % panels_ * kPanel;
+    Index part = tasks.begin / panels_ % tile_parts_, position = tasks.begin / panels_ / tile_parts_, first = tasks.begin % panels_ * kPanel;
     for (Index task = tasks.begin; task < tasks.end; ++task) {
-      if (first == 0 || task == tasks.begin) users.find(block, {0, block.count}, position / N, position % N);
+      if (first == 0 || task == tasks.begin) users.find(block, Range{0, block.count}.piece(part, tile_parts_), position / N, position % N);
       const Index width = panel_width(sweep_.filters, first);
       const float* panel = weights + (T::weight_at(position / N) * T::W + T::weight_at(position % N)) * stride + first * depth_;
       Prefetch ahead{reinterpret_cast<const char*>(panel + std::max<Index>(width * depth_, 2048)), step};
       multiply(users, block.in + position * in_stride_, panel, width, depth_, block.out + position * out_stride_ + first, false, ahead);
-      if ((first += kPanel) >= sweep_.filters) first = 0, ++position;
+      if ((first += kPanel) >= sweep_.filters) first = 0, ++part;
+      if (part == tile_parts_) part = 0, ++position;
     }
   }
 
@@ -369,7 +369,7 @@ class Forward : public Winograd<T> {
   const bool is_late_;
   const Index panels_, in_row_, out_row_;
   bool together_;
-  Index block_, in_slices_, out_slices_, passes_, tile_parts_;
+  Index block_, in_slices_, out_slices_, passes_, tile_parts_, tasks_;
   Index in_stride_, out_stride_, out_at_, evidence_at_, crew_floats_;
 };
 

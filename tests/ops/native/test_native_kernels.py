@@ -173,6 +173,7 @@ LARGE_WINOGRAD = {
     "small weights, several blocks in each thread": ((4, 9, 45, 43), 19),
     "medium weights": ((2, 70, 23, 21), 67),
     "large weights, several blocks for all threads": ((1, 131, 37, 37), 126),
+    "few filters, so the products are shared out by tiles too": ((1, 8, 17, 18), 8),
     "few tiles, whose channels are shared out": ((1, 135, 7, 6), 150),
 }
 
@@ -189,7 +190,7 @@ def test_branches_of_direct_and_depthwise(branch):
 def test_branches_of_winograd(branch, tile, stride, late):
     shape, filters = LARGE_WINOGRAD[branch]
     with transforming(late):
-        check_convolution(shape, square(3, filters, stride), tile, FIXED_RUNS)
+        check_convolution(shape, square(3, filters, stride), tile, [*FIXED_RUNS, Run(17)])
 
 
 @pytest.mark.parametrize(("channels", "side"), [(64, 56), (128, 28), (256, 14), (512, 7)])

@@ -61,6 +61,35 @@ def test_winograd_and_its_gradients(where, outlier, tile, threads):
     assert_each_is_close(found, wanted)
 
 
+@pytest.mark.parametrize("threads", [1, 7])
+@pytest.mark.parametrize("outlier", OUTLIERS[:4])
+@pytest.mark.parametrize(
+    ("shape", "attributes", "kernel"),
+    [
+        ((1, 70, 13, 14), {"stride": (2, 2)}, "winograd 4x4"),
+        ((1, 70, 13, 14), {"dilate": (2, 3), "pad": (2, 3)}, "winograd 4x4"),
+        ((1, 48, 3, 7, 9), {"kernel": (3, 3, 3), "pad": (1, 1, 1)}, "winograd 4x4"),
+        ((1, 24, 7, 9), {"num_group": 6, "num_filter": 24}, "depthwise"),
+        ((1, 18, 7, 9), {"num_group": 6, "num_filter": 24}, "direct"),
+    ],
+    ids=["strided", "dilated", "3-D", "narrow groups", "other groups"],
+)
+def test_other_convolutions_and_their_gradients(shape, attributes, kernel, outlier, threads):
+    defaults = {"kernel": (3, 3), "pad": (1, 1), "num_filter": 48}
+    symbol = S.Convolution(S.var("data"), name="conv", **defaults | attributes)
+    values, head = drawn(symbol, shape)
+    head += np.sign(head) / 4  # so that a product with the outlier is huge too
+    values["conv_weight"] += np.sign(values["conv_weight"]) / 16
+    for channel, row, column in [(-1, 4, 4), (2, 1, -2), (5, -1, 0)]:
+        values["data"][0, channel, ..., row, column].flat[0] = outlier
+    with mx.kernels.prefer("numpy"):
+        wanted, _ = results(symbol, values, head, "float64")
+    with forced(threads, 4):
+        found, executor = results(symbol, values, head, "float32")
+    assert ("native", kernel) in kernels_of(executor)
+    assert_each_is_close(found, wanted)
+
+
 @pytest.mark.parametrize("tile", [2, 4])
 @pytest.mark.parametrize("outlier", OUTLIERS[:4])
 def test_winograd_with_batch_norm_a_residual_and_an_activation(outlier, tile):
