@@ -13,7 +13,7 @@ from addback.core.errors import BadValue, out_of_memory
 from addback.core.types import DTYPES, Array, DType, Shape, as_writable
 from addback.ndarray.autograd.tape import check_writable, origin_of, save, state
 from addback.ndarray.conversion import host_array
-from addback.ndarray.handle import COPY, LARGE_BYTES, Handle
+from addback.ndarray.handle import COPY, Handle, is_worth_a_kernel
 from addback.ndarray.invoke import call, invoke
 from addback.ndarray.keys import Key, checked_key, contiguous_run
 from addback.ndarray.selection import is_few, located
@@ -96,7 +96,7 @@ def assign_values(array: Handle, key: Key, values: Array) -> None:
 
 
 def _suits_a_kernel(values: Array, array: Handle) -> bool:
-    is_large = values.nbytes >= LARGE_BYTES and values.shape == array.shape
+    is_large = is_worth_a_kernel(values.nbytes) and values.shape == array.shape
     return (
         is_large and values.dtype in DTYPES and values.flags.c_contiguous and values.flags.aligned
     )

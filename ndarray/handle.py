@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,11 @@ from addback.ops.lowering.cache import run
 
 COPY = Copy()
 LARGE_BYTES = 1 << 20  # from here on, a copy to or from NumPy is worth a call on all threads
+
+
+def is_worth_a_kernel(nbytes: int) -> bool:
+    """Not in a loader's thread, whose own team would compete with the one that computes."""
+    return nbytes >= LARGE_BYTES and threading.current_thread() is threading.main_thread()
 
 
 class Handle(_native.RawArray):
@@ -90,7 +96,7 @@ class Handle(_native.RawArray):
     def _to_numpy(self) -> Array:
         """The elements in new, row-major memory."""
         spec = self._spec
-        if spec.size * spec.dtype.itemsize < LARGE_BYTES:
+        if not is_worth_a_kernel(spec.size * spec.dtype.itemsize):
             return self._elements().copy()
         values = np.empty(spec.shape, spec.dtype)
         run(type(self), COPY, (self,), (self._sharing(values),))

@@ -38,7 +38,7 @@ def transformer(steps: int, layers: int = 6, width: int = 768) -> Symbol:
 def lstm(words: int = 10_000) -> Symbol:
     """A language model. Its inputs `state` and `cell` are (layers, batch, units)."""
     x = mx.sym.Embedding(mx.sym.var("data"), input_dim=words, output_dim=LSTM_UNITS)
-    inputs = map(mx.sym.var, ("lstm_parameters", "state", "cell"))
-    x = mx.sym.RNN(x, *inputs, mode="lstm", state_size=LSTM_UNITS, num_layers=LSTM_LAYERS)
+    flat, state, cell = map(mx.sym.var, ("lstm_parameters", "state", "cell"))
+    x = mx.sym.RNN(x, flat, state, cell, mode="lstm", state_size=LSTM_UNITS, num_layers=LSTM_LAYERS)
     scores: Symbol = mx.sym.log_softmax(project(x, words))
     return scores
