@@ -1,10 +1,9 @@
-"""softmax, log_softmax and SoftmaxOutput. oneDNN's lose digits along a long axis, and miss NaN."""
+"""softmax and log_softmax. oneDNN's lose digits along a long axis, and miss a NaN."""
 
 from __future__ import annotations
 
 from addback.core.spec import Spec
 from addback.core.types import FLOAT32
-from addback.ops.definitions.nn.losses import SoftmaxOutput
 from addback.ops.definitions.nn.softmax import LogSoftmax, MaskedSoftmax, Softmax
 from addback.ops.lowering.emit import native_step
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
@@ -39,45 +38,3 @@ def backward(op: AnySoftmax, call: Call) -> Kernel:
     spec, lengths, parameters = _problem(op, call)
     emit = native_step("softmax_backward", parameters, call.op.input_names(), ["out"])
     return Kernel([spec, spec, *lengths], [spec], emit, {0: {0}}, accumulates={0})
-
-
-def _classes(op: SoftmaxOutput, data: Spec) -> tuple[Spec, dict[str, int]]:
-    """The data as the kernels take it, and it as lines of classes."""
-    spec, sizes = plain(data), op.blocks(data.shape)
-    if op.multi_output:
-        spec, sizes = as_lines(spec, 1, [data])
-    return spec, dict(zip(("outer", "size", "inner"), sizes))
-
-
-@kernel("native", SoftmaxOutput, numbers=("label",))
-def loss(op: SoftmaxOutput, call: Call) -> Kernel:
-    spec, lines = _classes(op, call.inputs[0])
-    parameters = {**lines, "temperature": 1, "is_log": False, "length_dtype": FLOAT32}
-    return Kernel(
-        [spec, None], [spec], native_step("softmax", parameters, ["data"], ["out"]), {0: {0}}
-    )
-
-
-@kernel("native", SoftmaxOutput, method="backward", numbers=("label",))
-def loss_backward(op: SoftmaxOutput, call: Call) -> Kernel:
-    require(not op.out_grad, "it takes no head gradient")
-    output, label = call.inputs
-    rows, classes, positions = op.blocks(output.shape)
-    require(
-        label.shape != output.shape and label.size == rows * positions, "it takes class numbers"
-    )
-    require(max(classes, positions) < 2**31, "it counts in 32 bits")
-    spec, lines = _classes(op, output)
-    divisors = {"null": positions, "batch": rows * positions, "valid": 1}
-    parameters = {
-        **lines,
-        "ignore_label": int(op.ignore_label),
-        "on": 1 - op.smooth_alpha,
-        "off": op.smooth_alpha / max(classes - 1, 1),
-        "scale": op.grad_scale / divisors[op.normalization],
-        "use_ignore": op.use_ignore,
-        "divides_by_valid": op.normalization == "valid",
-        "label_dtype": label.dtype,
-    }
-    emit = native_step("softmax_loss", parameters, ["output", "label"], ["out"])
-    return Kernel([spec, plain(label)], [spec], emit, {0: {0}}, accumulates={0})

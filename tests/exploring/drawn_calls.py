@@ -273,17 +273,6 @@ def masked_softmax(draw):
 
 
 @family
-def softmax_output(draw):
-    shape, per_pixel = shape_of(draw, 2), draw(flags)
-    classes, labels = (shape[1], (shape[0], *shape[2:])) if per_pixel else (shape[-1], shape[:-1])
-    attrs = {"multi_output": per_pixel, "preserve_shape": not per_pixel, "use_ignore": draw(flags)}
-    attrs |= {"normalization": one_of(draw, "null", "batch", "valid"), "grad_scale": 0.5}
-    attrs |= {"smooth_alpha": 0 if per_pixel else one_of(draw, 0, 0.1)}
-    inputs = [shape, whole(draw, labels, -attrs["use_ignore"], classes)]
-    return Drawn(Case("SoftmaxOutput", inputs, attrs), ROUNDED)
-
-
-@family
 def dropout(draw):
     shape = shape_of(draw, limit=one_of(draw, MAX_SIZE, 70_000))
     axes = one_of(draw, (), (), tuple(i for i in range(len(shape)) if draw(flags)))

@@ -124,11 +124,11 @@ def test_running_out_of_memory_is_an_error_that_changes_nothing():
     size = 2**26
     large, kept = nd.empty(size), nd.ones(1)
     wide = S.broadcast_to(S.var("x"), shape=(size,))
-    executor = S.sum(wide).bind(mx.cpu(), {"x": kept})
+    executor = S.sum(S.sort(wide)).bind(mx.cpu(), {"x": kept})
     ways = {
         "zeros": lambda: nd.zeros(size),
         "a result": lambda: large + 1,
-        "a reference's temporary": lambda: nd.nansum(large, out=kept),
+        "a reference's temporary": lambda: nd.nanprod(large, out=kept),
         "a sampler's temporary": lambda: nd.random.normal(shape=size, out=large),
         "asnumpy": large.asnumpy,
         "np.asarray": lambda: np.asarray(large),
