@@ -12,9 +12,10 @@ from addback.core.types import Shape
 from addback.ops.convolution_parts.sweep import Axis, Sweep
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors
-from addback.ops.lowering.kernel import Call
+from addback.ops.lowering.kernel import Call, require
 
 MAX_DEPTHWISE_LINES = 128  # rows of taps
+MIN_GROUP_WEIGHTS = 8  # for one tap; with fewer, the direct kernel is slower than oneDNN's
 SERIAL_FLOPS = 1 << 18  # less than it costs to wake the other threads
 MAX_TRANSFORMED_BYTES = 16 << 20  # of one layer's weights, to be kept wholly in Winograd's form
 BLOCK_TILES = 64  # about as many share one late transform of the weights
@@ -112,6 +113,8 @@ def choose_algorithm(sweep: Sweep, call: Call) -> Algorithm:
     if sweep.groups > 1:
         fits_vectors = channels == filters and _native.lanes % group_size == 0
         is_depthwise = fits_vectors and len(z.taps) * len(y.taps) <= MAX_DEPTHWISE_LINES
+        is_wide = group_size * filters // sweep.groups >= MIN_GROUP_WEIGHTS
+        require(is_depthwise or is_wide, "the groups are too narrow")
         return Algorithm("depthwise" if is_depthwise else "direct", threads)
     tiles = _possible_tiles(sweep)
     if tiles and (tile := _tile_size(sweep, tiles, call)) in tiles:
@@ -120,10 +123,8 @@ def choose_algorithm(sweep: Sweep, call: Call) -> Algorithm:
 
 
 def _possible_tiles(sweep: Sweep) -> tuple[int, ...]:
-    z, y, x = sweep.axes
+    _, y, x = sweep.axes
     if any(len(axis.taps) != 3 or axis.spacing > 1 for axis in (y, x)):
-        return ()
-    if len(z.taps) > 1 and sweep.source[1] % _native.lanes:
         return ()
     if y.step == x.step == 1:
         return 2, 4

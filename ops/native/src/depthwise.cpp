@@ -99,7 +99,9 @@ class Walk {
     require(sweep.z.tap_count() * sweep.y.tap_count() <= kMaxLines, "too many taps");
     require(sweep.channels == sweep.filters && kLanes % group_size == 0, "the groups do not fit into vectors");
     const Axis& x = sweep.x;
-    width_ = x.has_no_gaps() && (x.tap_count() == 3 || x.tap_count() == 5) && x.step <= 2 ? x.tap_count() : 0;
+    const Index taps = x.tap_count();
+    const bool is_common = ((taps == 3 || taps == 5) && x.step <= 2) || (taps == 7 && x.step == 1);
+    width_ = is_common && x.has_no_gaps() ? taps : 0;
     inner_ = x.windows_within(x.taps.front() + width_ / 2, x.taps.back() - width_ / 2);
   }
 
@@ -122,6 +124,7 @@ class Walk {
       take(std::min(end, inner_.begin), Constant<1>(), Constant<0>(), Constant<0>());
       if (width_ == 3) x.step == 1 ? take_inner(Constant<3>(), Constant<1>()) : take_inner(Constant<3>(), Constant<2>());
       if (width_ == 5) x.step == 1 ? take_inner(Constant<5>(), Constant<1>()) : take_inner(Constant<5>(), Constant<2>());
+      if (width_ == 7) take_inner(Constant<7>(), Constant<1>());
       if (width_ == 0) take_inner(Constant<0>(), Constant<0>());
       take(end, Constant<1>(), Constant<0>(), Constant<0>());
     });

@@ -108,22 +108,18 @@ class Direct : public Banded {
     for (Range alike{panels.begin, panels.begin}; alike.begin < panels.end; alike.begin = alike.end) {
       const Panel& first = panels_[alike.begin];
       while (alike.end < panels.end && panels_[alike.end].count == first.count) ++alike.end;
-      const Index quick = first.count == first.width ? whole : 0;
-      if (quick) with_width(first.width, [&](auto type) { multiply_shallow<typename decltype(type)::type>(block, quick, alike); });
-      for_blocks({quick, pixels}, kRows, [&](Range rows) { multiply(block, rows, alike, chunks_[0], nullptr, none); });
+      with_width(first.width, [&](auto type) {
+        using T = typename decltype(type)::type;
+        if (first.count == first.width) return multiply_shallow<T>(block, whole, alike, Whole{});
+        multiply_shallow<T>(block, whole, alike, Part{static_cast<int>(first.count % kLanes)});
+      });
+      for_blocks({whole, pixels}, kRows, [&](Range rows) { multiply(block, rows, alike, chunks_[0], nullptr, none); });
     }
   }
 
-  template <int V = kVectors, class Body>
-  static INLINE void with_width(Index width, Body body) {
-    if constexpr (V > 1)
-      if (width < V * kLanes) return with_width<V - 1>(width, body);
-    body(TypeOf<Tile<kRows, V>>{});
-  }
-
   // Whole tiles of weights that stay in cache. Each is soon done, so little must happen between them.
-  template <class T>
-  __attribute__((noinline)) void multiply_shallow(const Block& block, Index count, Range panels) const {
+  template <class T, class Lanes>
+  __attribute__((noinline)) void multiply_shallow(const Block& block, Index count, Range panels, Lanes last) const {
     const Epilogue e = block.epilogue;
     const Index pixel_floats = sweep_.x.step * sweep_.channels, lead = 2 * kRows * sweep_.x.spacing;
     const Index run_depth = run_depth_, run_stride = block_, all_runs = runs_.size() * block_;
@@ -142,19 +138,29 @@ class Direct : public Banded {
           UNROLL for (int r = 0; r < kRows; ++r) prefetch(e.residual + pixels[r] * e.filters + (lead * e.filters + first), T::vectors * kLanes);
         }
         T tile;
-        const float* bias = e.bias ? e.bias + first : zeros_.data();
-        tile.each([&](int, int v, Vec& sum) INLINE_LAMBDA { sum = load(bias + v * kLanes); });
+        start(tile, e.bias ? e.bias + first : zeros_.data(), last);
         const float* weights = block.weights + panel->weights;
         Index run = 0;
         do {
           add_run(tile, sources + run, panel->channel, weights, run_depth, ahead);
           weights += run_depth * T::vectors * kLanes;
         } while ((run += run_stride) < all_runs);
-        e.finish_all(Whole{}, [&](auto visit) INLINE_LAMBDA {
-          tile.each([&](int r, int v, Vec& sum) INLINE_LAMBDA { visit(sum, pixels[r], first + v * kLanes); });
-        });
+        auto finish_vectors = [&](int from, int to, auto lanes) INLINE_LAMBDA {
+          e.finish_all(lanes, [&](auto visit) INLINE_LAMBDA {
+            tile.each([&](int r, int v, Vec& sum) INLINE_LAMBDA {
+              if (v >= from && v < to) visit(sum, pixels[r], first + v * kLanes);
+            });
+          });
+        };
+        constexpr int kWhole = T::vectors - std::is_same_v<Lanes, Part>;
+        finish_vectors(0, kWhole, Whole{}), finish_vectors(kWhole, T::vectors, last);
       }
     }
+  }
+
+  template <class T, class Lanes>
+  static INLINE void start(T& tile, const float* bias, Lanes last) {
+    tile.each([&](int, int v, Vec& sum) INLINE_LAMBDA { sum = v + 1 < T::vectors ? load(bias + v * kLanes) : load(bias + v * kLanes, last); });
   }
 
   void stream_weights(const Block& block, Index pixels, Range panels) const {
@@ -227,8 +233,7 @@ class Direct : public Banded {
         }
       }
       T tile;
-      if (e.bias && chunk.is_last && panel.count == kWidth)
-        tile.each([&](int, int v, Vec& sum) INLINE_LAMBDA { sum = load(e.bias + first + v * kLanes); });
+      if (e.bias && chunk.is_last) start(tile, e.bias + first, Part{static_cast<int>(panel.count - kWidth + kLanes)});
       accumulate(tile, block.sources + top, block.weights + panel.weights, panel.channel, chunk, ahead);
       if (chunk.begin > 0) tile.each([&](int r, int v, Vec& sum) INLINE_LAMBDA { sum += load(sums + r * kPanel + v * kLanes); });
       if (!chunk.is_last) {
@@ -273,8 +278,7 @@ class Direct : public Banded {
   // For a panel whose last vector is not full.
   __attribute__((noinline)) static void finish(const float* sums, Index rows, Epilogue epilogue, const Index* targets, const Panel& panel) {
     for_vectors(panel.first, panel.first + panel.count, [&](Index c, auto lanes) {
-      const Vec bias = epilogue.bias_at(c, lanes);
-      for (Index r = 0; r < rows; ++r) epilogue.finish(load(sums + r * kPanel + c - panel.first) + bias, targets[r], c, lanes);
+      for (Index r = 0; r < rows; ++r) epilogue.finish(load(sums + r * kPanel + c - panel.first), targets[r], c, lanes);
     });
   }
 

@@ -105,6 +105,14 @@ INLINE void with_tile(Index rows, Index width, Body body) {
   with_rows<V>(rows, body);
 }
 
+// Calls body(TypeOf<Tile<kRows, width / kLanes>>).
+template <int V = kVectors, class Body>
+INLINE void with_width(Index width, Body body) {
+  if constexpr (V > 1)
+    if (width < V * kLanes) return with_width<V - 1>(width, body);
+  body(TypeOf<Tile<kRows, V>>{});
+}
+
 // out[rows][width] = or += the transpose of one group, `depth` by `rows`, times one panel.
 void multiply_group(const float* group, Index rows, const float* panel, Index width, Index depth,
                     float* out, Index stride, bool adds, Prefetch& ahead);

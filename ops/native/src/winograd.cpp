@@ -13,9 +13,8 @@
 namespace addback::ISA {
 namespace {
 
-constexpr Index kNarrow = 2 * kLanes;  // columns of a panel that is transformed late
-constexpr Index kChunk = 128;          // its rows that are transformed at once
-constexpr Index kPiece = skewed(kChunk * kNarrow);
+constexpr Index kChunk = kVectors > 2 ? 64 : 128;  // rows of a panel that are transformed late at once
+constexpr Index kPiece = skewed(kChunk * kPanel);
 constexpr Index kTap = WeightView::kBlock * kPanel;
 
 struct WeightForm : Fields {
@@ -44,7 +43,7 @@ class Pack : public Routine {
 
   void run(const Frame& frame) const override {
     const Index depth = form_.depth(), channels = form_.view.depth;
-    form_.view.for_each_block(form_.transforms_late ? kNarrow : kPanel, [&](Index, Index first, Index width, Range rows) {
+    form_.view.for_each_block(kPanel, [&](Index, Index first, Index width, Range rows) {
       alignas(64) float taps[9 * kTap];
       for (Index plane = 0; plane * channels < depth; ++plane) {
         form_.copy(frame[at_.weights], frame[at_.factors], plane, first, width, rows, taps);
@@ -88,9 +87,9 @@ class Forward : public Winograd<T> {
  public:
   explicit Forward(Given& given)
       : Base(given), p_{given}, form_{given}, unpacked_{given}, at_{given}, depth_(form_.depth()),
-        is_late_(form_.transforms_late), panels_(ceil_div(sweep_.filters, is_late_ ? kNarrow : kPanel)),
-        in_row_(is_late_ ? kChunk : skewed(depth_)), out_row_(skewed(sweep_.filters)) {
-    require(form_.planes() == 1 || sweep_.channels % kLanes == 0, "several planes need whole vectors of channels");
+        is_late_(form_.transforms_late), panels_(ceil_div(sweep_.filters, kPanel)),
+        round_depth_(round_up(ceil_div(sweep_.channels, ceil_div(sweep_.channels, kMaxRound)), kSlice)),
+        in_row_(is_late_ ? kChunk : skewed(round_depth_)), out_row_(skewed(sweep_.filters)) {
     // Larger weights come from further away, and need more tiles to pay for the trip.
     const Index weights = depth_ * sweep_.filters;
     const Index limit = weights > 128 * 128 ? 72 : weights > 64 * 64 ? 36 : 18;
@@ -98,7 +97,7 @@ class Forward : public Winograd<T> {
     block_ = together_ ? ceil_div(tiles_, ceil_div(tiles_, std::clamp<Index>(8 * p_.threads, 96, kMaxBlock))) : std::min(limit, tiles_);
     share_out();
     in_stride_ = skewed(block_ * in_row_), out_stride_ = skewed(block_ * out_row_);
-    out_at_ = (is_late_ ? ceil_div(depth_, kChunk) : 1) * kPositions * in_stride_;
+    out_at_ = (is_late_ ? ceil_div(round_depth_, kChunk) : 1) * kPositions * in_stride_;
     evidence_at_ = out_at_ + kPositions * out_stride_;
     crew_floats_ = evidence_at_ + round_up(block_ * in_slices_ * sizeof(Evidence) / sizeof(float), kLine);
     this->scratch_bytes = (together_ ? 1 : p_.threads) * crew_floats_ * sizeof(float);
@@ -114,11 +113,16 @@ class Forward : public Winograd<T> {
         block.count = tiles.size();
         for (Index i = 0; i < block.count; ++i) block.places[i] = this->place(tiles.begin + i);
         const Range inputs = crew.share(block.count * in_slices_);
-        for (Index i = inputs.begin; i < inputs.end; ++i) transform_input(frame[at_.data], block, i / in_slices_, i % in_slices_);
-        crew.sync();
-        if (is_late_) multiply_late(block, frame[at_.weights], crew.share(tasks_));
-        if (!is_late_) multiply_kept(block, frame[at_.weights], crew.share(tasks_));
-        crew.sync();
+        std::fill(block.evidence + inputs.begin, block.evidence + inputs.end, Evidence());
+        for (Index plane = 0; plane < sweep_.z.tap_count(); ++plane)
+          for (Index first = 0; first < sweep_.channels; first += round_depth_) {
+            const Round round{plane, {first, std::min(first + round_depth_, sweep_.channels)}, plane * sweep_.channels + first};
+            for (Index i = inputs.begin; i < inputs.end; ++i) transform_input(frame[at_.data], block, round, i / in_slices_, i % in_slices_);
+            crew.sync();
+            if (is_late_) multiply_late(block, round, frame[at_.weights], crew.share(tasks_));
+            if (!is_late_) multiply_kept(block, round, frame[at_.weights], crew.share(tasks_));
+            crew.sync();
+          }
         finish(frame, block, crew.share(block.count * out_slices_));
         if (tiles.end < mine.end) crew.sync();
       });
@@ -127,6 +131,7 @@ class Forward : public Winograd<T> {
 
  private:
   static constexpr Index kMaxBlock = 256, kDirectTiles = 96 / (M * M);
+  static constexpr Index kMaxRound = 512;
   static constexpr Index kSlice = 32;  // channels that stay with one thread
 
   struct Unpacked : Fields {
@@ -138,6 +143,12 @@ class Forward : public Winograd<T> {
     Evidence* evidence;  // [tile][slice]
     Index count;
     Place places[kMaxBlock];
+  };
+  // The channels that are transformed and multiplied at once. More would not stay in cache.
+  struct Round {
+    Index plane;
+    Range channels;
+    Index row;  // of the weights, for the first of them
   };
   // The tiles of a block that need one position. Those at an image's edge do without the last.
   struct Users {
@@ -158,9 +169,9 @@ class Forward : public Winograd<T> {
   void share_out() {
     const Index wanted = together_ ? 4 * p_.threads : 1;
     auto slices = [&](Index channels) { return std::min(ceil_div(wanted, block_), ceil_div(channels, kSlice)); };
-    in_slices_ = slices(sweep_.channels), out_slices_ = slices(sweep_.filters);
+    in_slices_ = slices(round_depth_), out_slices_ = slices(sweep_.filters);
     // The more panels a pass has, the less often the tiles are fetched, but its sums must stay in cache.
-    const Index most = std::clamp<Index>(panels_ * N / (2 * wanted), 1, std::max<Index>(kCachedFloats / (N * block_ * kNarrow), 4));
+    const Index most = std::clamp<Index>(panels_ * N / (2 * wanted), 1, std::max<Index>(kCachedFloats / (N * block_ * kPanel), 4));
     passes_ = round_up(ceil_div(panels_, most), most > 1 && together_ ? 2 : 1);
     const Index whole_tasks = is_late_ ? passes_ * N : kPositions * panels_;
     tile_parts_ = std::min(ceil_div(ceil_div(3 * wanted, 4), whole_tasks), ceil_div(block_, 8));
@@ -170,23 +181,20 @@ class Forward : public Winograd<T> {
 
   static Range slice_of(Index channels, Index slice, Index slices) {
     const Range units = Range{0, ceil_div(channels, kSlice)}.piece(slice, slices);
-    return {units.begin * kSlice, std::min(units.end * kSlice, channels)};
+    return {std::min(units.begin * kSlice, channels), std::min(units.end * kSlice, channels)};
   }
 
-  __attribute__((noinline)) void transform_input(const float* data, const Block& block, Index tile, Index slice) const {
-    const Range channels = slice_of(sweep_.channels, slice, in_slices_);
-    const Index jump = is_late_ ? kPositions * in_stride_ : kChunk;
+  __attribute__((noinline)) void transform_input(const float* data, const Block& block, const Round& round, Index tile, Index slice) const {
+    const Index first = round.channels.begin, jump = is_late_ ? kPositions * in_stride_ : kChunk;
+    const Range mine = slice_of(round.channels.size(), slice, in_slices_);
     float* to = block.in + tile * in_row_;
-    Evidence evidence;
-    for (Index plane = 0, first = 0; first < depth_; ++plane, first += sweep_.channels) {
-      const float* pixels[N][N];
-      this->find_inputs(data, block.places[tile], plane, pixels);
-      this->scatter_inputs(pixels, block.places[tile], channels, in_stride_, evidence, [=](Index c) INLINE_LAMBDA {
-        const std::size_t row = first + c;
-        return to + row / kChunk * jump + row % kChunk;
-      });
-    }
-    block.evidence[tile * in_slices_ + slice] = evidence;
+    const float* pixels[N][N];
+    this->find_inputs(data, block.places[tile], round.plane, pixels);
+    this->scatter_inputs(pixels, block.places[tile], {first + mine.begin, first + mine.end}, in_stride_,
+                         block.evidence[tile * in_slices_ + slice], [=](Index c) INLINE_LAMBDA {
+                           const std::size_t row = c - first;
+                           return to + row / kChunk * jump + row % kChunk;
+                         });
   }
 
   __attribute__((noinline)) void multiply(const Users& users, const float* in, const float* panel, Index width, Index depth,
@@ -211,23 +219,25 @@ class Forward : public Winograd<T> {
   }
 
   // A task is one panel at one position, for a part of the tiles.
-  void multiply_kept(const Block& block, const float* weights, Range tasks) const {
+  void multiply_kept(const Block& block, const Round& round, const float* weights, Range tasks) const {
     const Index stride = form_.position_stride(), step = ceil_div(kPanel * sizeof(float), ceil_div(block.count, kRows * tile_parts_));
+    const Index panel_floats = panel_width(sweep_.filters, 0) * depth_, distance = round_up(2048, panel_floats);
     Users users;
     Index part = tasks.begin / panels_ % tile_parts_, position = tasks.begin / panels_ / tile_parts_, first = tasks.begin % panels_ * kPanel;
     for (Index task = tasks.begin; task < tasks.end; ++task) {
       if (first == 0 || task == tasks.begin) users.find(block, Range{0, block.count}.piece(part, tile_parts_), position / N, position % N);
       const Index width = panel_width(sweep_.filters, first);
-      const float* panel = weights + (T::weight_at(position / N) * T::W + T::weight_at(position % N)) * stride + first * depth_;
-      Prefetch ahead{reinterpret_cast<const char*>(panel + std::max<Index>(width * depth_, 2048)), step};
-      multiply(users, block.in + position * in_stride_, panel, width, depth_, block.out + position * out_stride_ + first, false, ahead);
+      const float* panel = weights + (T::weight_at(position / N) * T::W + T::weight_at(position % N)) * stride + first * depth_ + round.row * width;
+      Prefetch ahead{reinterpret_cast<const char*>(panel + distance), step};
+      multiply(users, block.in + position * in_stride_, panel, width, round.channels.size(),
+               block.out + position * out_stride_ + first, round.row > 0, ahead);
       if ((first += kPanel) >= sweep_.filters) first = 0, ++part;
       if (part == tile_parts_) part = 0, ++position;
     }
   }
 
   // A task is a pass over a few panels at one row of positions, for a part of the tiles.
-  void multiply_late(const Block& block, const float* weights, Range tasks) const {
+  void multiply_late(const Block& block, const Round& round, const float* weights, Range tasks) const {
     alignas(64) float transformed[T::W * kPiece];
     Users users[N];
     for (Index task = tasks.begin; task < tasks.end; ++task) {
@@ -239,22 +249,23 @@ class Forward : public Winograd<T> {
         tile_count += ceil_div(users[x].count, kRows);
       }
       if (tile_count == 0) continue;
-      auto width_at = [&](Index first) { return std::min(kNarrow, round_up(sweep_.filters - first, kLanes)); };
-      auto piece_at = [&](Index y, Index first, Index row) { return weights + T::weight_at(y) * form_.row_stride() + (first * depth_ + row * width_at(first)) * 3; };
-      const Index begin = panels.begin * kNarrow, end = panels.end * kNarrow, step = ceil_div(kNarrow * 3 * sizeof(float), tile_count + 1);
-      for (Index row = 0; row < depth_; row += kChunk)
-        for (Index first = begin; first < end; first += kNarrow) {
-          const float* next = first + kNarrow < end ? piece_at(y, first + kNarrow, row)
-                              : row + kChunk < depth_ ? piece_at(y, begin, row + kChunk)
+      auto width_at = [&](Index first) { return panel_width(sweep_.filters, first); };
+      auto piece_at = [&](Index y, Index first, Index row) { return weights + T::weight_at(y) * form_.row_stride() + (first * depth_ + (round.row + row) * width_at(first)) * 3; };
+      const Index begin = panels.begin * kPanel, end = panels.end * kPanel, step = ceil_div(kPanel * 3 * sizeof(float), tile_count + 1);
+      for (Index row = 0; row < round.channels.size(); row += kChunk)
+        for (Index first = begin; first < end; first += kPanel) {
+          const float* next = first + kPanel < end ? piece_at(y, first + kPanel, row)
+                              : row + kChunk < round.channels.size() ? piece_at(y, begin, row + kChunk)
                               : y + 1 < N             ? piece_at(y + 1, begin, 0)
                                                       : piece_at(0, end, 0);
           Prefetch ahead{reinterpret_cast<const char*>(next), step};
-          const Index depth = std::min(kChunk, depth_ - row), width = width_at(first);
-          if (width == kNarrow) transform_rows<kNarrow>(piece_at(y, first, row), depth, transformed, ahead);
-          if (width < kNarrow) transform_rows<kLanes>(piece_at(y, first, row), depth, transformed, ahead);
+          const Index depth = std::min(kChunk, round.channels.size() - row), width = width_at(first);
+          with_width(width, [&](auto type) {
+            transform_rows<decltype(type)::type::vectors * kLanes>(piece_at(y, first, row), depth, transformed, ahead);
+          });
           for (Index x = 0, position = y * N; x < N; ++x, ++position)
             multiply(users[x], block.in + (row / kChunk * kPositions + position) * in_stride_, transformed + T::weight_at(x) * kPiece, width, depth,
-                     block.out + position * out_stride_ + first, row > 0, ahead);
+                     block.out + position * out_stride_ + first, round.row + row > 0, ahead);
         }
     }
   }
@@ -367,7 +378,7 @@ class Forward : public Winograd<T> {
   const ConvolutionOperands at_;
   const Index depth_;
   const bool is_late_;
-  const Index panels_, in_row_, out_row_;
+  const Index panels_, round_depth_, in_row_, out_row_;
   bool together_;
   Index block_, in_slices_, out_slices_, passes_, tile_parts_, tasks_;
   Index in_stride_, out_stride_, out_at_, evidence_at_, crew_floats_;

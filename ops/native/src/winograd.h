@@ -1,7 +1,7 @@
 // What Winograd's convolution and its weight gradient share: the tiles of an image, and their transform.
 //
-// A dilated kernel is an ordinary one on interleaved images, so there a tile's pixels lie apart. The
-// planes that a 3-D kernel reads count as more channels.
+// A dilated kernel is an ordinary one on interleaved images, so there a tile's pixels lie apart. A 3-D
+// kernel is a sum of such over its planes.
 #pragma once
 
 #include "sweep.h"

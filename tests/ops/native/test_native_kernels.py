@@ -117,7 +117,8 @@ def test_depthwise(data, window, no_bias, run):
 def test_groups(data, window, groups, run):
     sizes = st.sampled_from([1, 2, 4, 8, 16, 3, 21])
     channels = data.draw(sizes)
-    filters = data.draw(st.just(channels) | sizes)
+    is_wide = sizes.filter(lambda count: count * channels >= algorithms.MIN_GROUP_WEIGHTS)
+    filters = data.draw(st.just(channels) | is_wide)
     attributes = window | {"num_filter": groups * filters, "num_group": groups}
     check_convolution(data.draw(images(window, st.just(groups * channels))), attributes, 0, [run])
 
@@ -127,10 +128,9 @@ def test_groups(data, window, groups, run):
 @given(st.data(), st.booleans(), st.booleans(), runs)
 def test_winograd(tile, data, late, no_bias, run):
     window = data.draw(winograd_windows(tile))
-    counts = st.sampled_from([16, 48, 80]) if window["kernel"][:-2] > (1,) else channel_counts
-    attributes = window | {"num_filter": data.draw(counts), "no_bias": no_bias}
+    attributes = window | {"num_filter": data.draw(channel_counts), "no_bias": no_bias}
     with transforming(late):
-        check_convolution(data.draw(images(window, counts)), attributes, tile, [run])
+        check_convolution(data.draw(images(window)), attributes, tile, [run])
 
 
 @pytest.mark.parametrize("kind", ["direct", "depthwise", "winograd 2x2", "winograd 4x4"])
@@ -167,12 +167,14 @@ LARGE = {
     "threads that take whole groups": ((2, 126, 13, 11), square(3, 147, num_group=21)),
     "groups within a vector": ((2, 44, 13, 23), square(3, 44, num_group=11)),
     "5x5 windows that share their loads": ((1, 70, 3, 25), square(5, 70, num_group=70)),
-    "the same with stride 2": ((1, 12, 6, 49), square(5, 12, stride=2, num_group=6)),
+    "the same for 7x7": ((1, 11, 4, 26), square(7, 11, num_group=11)),
+    "5x5 with stride 2": ((1, 12, 6, 49), square(5, 12, stride=2, num_group=6)),
 }
 LARGE_WINOGRAD = {
     "small weights, several blocks in each thread": ((4, 9, 45, 43), 19),
     "medium weights": ((2, 70, 23, 21), 67),
     "large weights, several blocks for all threads": ((1, 131, 37, 37), 126),
+    "channels in two rounds": ((1, 549, 6, 7), 21),
     "few filters, so the products are shared out by tiles too": ((1, 8, 17, 18), 8),
     "few tiles, whose channels are shared out": ((1, 135, 7, 6), 150),
 }
