@@ -21,10 +21,11 @@ MAX_TRANSFORMED_BYTES = 16 << 20  # of one layer's weights, to be kept wholly in
 BLOCK_TILES = 64  # about as many share one late transform of the weights
 
 # Costs in multiply-adds, for the rules in `_cost`.
-TRANSFORM = 16  # of one element of a tile, into or out of Winograd's form
+TRANSFORM = 20  # of one element of a tile, into or out of Winograd's form
 LATE_TRANSFORM = 4  # of one weight that is kept only half transformed
 STREAMING = 14  # of one weight, from main memory
 STREAMING_THREADS = 4  # that fill the memory's bandwidth, so that with more a weight costs more
+KEEPING = 6  # of one packed weight, for the memory that it takes
 PACKING = 30  # of one weight, on every run
 
 
@@ -152,7 +153,7 @@ def _transforms_late(sweep: Sweep, tile: int, call: Call) -> bool:
 
 
 def _cost(sweep: Sweep, tile: int, late: bool, call: Call) -> int:
-    """Larger tiles multiply less, but have more weights to fetch and to pack."""
+    """Larger tiles multiply less, but have more weights to fetch, and to keep or to pack."""
     (images, channels, *_), (z, y, x) = sweep.source, sweep.axes
     padded_in, padded_out = (max(size, _native.lanes) for size in (channels, sweep.target[1]))
     planes = len(z.taps)
@@ -171,7 +172,7 @@ def _cost(sweep: Sweep, tile: int, late: bool, call: Call) -> int:
     streaming = STREAMING * min(max(call.threads // STREAMING_THREADS, 1), 3)
     is_cached = channels * padded_out * matrices < 1 << 18
     per_weight = max(products, 0 if is_cached else streaming * matrices)
-    per_weight += 0 if call.keeps_derived else PACKING * matrices
+    per_weight += (KEEPING if call.keeps_derived else PACKING) * matrices
     return channels * padded_out * per_weight + TRANSFORM * elements
 
 

@@ -102,32 +102,40 @@ class Direct : public Banded {
     });
   }
 
+  // The weights stay in cache, so each tile of pixels meets all panels at once.
   void stream_pixels(const Block& block, Index pixels, Range panels) const {
-    const Index rest = pixels % kRows, whole = std::max<Index>(pixels - (rest == 0 || rest >= 4 ? rest : rest + kRows), 0);
     Prefetch none{reinterpret_cast<const char*>(block.weights), 0};
     for (Range alike{panels.begin, panels.begin}; alike.begin < panels.end; alike.begin = alike.end) {
-      const Panel& first = panels_[alike.begin];
-      while (alike.end < panels.end && panels_[alike.end].count == first.count) ++alike.end;
-      with_width(first.width, [&](auto type) {
-        using T = typename decltype(type)::type;
-        if (first.count == first.width) return multiply_shallow<T>(block, whole, alike, Whole{});
-        multiply_shallow<T>(block, whole, alike, Part{static_cast<int>(first.count % kLanes)});
-      });
-      for_blocks({whole, pixels}, kRows, [&](Range rows) { multiply(block, rows, alike, chunks_[0], nullptr, none); });
+      while (alike.end < panels.end && panels_[alike.end].count == panels_[alike.begin].count) ++alike.end;
+      multiply_at_once(block, pixels, alike, none);
     }
   }
 
-  // Whole tiles of weights that stay in cache. Each is soon done, so little must happen between them.
+  // For a product of one chunk, and panels of as many filters.
+  void multiply_at_once(const Block& block, Index pixels, Range panels, Prefetch& ahead) const {
+    // Under four rows, the multipliers wait for their own results.
+    const Index rest = pixels % kRows, whole = std::max<Index>(pixels - (rest == 0 || rest >= 4 ? rest : rest + kRows), 0);
+    const Panel& first = panels_[panels.begin];
+    with_width(first.width, [&](auto type) {
+      using T = typename decltype(type)::type;
+      if (first.count == first.width) return multiply_whole_tiles<T>(block, whole, panels, Whole{}, ahead);
+      multiply_whole_tiles<T>(block, whole, panels, Part{static_cast<int>(first.count % kLanes)}, ahead);
+    });
+    for_blocks({whole, pixels}, kRows, [&](Range rows) { multiply(block, rows, panels, chunks_[0], nullptr, ahead); });
+  }
+
+  // A shallow tile is soon done, so little must happen between two.
   template <class T, class Lanes>
-  __attribute__((noinline)) void multiply_shallow(const Block& block, Index count, Range panels, Lanes last) const {
+  __attribute__((noinline)) void multiply_whole_tiles(const Block& block, Index count, Range panels, Lanes last, Prefetch& given) const {
     const Epilogue e = block.epilogue;
-    const Index pixel_floats = sweep_.x.step * sweep_.channels, lead = 2 * kRows * sweep_.x.spacing;
+    const Index pixel_floats = sweep_.x.step * sweep_.channels, lead = streams_weights_ ? 0 : 2 * kRows * sweep_.x.spacing;
     const Index run_depth = run_depth_, run_stride = block_, all_runs = runs_.size() * block_;
     const Index step = std::min<Index>(ceil_div(kRows * pixel_floats * sizeof(float), panels.size() * depth_), 64);
     const Panel *begin = panels_.data() + panels.begin, *end = begin + panels.size();
+    Prefetch ahead = given;  // of the weights to come, or else of the pixels
     for (Index top = 0; top < count; top += kRows) {
       const float* const* sources = block.sources + top;
-      Prefetch ahead{reinterpret_cast<const char*>(sources[all_runs - run_stride] + 2 * kRows * pixel_floats), step};
+      if (lead) ahead = {reinterpret_cast<const char*>(sources[all_runs - run_stride] + 2 * kRows * pixel_floats), step};
       Index pixels[kRows];
       UNROLL for (int r = 0; r < kRows; ++r) pixels[r] = block.targets[top + r];
       for (const Panel* panel = begin; panel != end; ++panel) {
@@ -156,6 +164,7 @@ class Direct : public Banded {
         finish_vectors(0, kWhole, Whole{}), finish_vectors(kWhole, T::vectors, last);
       }
     }
+    given = ahead;
   }
 
   template <class T, class Lanes>
@@ -173,6 +182,10 @@ class Direct : public Banded {
           const Index next_row = !ends_pass ? chunk.begin : chunk.is_last ? 0 : chunk.begin + chunk.depth;
           Prefetch ahead{reinterpret_cast<const char*>(block.weights + next.weights + next_row * next.width),
                          ceil_div(next.width * sizeof(float), tiles)};
+          if (chunks_.size() == 1) {
+            multiply_at_once(block, pixels, {p, p + 1}, ahead);
+            continue;
+          }
           for_blocks({0, pixels}, kRows, [&](Range rows) {
             multiply(block, rows, {p, p + 1}, chunk, block.sums + ((p - pass.begin) * block_ + rows.begin) * kPanel, ahead);
           });
