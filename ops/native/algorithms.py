@@ -23,7 +23,7 @@ BLOCK_TILES = 64  # about as many share one late transform of the weights
 # Costs in multiply-adds, for the rules in `_cost`.
 TRANSFORM = 20  # of one element of a tile, into or out of Winograd's form
 LATE_TRANSFORM = 4  # of one weight that is kept only half transformed
-STREAMING = 14  # of one weight, from main memory
+STREAMING = 7 * _native.lanes // 4  # of one weight, from main memory
 STREAMING_THREADS = 4  # that fill the memory's bandwidth, so that with more a weight costs more
 KEEPING = 6  # of one packed weight, for the memory that it takes
 PACKING = 30  # of one weight, on every run

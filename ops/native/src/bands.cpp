@@ -119,7 +119,7 @@ class Bands : public Routine {
         std::copy_n(frame.args + stage.first_operand, stage.operands, args + 1);
         args[stage.operands + 1] = i < last ? source(i + 1) : frame[at_.out];
         const Index top = image * stage.sweep().y.windows;
-        stage.routine->run_rows({args, scratch, frame.scalars}, {top + missing[i].begin, top + missing[i].end});
+        stage.routine->run_rows({args, scratch, frame.scalars}, {top + missing[i].begin, top + missing[i].end}, i > 0);
       }
     });
   }

@@ -8,8 +8,9 @@ namespace addback::ISA {
 
 class Banded : public Routine {
  public:
-  // Computes `rows`, counted through all images, in the calling thread alone.
-  virtual void run_rows(const Frame& frame, Range rows) const = 0;
+  // Computes `rows`, counted through all images, in the calling thread alone. `is_cached` says
+  // that this thread has just written the source.
+  virtual void run_rows(const Frame& frame, Range rows, bool is_cached) const = 0;
 
   const Sweep& sweep() const { return sweep_; }
   const ConvolutionOperands& operands() const { return at_; }

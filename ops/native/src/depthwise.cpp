@@ -54,13 +54,14 @@ struct Pixels {
   Index column;  // of the source, where the first window has its tap 0
   Index target;  // the first one's number in the output
   Index channels;
+  int line_count = lines.count;
+  Index left = column + x.taps[0], room = x.size - left;  // of the first element that they read
 
   // Calls visit(offset of a weight, each) for `width` taps at a time, where each(use) calls
   // use(tap, pixel, value) for all that they read.
   template <class Lanes, class Visit>
   INLINE void each_run(const float* source, Lanes lanes, Visit visit) const {
-    const Index left = column + x.taps[0], room = x.size - left;
-    for (int line = 0; line < lines.count; ++line) {
+    for (int line = 0; line < line_count; ++line) {
       const float* row = source + lines.source[line];
       if constexpr (Width > 0) {
         visit(lines.weight[line], [&](auto use) INLINE_LAMBDA {
@@ -164,7 +165,7 @@ class Forward : public Banded {
   void run(const Frame& frame) const override {
     in_crews(p_.threads, false, [&](Crew crew) {
       const Range mine = Range{0, pieces}.piece(crew.number, crew.count);
-      if (pieces == sweep_.rows()) return run_rows(frame, mine);
+      if (pieces == sweep_.rows()) return run_rows(frame, mine, false);
       for (Index piece = mine.begin; piece < mine.end; ++piece) {
         const Index span = piece / slices_, start = span / spans_ * sweep_.x.windows;
         const Range slice = Range{0, ceil_div(sweep_.channels, kSlice)}.piece(piece % slices_, slices_);
@@ -174,8 +175,8 @@ class Forward : public Banded {
     });
   }
 
-  void run_rows(const Frame& frame, Range rows) const override {
-    compute(frame, {rows.begin * sweep_.x.windows, rows.end * sweep_.x.windows}, {0, sweep_.channels}, true);
+  void run_rows(const Frame& frame, Range rows, bool is_cached) const override {
+    compute(frame, {rows.begin * sweep_.x.windows, rows.end * sweep_.x.windows}, {0, sweep_.channels}, !is_cached);
   }
 
  private:
@@ -189,7 +190,8 @@ class Forward : public Banded {
   }
 
   template <class P>
-  __attribute__((noinline)) void convolve(const P pixels, Range channels, const float* source, const float* weights, const Epilogue& given) const {
+  __attribute__((noinline)) void convolve(const P& some, Range channels, const float* source, const float* weights, const Epilogue& given) const {
+    const P pixels = some;  // as locals, they need not be read again after each store
     const Epilogue epilogue = given;
     const Index spacing = sweep_.x.spacing, diagonal_floats = sweep_.taps() * pixels.channels;
     const int last = walk_.group_size - 1;
@@ -250,7 +252,8 @@ class Weights : public Routine {
 
  private:
   template <class P>
-  __attribute__((noinline)) void add(const P pixels, const float* grad, const float* source, float* sums) const {
+  __attribute__((noinline)) void add(const P& some, const float* grad, const float* source, float* sums) const {
+    const P pixels = some;
     const Index diagonal_floats = diagonal_floats_;
     const int last = walk_.group_size - 1;
     for_vectors(0, pixels.channels, [&](Index c, auto lanes) INLINE_LAMBDA {

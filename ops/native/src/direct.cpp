@@ -6,7 +6,10 @@ namespace addback::ISA {
 namespace {
 
 constexpr Index kJoinedChannels = 48;  // below, one tap is too short a loop, so neighbours are joined
-constexpr Index kMaxDepth = 1024;      // a deeper product is taken in chunks, to stay in cache
+// A deeper product is taken in chunks, so that a panel and a block of pixels stay in cache together.
+// With AVX-512 the panels are four times as wide, and the second-level cache at least twice as large.
+constexpr Index kMaxDepth = kLanes == 16 ? 768 : 1024;
+constexpr Index kBlockFloats = kLanes == 16 ? 2 * kCachedFloats : kCachedFloats;
 constexpr Index kChunk = 512;
 constexpr Index kPassPanels = 512 / kPanel;  // whose sums wait in the cache for the next chunk
 
@@ -19,7 +22,7 @@ class Direct : public Banded {
         zeros_(std::max<Index>(runs_[0].length * sweep_.channels, kPanel)) {
     list_panels(), list_chunks(), share_out();
     const bool has_chunks = chunks_.size() > 1;
-    block_ = kRows * (has_chunks ? 2 * std::max(kLanes, 8) : streams_weights_ ? std::clamp<Index>(kCachedFloats / depth_ / kRows, 9, 36) : 16);
+    block_ = kRows * (streams_weights_ ? std::clamp<Index>(kBlockFloats / (has_chunks ? kChunk : depth_) / kRows, 9, 36) : 16);
     sums_at_ = round_up(block_ * (runs_.size() + 1) * sizeof(Index), 64);
     spare_at_ = sums_at_ + (has_chunks ? block_ * kPassPanels * kPanel * sizeof(float) : 0);
     thread_bytes_ = round_up(spare_at_ + (runs_[0].length > 1 ? (block_ * depth_ + kLanes) * sizeof(float) : 0), 64);
@@ -37,7 +40,7 @@ class Direct : public Banded {
     });
   }
 
-  void run_rows(const Frame& frame, Range rows) const override {
+  void run_rows(const Frame& frame, Range rows, bool) const override {
     compute(frame, static_cast<char*>(frame.scratch), {rows.begin * sweep_.x.windows, rows.end * sweep_.x.windows}, all_panels());
   }
 
