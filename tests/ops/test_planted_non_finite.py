@@ -145,13 +145,15 @@ def plantings(sample):
             yield names[position], value, planted[:count], planted[count:]
 
 
-def may_be_nan(case, operand, wanted):
+def may_be_nan(case, operand, result, wanted):
     """Where a fast kernel may give NaN in place of the reference's result."""
     if case.op not in ("Convolution", "Deconvolution"):
         return False
     pads = any(case.attrs.get("pad", ())) or "target_shape" in case.attrs
     meets_zeros = pads and operand in ("weight", HEAD if case.op == "Convolution" else "data")
-    return np.isinf(wanted) | meets_zeros
+    # A transposed convolution's windows reach beyond its input, whatever its padding.
+    transposed = "gradient of data" if case.op == "Convolution" else "output 0"
+    return np.isinf(wanted) | meets_zeros | (operand == "weight" and result == transposed)
 
 
 def on_fast_kernels(sample):
@@ -182,7 +184,7 @@ def planting_faults(sample, fast):
         for option, bound in fast.items():
             for name, found in bound.run(inputs, heads).items():
                 wanted = expected[name]
-                excused = np.isnan(found) & may_be_nan(case, operand, wanted)
+                excused = np.isnan(found) & may_be_nan(case, operand, name, wanted)
                 if fault := mismatch(np.where(excused, wanted, found), wanted, sample.tolerance):
                     yield f"{case} {option}, {value} in {operand}: {name}: {fault}"
     yield from (f"{case}: takes NaN in {name}" for name in case.refuses_non_finite.keys() - refused)
