@@ -37,7 +37,7 @@ class Algorithm(NamedTuple):
 
     @property
     def detail(self) -> str:
-        return f"winograd {self.tile}x{self.tile}" if self.tile else self.name
+        return f"winograd {self.tile}x{self.tile}" if self.tile else self.name.replace("_", " ")
 
     def parameters(self, sweep: Sweep) -> dict[str, Any]:
         tile = {"tile": self.tile, "stride": sweep.axes[2].step} if self.tile else {}
@@ -64,7 +64,8 @@ class Algorithm(NamedTuple):
         channels = weight[1], math.prod(weight[2:])
         depth, columns = (filters, channels) if backward else (channels, filters)
         view = WeightView(sweep.groups, *depth, *columns, sweep.slots(weight[2:]))
-        return Packing(self.name, view, self.tile, sweep.axes[2].step, self.transforms_late)
+        x = sweep.axes[2]
+        return Packing(self.name, view, self.tile, x.step, len(x.taps), self.transforms_late)
 
 
 class WeightView(NamedTuple):
@@ -83,6 +84,7 @@ class Packing(NamedTuple):
     view: WeightView
     tile: int
     stride: int
+    width: int  # of the kernel
     transforms_late: bool
 
     def spec(self) -> Spec:
@@ -92,9 +94,13 @@ class Packing(NamedTuple):
         if self.tile:  # each matrix takes an odd number of cache lines
             side, lines = self.tile + 2, -(-matrix * (taps // 9) // 16) | 1
             return Spec((side, 3 if self.transforms_late else side, lines * 16))
+        if self.algorithm == "winograd_rows":  # 13 transformed rows, and the kernel's own
+            return Spec((taps // 7 * (13 + 7), matrix))
         return Spec((taps, matrix))
 
     def parameters(self) -> dict[str, Any]:
+        if self.algorithm == "winograd_rows":
+            return self.view._asdict() | {"width": self.width}
         if not self.tile:
             return self.view._asdict()
         form = {"view": self.view._asdict(), "transforms_late": self.transforms_late}
@@ -117,10 +123,19 @@ def choose_algorithm(sweep: Sweep, call: Call) -> Algorithm:
         is_wide = group_size * filters // sweep.groups >= MIN_GROUP_WEIGHTS
         require(is_depthwise or is_wide, "the groups are too narrow")
         return Algorithm("depthwise" if is_depthwise else "direct", threads)
+    if _is_first_layer(sweep):
+        return Algorithm("winograd_rows" if _tile_size(sweep, (4,), call) else "direct", threads)
     tiles = _possible_tiles(sweep)
     if tiles and (tile := _tile_size(sweep, tiles, call)) in tiles:
         return Algorithm("winograd", threads, tile, _transforms_late(sweep, tile, call))
     return Algorithm("direct", threads)
+
+
+def _is_first_layer(sweep: Sweep) -> bool:
+    """See ops/native/src/winograd_rows.cpp."""
+    _, y, x = sweep.axes
+    has_no_gaps = all(axis.taps[-1][0] - axis.taps[0][0] < len(axis.taps) for axis in (y, x))
+    return len(y.taps) == 7 and y.step == 2 and has_no_gaps and sweep.source[1] <= 16
 
 
 def _possible_tiles(sweep: Sweep) -> tuple[int, ...]:
@@ -138,6 +153,10 @@ def _gap(axis: Axis) -> int:
 
 def _tile_size(sweep: Sweep, tiles: tuple[int, ...], call: Call) -> int:
     """The cheapest of `tiles` and 0, which is the direct algorithm."""
+    if _is_first_layer(sweep):
+        z, y, x = sweep.axes
+        depth = len(z.taps) * len(x.taps) * sweep.source[1]
+        return 4 if min(y.windows, x.windows, depth) >= 12 else 0
 
     def cost(tile: int) -> int:
         return _cost(sweep, tile, tile > 0 and _transforms_late(sweep, tile, call), call)

@@ -83,6 +83,8 @@ def backward_data(op: Convolution, call: Call) -> Kernel:
 def backward_weights(op: Convolution, call: Call) -> Kernel:
     sweep = forward_sweep(op, call.inputs[1].shape)
     algorithm = choose_algorithm(sweep, call)
+    if algorithm.name == "winograd_rows":  # it has no weight gradient
+        algorithm = algorithm._replace(name="direct")
     parameters = algorithm.parameters(sweep)
     return weight_gradient(op, call, f"{algorithm.name}_weights", parameters, algorithm.detail)
 

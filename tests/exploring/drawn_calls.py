@@ -517,6 +517,9 @@ def _large_filter(draw, name):
     kernel = (side,) * rank if side else each(draw, rank, 1, (15, 7, 3)[rank - 1])
     attrs = {"kernel": kernel, "stride": each(draw, rank, 1, one_of(draw, 1, 2, 4))}
     attrs |= {"dilate": each(draw, rank, 1, one_of(draw, 1, 1, 3, 12 // rank))}
+    if rank > 1 and draw(st.integers(0, 4)) == 4:  # the strided windows of Winograd's algorithm
+        last = {"kernel": one_of(draw, (3, 3), (7, 7), (7, 2)), "stride": (2, 2), "dilate": (1, 1)}
+        attrs = {key: (*sizes[:-2], *last[key]) for key, sizes in attrs.items()}
     pads = each(draw, rank, 1, one_of(draw, 1, 2, MAX_PAD, MAX_PAD) + 1)
     pads = shrunk(pads, lambda numbers: math.prod(numbers) <= 2 * MAX_PAD**2)
     attrs |= {"pad": tuple(n - 1 for n in pads), "no_bias": draw(flags)}

@@ -152,7 +152,8 @@ def _is_max_pooling(op):
 
 def _roundings(op, inputs, result):
     """An operation's error, in last places of its largest operand."""
-    may_be_winograd = "onvolution" in op.name and getattr(op, "forward", op).kernel == (3, 3)
+    kernel = getattr(op, "forward", op).kernel if "onvolution" in op.name else ()
+    may_be_winograd = kernel[-2:] == (3, 3) or kernel[-2:-1] == (7,)
     sums = len(result) if op.name.endswith("backward_weights") else result.size
     terms = max(x.size for x in inputs) / sums  # the errors of equal terms do not cancel
     return max(10 if may_be_winograd else 3, terms / SAFETY)

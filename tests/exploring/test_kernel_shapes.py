@@ -84,7 +84,7 @@ def may_use_winograd(case):
     if case.attrs.get("num_group") != 1 or len(case.attrs["kernel"]) < 2:
         return False
     kernel, stride = (case.attrs[name][-2:] for name in ("kernel", "stride"))
-    return kernel == (3, 3) and stride in ((1, 1), (2, 2))
+    return (kernel == (3, 3) and stride in ((1, 1), (2, 2))) or (kernel[0], stride[0]) == (7, 2)
 
 
 def graph_of(drawn):

@@ -84,7 +84,7 @@ def check_convolution(shape, attributes, tile, runs):
             executor = problem.check_executor(run, TOLERANCE)
             problem.check_call(partial(mx.nd.Convolution, **attributes), run, TOLERANCE)
         expected = ("native", algorithm(shape, attributes, tile))
-        # The data gradient of a strided convolution has no 3x3 kernel.
+        # Under a stride, some gradients are direct.
         others = {("native", "direct")} if tile and max(attributes["stride"]) > 1 else set()
         assert {expected} <= kernels_of(executor) <= {expected, *others}
 
@@ -94,6 +94,8 @@ def algorithm(shape, attributes, tile):
     is_narrow = _native.lanes % (shape[1] // groups) == 0
     if groups > 1 and shape[1] == attributes["num_filter"] and is_narrow:
         return "depthwise"
+    if tile and attributes["kernel"][-2] == 7:
+        return "winograd rows"
     return f"winograd {tile}x{tile}" if tile else "direct"
 
 
@@ -131,6 +133,17 @@ def test_winograd(tile, data, late, no_bias, run):
     attributes = window | {"num_filter": data.draw(channel_counts), "no_bias": no_bias}
     with transforming(late):
         check_convolution(data.draw(images(window)), attributes, tile, [run])
+
+
+@settings(max_examples=30)
+@given(st.data(), st.sampled_from([1, 3, 4, 13]), channel_counts, st.booleans(), runs)
+def test_winograd_on_rows(data, channels, filters, no_bias, run):
+    first = data.draw(st.none() | st.tuples(*[st.integers(1, 3)] * 2, st.integers(0, 2)))
+    last = data.draw(st.tuples(st.integers(1, 7), st.integers(1, 3), st.integers(0, 8)))
+    axes = [first, (7, 2, data.draw(st.integers(0, 8))), last]
+    window = dict(zip(("kernel", "stride", "pad"), zip(*filter(None, axes))))
+    attributes = window | {"num_filter": filters, "no_bias": no_bias}
+    check_convolution(data.draw(images(window, st.just(channels))), attributes, 4, [run])
 
 
 @pytest.mark.parametrize("kind", ["direct", "depthwise", "winograd 2x2", "winograd 4x4"])
@@ -193,6 +206,16 @@ def test_branches_of_winograd(branch, tile, stride, late):
     shape, filters = LARGE_WINOGRAD[branch]
     with transforming(late):
         check_convolution(shape, square(3, filters, stride), tile, [*FIXED_RUNS, Run(17)])
+
+
+@pytest.mark.parametrize("shape", [(2, 3, 45, 47), (1, 3, 26, 301)])
+def test_branches_of_winograd_on_rows(shape):
+    check_convolution(shape, square(7, 83, stride=2), 4, FIXED_RUNS)
+    value = S.BatchNorm(S.Convolution(S.var("data"), **square(7, 83, stride=2)), fix_gamma=False)
+    problem = Problem(finished(value, True, "relu"), shape, training=False)
+    with forced(2, 4):
+        executor = problem.check_executor(Run(2, ("null",)), TOLERANCE)
+    assert kernels_of(executor) == {("native", "winograd rows")}
 
 
 @pytest.mark.parametrize(("channels", "side"), [(64, 56), (128, 28), (256, 14), (512, 7)])

@@ -69,10 +69,11 @@ def test_winograd_and_its_gradients(where, outlier, tile, threads):
         ((1, 70, 13, 14), {"stride": (2, 2)}, "winograd 4x4"),
         ((1, 70, 13, 14), {"dilate": (2, 3), "pad": (2, 3)}, "winograd 4x4"),
         ((1, 48, 3, 7, 9), {"kernel": (3, 3, 3), "pad": (1, 1, 1)}, "winograd 4x4"),
+        ((1, 6, 33, 30), {"kernel": (7, 7), "stride": (2, 2), "pad": (3, 3)}, "winograd rows"),
         ((1, 24, 7, 9), {"num_group": 6, "num_filter": 24}, "depthwise"),
         ((1, 18, 7, 9), {"num_group": 6, "num_filter": 24}, "direct"),
     ],
-    ids=["strided", "dilated", "3-D", "narrow groups", "other groups"],
+    ids=["strided", "dilated", "3-D", "first layer", "narrow groups", "other groups"],
 )
 def test_other_convolutions_and_their_gradients(shape, attributes, kernel, outlier, threads):
     defaults = {"kernel": (3, 3), "pad": (1, 1), "num_filter": 48}
@@ -80,7 +81,7 @@ def test_other_convolutions_and_their_gradients(shape, attributes, kernel, outli
     values, head = drawn(symbol, shape)
     head += np.sign(head) / 4  # so that a product with the outlier is huge too
     values["conv_weight"] += np.sign(values["conv_weight"]) / 16
-    for channel, row, column in [(-1, 4, 4), (2, 1, -2), (5, -1, 0)]:
+    for channel, row, column in [(-1, 4, 4), (2, 1, -2), (0, -1, 0)]:  # no sum gets two
         values["data"][0, channel, ..., row, column].flat[0] = outlier
     with mx.kernels.prefer("numpy"):
         wanted, _ = results(symbol, values, head, "float64")
