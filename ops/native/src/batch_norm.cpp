@@ -26,6 +26,10 @@ class Norm : public ChannelSums {
   float scale(const float* gamma, Index c, float var) const {
     return (p_.fix_gamma ? 1 : gamma[c]) * inverse_deviation(var);
   }
+  Range channels_of(const Crew& crew) const {
+    const Range lines = Range{0, ceil_div(channels_, kLine)}.piece(crew.number, crew.count);
+    return {lines.begin * kLine, std::min(lines.end * kLine, channels_)};
+  }
   // Backward calls this too, and so finds exactly the elements that forward clamped.
   static INLINE Vec affine(Vec centred, Vec scale, Vec beta) { return centred * scale + beta; }
 
@@ -59,18 +63,23 @@ class Forward : public Norm<ForwardParameters, ForwardOperands> {
     float *mean_out = frame[at_.mean], *var_out = frame[at_.var];
     float *new_mean = frame[at_.new_moving_mean], *new_var = frame[at_.new_moving_var];
     in_crews(threads_, false, [&](Crew crew) {
-      float *mean = floats(frame, crew.number, 2), *var = floats(frame, crew.number, 3);
-      float* scales = floats(frame, crew.number, 4);
+      // Each thread finishes the batch's statistics for its own channels, where all then read them.
+      const int owner = p_.of_batch ? 0 : crew.number;
+      const Range mine = p_.of_batch ? channels_of(crew) : Range{0, channels_};
+      float *mean = floats(frame, owner, 2), *var = floats(frame, owner, 3), *scales = floats(frame, owner, 4);
       if (p_.of_batch) {
-        measure(frame, crew, x, mean, var);
+        measure(frame, crew, x), merge(frame, crew, mine, mean, var);
       } else {
         std::copy_n(old_mean, channels_, mean), std::copy_n(old_var, channels_, var);
       }
-      for (Index c = 0; c < channels_; ++c) scales[c] = scale(gamma, c, var[c]);
-      for (Index c = 0; c < channels_ && crew.number == 0; ++c) {
+      for (Index c = mine.begin; c < mine.end; ++c) scales[c] = scale(gamma, c, var[c]);
+      for (Index c = mine.begin; c < mine.end && owner == 0 && (mean_out || var_out || new_mean || new_var); ++c) {
         put(mean_out, c, mean[c], false), put(var_out, c, var[c], false);
         put(new_mean, c, old_mean[c] * p_.momentum + mean[c] * (1 - p_.momentum), false);
         put(new_var, c, old_var[c] * p_.momentum + var[c] * (1 - p_.momentum), false);
+      }
+      if (p_.of_batch) {
+#pragma omp barrier
       }
       apply(rows_of(crew, crew.number), x, mean, scales, frame[at_.beta], frame[at_.residual], frame[at_.out]);
     });
@@ -79,7 +88,7 @@ class Forward : public Norm<ForwardParameters, ForwardOperands> {
  private:
   // Each chunk is centred on its own mean while it is in cache, and then merged with the others:
   // as exact as two passes over the memory.
-  void measure(const Frame& frame, const Crew& crew, const float* x, float* mean, float* var) const {
+  void measure(const Frame& frame, const Crew& crew, const float* x) const {
     double *means = doubles(frame, crew.number, 0), *squares = doubles(frame, crew.number, 1);
     float *centre = floats(frame, crew.number, 0), *spread = floats(frame, crew.number, 1);
     std::fill_n(means, channels_, 0.), std::fill_n(squares, channels_, 0.);
@@ -98,16 +107,23 @@ class Forward : public Norm<ForwardParameters, ForwardOperands> {
         squares[c] += spread[c] + gap * gap * share * before;
       }
     });
+  }
+
+  // The same merge of all the threads' sums, into those of the first.
+  void merge(const Frame& frame, const Crew& crew, Range channels, float* mean, float* var) const {
 #pragma omp barrier
-    for (Index c = 0; c < channels_; ++c) {
-      double overall = 0, sum = total(frame, crew, 1, c);
-      for (int t = 0; t < crew.count; ++t) overall += doubles(frame, t, 0)[c] * rows_of(crew, t).size() / rows_;
-      for (int t = 0; t < crew.count; ++t) {
-        const double gap = doubles(frame, t, 0)[c] - overall;
-        sum += gap * gap * rows_of(crew, t).size();
+    double *means = doubles(frame, 0, 0), *squares = doubles(frame, 0, 1);
+    for (int thread = 1; thread < crew.count; ++thread) {
+      const double *its_means = doubles(frame, thread, 0), *its_squares = doubles(frame, thread, 1);
+      const Range rows = rows_of(crew, thread);
+      const double share = double(rows.size()) / rows.end, before = rows.begin;
+      for (Index c = channels.begin; c < channels.end; ++c) {
+        const double gap = its_means[c] - means[c];
+        means[c] = means[c] * (1 - share) + its_means[c] * share;
+        squares[c] += its_squares[c] + gap * gap * share * before;
       }
-      mean[c] = overall, var[c] = sum / rows_;
     }
+    for (Index c = channels.begin; c < channels.end; ++c) mean[c] = means[c], var[c] = squares[c] / rows_;
   }
 
   void apply(Range rows, const float* x, const float* mean, const float* scales, const float* beta,
@@ -151,19 +167,20 @@ class Backward : public Norm<BackwardParameters, BackwardOperands> {
     float *dx = frame[at_.data_grad], *dgamma = frame[at_.gamma_grad], *dbeta = frame[at_.beta_grad];
     float* dresidual = frame[at_.residual_grad];
     in_crews(threads_, false, [&](Crew crew) {
-      float *scales = floats(frame, crew.number, 2), *offset = floats(frame, crew.number, 3);
-      float* slope = floats(frame, crew.number, 4);
+      float *scales = floats(frame, crew.number, 2), *offset = floats(frame, 0, 3), *slope = floats(frame, 0, 4);
       for (Index c = 0; c < channels_; ++c) scales[c] = scale(gamma, c, var[c]);
       const Terms in{frame[at_.grad], frame[at_.data], frame[at_.output], frame[at_.mean], scales, frame[at_.beta],
                      splat(p_.low), splat(p_.high)};
       reduce(frame, crew, in, dresidual);
 #pragma omp barrier
-      for (Index c = 0; c < channels_; ++c) {
+      const Range mine = channels_of(crew);
+      for (Index c = mine.begin; c < mine.end; ++c) {
         const double inverse = inverse_deviation(var[c]), for_beta = total(frame, crew, 0, c);
         const double for_gamma = total(frame, crew, 1, c) * inverse;
         offset[c] = for_beta / rows_, slope[c] = for_gamma * inverse / rows_;
-        if (crew.number == 0) put(dgamma, c, p_.fix_gamma ? 0 : for_gamma, p_.adds_gamma), put(dbeta, c, for_beta, p_.adds_beta);
+        put(dgamma, c, p_.fix_gamma ? 0 : for_gamma, p_.adds_gamma), put(dbeta, c, for_beta, p_.adds_beta);
       }
+#pragma omp barrier
       if (dx) spread(rows_of(crew, crew.number), in, dresidual, offset, slope, dx);
     });
   }
