@@ -23,7 +23,7 @@ def test_a_short_demo_learns(example, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["train_digits.py", "--steps", "60"])
     example("train_digits").main()
     output = capsys.readouterr().out
-    assert "onednn:" in output
+    assert "native:" in output
     assert "digits-0001.params digits-symbol.json" in output
     accuracy = re.fullmatch(r"test accuracy: (\d\.\d{4})", output.splitlines()[-1])
     assert float(accuracy[1]) > 0.8

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from addback._support.printing import printable
 from addback.core.requests import OpReq
-from addback.core.steps import Buffer, Step
+from addback.core.steps import Buffer, Step, Tensor
 from addback.executor.plan import Plan, describe_result
 from addback.executor.profile import Profile
 
@@ -55,13 +56,18 @@ def draw(plan: Plan, profile: Profile | None = None) -> bytes:
 
 def dependencies(steps: Sequence[Step]) -> list[tuple[int, int]]:
     """Pairs of steps, of which the second uses what the first left."""
-    writer: dict[Buffer, int] = {}
+    writers: dict[Buffer, dict[Tensor, int]] = defaultdict(dict)  # of each part of a buffer
     edges = set()
     for number, step in enumerate(steps):
         adds = step.kind == "add_back" or OpReq.kAddTo in step.reqs
         used = step.reads + step.writes if adds else step.reads
-        edges |= {(writer[x.buffer], number) for x in used if x.buffer in writer}
-        writer.update((tensor.buffer, number) for tensor in step.writes)
+        edges |= {
+            (i, number) for x in used for part, i in writers[x.buffer].items() if x.overlaps(part)
+        }
+        for tensor in step.writes:
+            if tensor.spec.is_dense and tensor.spec.nbytes == tensor.buffer.nbytes:
+                writers[tensor.buffer].clear()
+            writers[tensor.buffer][tensor] = number
         if not step.writes:  # it refreshes packed weights, which live outside the plan
             later = (i for i in range(number + 1, len(steps)) if steps[i].kind == "kernel")
             edges.add((number, next(later, number)))

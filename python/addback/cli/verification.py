@@ -16,7 +16,7 @@ from addback.core.context import cpu
 from addback.core.randomness import reseed
 from addback.core.types import Shape
 from addback.executor.compiler.graph import Task, Value
-from addback.executor.compiler.passes.fuse import fuse, join_formulas
+from addback.executor.compiler.passes.fuse import fuse
 from addback.executor.compiler.passes.specialize import in_mode, specialize
 from addback.executor.nodes.node import Entry, label, output_entries
 from addback.executor.symbol.symbol import Symbol
@@ -56,7 +56,8 @@ class _Runs:
         self._tasks = [task for task in graph.tasks if not task.store]
         self._sources = {x: variables[str(port.key)] for x, port in graph.sources.items()}
         # To ask for a value inside a fused chain would undo the fusion.
-        fused = join_formulas(fuse(graph, has_backward=False, is_native=True))
+        # Joined formulas are taken apart, to name the very node, and checked with the whole.
+        fused = fuse(graph, has_backward=False, is_native=True)
         kept = {y for task in fused.tasks for y in task.outputs}
         self._entries: dict[Value, Entry] = {
             y: entry

@@ -37,10 +37,17 @@ def test_the_drawing_has_every_step_and_keeps_names_as_text(addback):
 
 
 def test_arrows_follow_the_values():
-    first = mx.sym.tanh(mx.sym.var("data"))
-    net = first * mx.sym.sigmoid(first)
+    first = mx.sym.sin(mx.sym.var("data"))
+    net = first * mx.sym.cos(first)
     steps = net.simple_bind(mx.cpu(), "null", data=(2, 3)).plan().steps
     assert dependencies(steps) == [(0, 1), (0, 2), (1, 2)]
+
+
+def test_each_part_of_a_concat_has_its_arrow():
+    data = mx.sym.var("data")
+    net = mx.sym.sin(mx.sym.concat(mx.sym.tanh(data), mx.sym.exp(data)))
+    steps = net.simple_bind(mx.cpu(), "null", data=(2, 3)).plan().steps
+    assert dependencies(steps) == [(0, 2), (1, 2)]
 
 
 def test_bad_requests_are_refused(refusal, net):

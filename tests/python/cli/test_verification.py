@@ -3,7 +3,7 @@ import pytest
 import addback as mx
 from addback.executor import function
 from addback.executor.compiler import pipeline
-from addback.executor.compiler.passes import fuse
+from addback.ops.definitions.nn.fused import Fused
 from addback.ops.lowering.cache import CALLS
 from addback.ops.registry import find
 
@@ -39,9 +39,7 @@ def test_the_first_node_that_parts_is_named(addback, monkeypatch, library):
 
 
 def test_a_fault_that_needs_fusion_is_found(addback, monkeypatch):
-    forgetful = fuse._ACTIVATION._replace(sets=lambda task: {})
-    rewrite = fuse.REWRITES[0]._replace(links=(fuse._FROZEN_NORM, forgetful))
-    monkeypatch.setattr(fuse, "REWRITES", (rewrite,))
+    monkeypatch.setattr(Fused, "limits", {"low": -1e9, "high": 1e9, "swishes": False})
     status, out, _ = addback(VERIFY)
     assert status == 1
     assert "Convolution 'conv', fused with BatchNorm 'norm' and clip 'limit'" in out
@@ -49,7 +47,7 @@ def test_a_fault_that_needs_fusion_is_found(addback, monkeypatch):
 
 def test_a_fault_that_inner_outputs_would_hide_is_found(addback, save, monkeypatch):
     x = mx.sym.var("data")
-    total = mx.sym.elemwise_sub(mx.sym.tanh(x), mx.sym.sigmoid(x), name="difference")
+    total = mx.sym.elemwise_sub(mx.sym.sin(x), mx.sym.cos(x), name="difference")
     save(mx.sym.FullyConnected(total, num_hidden=2), data=(2, 3, 6, 6))
     plan_arena, prune, is_served = function.plan_arena, pipeline.prune, []
 

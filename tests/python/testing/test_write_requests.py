@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import addback as mx
-from addback.executor.compiler.passes import fuse
+from addback.executor.compiler.rewrites import epilogues
 from addback.ndarray.custom.definition import PROPERTIES
 from addback.ops.lowering import commit, transfer
 from addback.ops.lowering.cache import CALLS
@@ -160,9 +160,12 @@ def test_every_failing_combination_is_listed(monkeypatch):
 
 
 def test_a_wrong_fusion_fails(monkeypatch):
-    forgetful = fuse._ACTIVATION._replace(sets=lambda task: {})
-    rewrite = fuse.REWRITES[0]._replace(links=(fuse._FROZEN_NORM, forgetful))
-    monkeypatch.setattr(fuse, "REWRITES", (rewrite,))
+    changes = epilogues._changes
+
+    def forgetful(*arguments):
+        return changes(*arguments) and changes(*arguments) | {"activation": None}
+
+    monkeypatch.setattr(epilogues, "_changes", forgetful)
     x = mx.sym.Convolution(mx.sym.var("data"), kernel=(3, 3), num_filter=4, no_bias=True)
     rows = failing_rows(mx.sym.relu(x), IMAGE)
     assert {(row["of"], row["mode"]) for row in rows} == {("graph", "inference")}
