@@ -92,7 +92,8 @@ class Forward : public Winograd<T> {
         in_row_(is_late_ ? kChunk : skewed(round_depth_)), out_row_(skewed(sweep_.filters)) {
     // Larger weights come from further away, and need more tiles to pay for the trip.
     const Index weights = depth_ * sweep_.filters;
-    const Index limit = weights > 128 * 128 ? 72 : weights > 64 * 64 ? 36 : 18;
+    const Index fitting = kBlockFloats / (kPositions * (round_depth_ + sweep_.filters));
+    const Index limit = weights > 128 * 128 ? std::clamp<Index>(round_up(fitting, 12), 36, 72) : weights > 64 * 64 ? 36 : 18;
     together_ = p_.threads > 1 && tiles_ < limit * p_.threads * 2 / 3;
     block_ = together_ ? ceil_div(tiles_, ceil_div(tiles_, std::clamp<Index>(8 * p_.threads, 96, kMaxBlock))) : std::min(limit, tiles_);
     share_out();
@@ -131,7 +132,8 @@ class Forward : public Winograd<T> {
 
  private:
   static constexpr Index kMaxBlock = 256, kDirectTiles = 96 / (M * M);
-  static constexpr Index kMaxRound = 512;
+  static constexpr Index kMaxRound = T::stride == 1 ? 512 : 128;
+  static constexpr Index kBlockFloats = 2 << 20;  // a thread's share of the last-level cache, at best
   static constexpr Index kSlice = 32;  // channels that stay with one thread
 
   struct Unpacked : Fields {
