@@ -27,19 +27,29 @@ def forget_lowerings():
 
 
 @contextmanager
+def on_threads(count):
+    before = mx.get_num_threads()
+    mx.set_num_threads(count)
+    forget_lowerings()
+    try:
+        yield
+    finally:
+        mx.set_num_threads(before)
+        forget_lowerings()
+
+
+def busy_share(pieces, threads):
+    """Of the threads' time, if the pieces are equal."""
+    return pieces / (max(1, -(-pieces // threads)) * threads)
+
+
+@contextmanager
 def forced(threads, tile=0):
     """Convolutions of any size use all these threads, and Winograd this tile (0 for direct)."""
-    before = mx.get_num_threads()
-    with pytest.MonkeyPatch.context() as patch, mx.kernels.prefer("native"):
+    with pytest.MonkeyPatch.context() as patch, mx.kernels.prefer("native"), on_threads(threads):
         patch.setattr(algorithms, "SERIAL_FLOPS", 0)
         patch.setattr(algorithms, "_tile_size", lambda *_: tile)
-        mx.set_num_threads(threads)
-        forget_lowerings()
-        try:
-            yield
-        finally:
-            forget_lowerings()
-            mx.set_num_threads(before)
+        yield
 
 
 def kernels_of(executor, op="Convolution"):

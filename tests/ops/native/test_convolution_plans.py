@@ -1,7 +1,7 @@
 """What the native convolutions choose for a shape: the algorithm, its memory and its pieces."""
 
 import pytest
-from support.native import forget_lowerings, kernels_of
+from support.native import busy_share, kernels_of, on_threads
 
 import addback as mx
 
@@ -12,36 +12,9 @@ def planned(shape, filters, kernel, threads=2, stride=1, dilate=1, groups=1, gra
     window = {"kernel": (kernel,) * 2, "stride": (stride,) * 2, "dilate": (dilate,) * 2}
     window["pad"] = (kernel // 2 * dilate,) * 2
     symbol = S.Convolution(S.var("data"), num_filter=filters, num_group=groups, **window)
-    before = mx.get_num_threads()
-    mx.set_num_threads(threads)
-    try:
+    with on_threads(threads):
         executor = symbol.simple_bind(mx.cpu(), grad_req=grad_req, data=shape)
         return executor, [step for step in executor.plan().steps if step.flops]
-    finally:
-        mx.set_num_threads(before)
-        forget_lowerings()
-
-
-def resnet50_layers():
-    """Each as the data's shape, the filters, the kernel and the stride."""
-    yield (1, 3, 224, 224), 64, 7, 2
-    for width, side in [(64, 56), (128, 28), (256, 14), (512, 7)]:
-        yield (1, 4 * width, side, side), width, 1, 1
-        yield (1, width, side, side), width, 3, 1
-        yield (1, width, side, side), 4 * width, 1, 1
-        if side > 7:
-            yield (1, 4 * width, side, side), 2 * width, 1, 2
-
-
-def busy_share(pieces, threads):
-    """Of the threads' time, if the pieces are equal."""
-    return pieces / (-(-pieces // threads) * threads)
-
-
-@pytest.mark.parametrize(("shape", "filters", "kernel", "stride"), [*resnet50_layers()])
-def test_the_layers_of_resnet50_keep_32_threads_busy(shape, filters, kernel, stride):
-    _, [step] = planned(shape, filters, kernel, 32, stride)
-    assert busy_share(step.action.pieces, 32) >= 0.75
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,32 @@
+"""Whole networks at batch 1: the steps split into even pieces for many threads."""
+
+import pytest
+from support.native import busy_share, on_threads
+
+import addback as mx
+from tools.benchmark import networks, text_networks
+
+THREADS = 32
+# A step that writes no more than this is over before the other threads would have woken.
+SMALL = 4096
+
+
+def resnet50():
+    return networks.resnet(networks.bottleneck, 256, [3, 4, 6, 3]), (1, 3, 224, 224)
+
+
+def transformer():
+    return text_networks.transformer(128, layers=2), (128, 1)
+
+
+@pytest.mark.parametrize("network", [resnet50, transformer])
+def test_no_large_step_leaves_threads_idle(network):
+    symbol, shape = network()
+    with on_threads(THREADS):
+        steps = symbol.simple_bind(mx.cpu(), grad_req="null", data=shape).plan().steps
+    large = [step for step in steps if step.flops or step.writes[0].spec.size > SMALL]
+    assert "numpy" not in {step.library for step in large}
+    # oneDNN shares out a reorder by itself, and does not say how.
+    ours = [step for step in large if step.kind != "reorder"]
+    assert len(ours) > 10
+    assert [s.op for s in ours if busy_share(s.action.pieces, THREADS) < 0.75] == []
