@@ -247,8 +247,9 @@ def test_an_unknown_library_is_refused():
 
 def test_a_reordered_copy_is_not_reused_after_its_view_was_overwritten():
     image = mx.sym.Convolution(mx.sym.var("x"), kernel=(1, 1), num_filter=4, name="conv")
-    net = mx.sym.Group([mx.sym.negative(mx.sym.flatten(image)) * 2, mx.sym.exp(image)])
-    executor = net.simple_bind(mx.cpu(), grad_req="null", x=(1, 4, 3, 3))
+    net = mx.sym.Group([mx.sym.negative(image.flatten()) * 2, mx.sym.exp(image.flatten())])
+    with mx.kernels.unfused():  # so that `negative` is a step, and works in place
+        executor = net.simple_bind(mx.cpu(), grad_req="null", x=(1, 4, 3, 3))
     for array in executor.arg_arrays:
         array[:] = np.random.default_rng(0).uniform(-1, 1, array.shape)
     doubled, exponential = (output.asnumpy().ravel() for output in executor.forward())
