@@ -16,7 +16,8 @@ def resnet50():
 
 
 def transformer():
-    return text_networks.transformer(128, layers=2), (128, 1)
+    """The encoder alone. With AVX-512 the 32 tags make fewer register tiles than threads."""
+    return text_networks.transformer(128, layers=2).get_children()[0], (128, 1)
 
 
 @pytest.mark.parametrize("network", [resnet50, transformer])
