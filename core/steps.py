@@ -10,6 +10,7 @@ from addback.core import _native
 from addback.core.requests import OpReq
 from addback.core.spec import Spec
 from addback.core.strides import Region
+from addback.core.types import Shape
 
 Kind: TypeAlias = Literal["kernel", "reorder", "cast", "copy_back", "add_back"]
 # A Python action is called with the scalars, then a NumPy view of each tensor read and written.
@@ -56,6 +57,17 @@ class Tensor(NamedTuple):
         """The elements in `region`, which was derived from its own."""
         dtype = self.spec.dtype
         return self.seen_as(Spec.of_region(region, dtype), region.bounds().start * dtype.itemsize)
+
+    def cut(self, axis: int, begin: int, size: int) -> Tensor:
+        return self.part(self.region.cut(axis, begin, size))
+
+    def split(self, shape: Shape) -> Tensor:
+        """See `Region.split`."""
+        return self.part(self.region.split(shape))
+
+    def swapped(self) -> Tensor:
+        """With its last two axes exchanged."""
+        return self.part(self.region.swapped())
 
 
 @dataclass(eq=False, repr=False)

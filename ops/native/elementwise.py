@@ -52,7 +52,7 @@ def expression(_: Op, call: Call) -> Kernel:
             if blocked:
                 builder.run(*flat_evaluation(term, given, out, add, call.threads))
                 continue
-            out = out if kept is None else out.part(out.region.split(kept))
+            out = out if kept is None else out.split(kept)
             combines = reduction if out.spec.size < math.prod(shape) else ""
             builder.run(*evaluation(term, given, out, add, call.threads, combines, shape))
 

@@ -30,8 +30,8 @@ def backward(op: LRN, call: Call) -> Kernel:
             """The values of `term` at each place of the window, which are 0 beyond the ends."""
             whole = builder.temporary(padded)
             for begin in (0, reach + channels) if reach else ():
-                run(f.as_term(0), [], whole.part(whole.region.cut(1, begin, reach)))
-            views = [whole.part(whole.region.cut(1, i, channels)) for i in range(op.nsize)]
+                run(f.as_term(0), [], whole.cut(1, begin, reach))
+            views = [whole.cut(1, i, channels) for i in range(op.nsize)]
             run(term, given, views[reach])
             return views
 

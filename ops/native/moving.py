@@ -40,7 +40,7 @@ def reshape(op: Op, call: Call) -> Kernel:
         if source.is_plain and source.shape != output.shape:
             data = data.seen_as(output)
         elif source.shape != output.shape:
-            out = out.part(out.region.split(source.shape))
+            out = out.split(source.shape)
         transfer(builder, data, out, "kernel", adds[0])
 
     takes = [source, *[None] * (len(call.inputs) - 1)]
@@ -65,7 +65,7 @@ def select(op: Any, call: Call) -> Kernel:
     def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
         wanted = (region for region, keep in zip(regions, call.wanted) if keep)
         for region, out, add in zip(wanted, outputs, adds):
-            target = out.part(out.region.split(region.shape))
+            target = out.split(region.shape)
             builder.run(*copying(inputs[0].part(region), target, add, call.threads))
 
     return Kernel(

@@ -50,12 +50,12 @@ def multiply(
     a, b, c = (stacked(x.region) for x in (left, right, out))
     if c.strides[3] != 1 and c.shape[3] > 1:
         assert finish.bias is None and finish.residual is None
-        left, right, out = (x.part(x.region.swapped()) for x in (right, left, out))
+        left, right, out = (x.swapped() for x in (right, left, out))
         return multiply(builder, left, right, out, adds, finish)
     (outer, inner, rows, depth), columns = a.shape, b.shape[3]
     if outer > 1 and depth > EXACT_DEPTH:  # the slices of the depth need that axis for themselves
         for i in range(outer):
-            left_i, right_i, out_i = (x.part(x.region.cut(0, i, 1)) for x in (left, right, out))
+            left_i, right_i, out_i = (x.cut(0, i, 1) for x in (left, right, out))
             multiply(builder, left_i, right_i, out_i, adds, finish)
         return None
     slices = _slices(c.shape, depth, builder.threads) if outer == 1 else 1

@@ -23,20 +23,8 @@ from addback.ops.native.dropout import draw_mask
 from addback.ops.native.multiply import Finish, multiply, packed
 
 
-def _cut(tensor: Tensor, axis: int, begin: int, size: int) -> Tensor:
-    return tensor.part(tensor.region.cut(axis, begin, size))
-
-
-def _reshaped(tensor: Tensor, *shape: int) -> Tensor:
-    return tensor.part(tensor.region.split(shape))
-
-
 def _item(tensor: Tensor, index: int) -> Tensor:
-    return _reshaped(_cut(tensor, 0, index, 1), *tensor.spec.shape[1:])
-
-
-def _transposed(tensor: Tensor) -> Tensor:
-    return tensor.part(tensor.region.swapped())
+    return tensor.cut(0, index, 1).split(tensor.spec.shape[1:])
 
 
 class _Layers:
@@ -47,7 +35,8 @@ class _Layers:
         data, self.parameters, *self.states = inputs
         self.steps, self.batch, self.features = data.spec.shape
         self.rows, self.gates = self.steps * self.batch, op.gates * op.state_size
-        self.data = _reshaped(data, self.rows, self.features)
+        self.data = data.split((self.rows, self.features))
+        self.sequence_spec = Spec((self.rows, op.directions * self.size))
         self._layout = op.layout(self.features)[0]
 
     def runs(self, layer: int) -> range:
@@ -62,19 +51,19 @@ class _Layers:
         return [flat.part(Region.row_major(shape)._replace(start=start)) for start, shape in parts]
 
     def new_sequence(self) -> Tensor:
-        return self.builder.temporary(Spec((self.rows, self.op.directions * self.size)))
+        return self.builder.temporary(self.sequence_spec)
 
     def half(self, sequence: Tensor, run: int) -> Tensor:
-        return _cut(sequence, 1, run % self.op.directions * self.size, self.size)
+        return sequence.cut(1, run % self.op.directions * self.size, self.size)
 
     def state_of(self, history: Tensor, which: int) -> Tensor:
         """h (0) or c (1) after each step."""
         if which:
-            return _cut(history, 1, self.gates, self.op.state_size)
-        return _cut(history, 1, history.spec.shape[1] - self.size, self.size)
+            return history.cut(1, self.gates, self.op.state_size)
+        return history.cut(1, history.spec.shape[1] - self.size, self.size)
 
     def at_time(self, sequence: Tensor, time: int, count: int = 1) -> Tensor:
-        return _cut(sequence, 0, time * self.batch, count * self.batch)
+        return sequence.cut(0, time * self.batch, count * self.batch)
 
     def copy(self, source: Tensor, target: Tensor, adds: bool = False) -> None:
         self.builder.run(*copying(source, target, adds, self.builder.threads))
@@ -83,7 +72,7 @@ class _Layers:
         """Emit target = source times the dropout after `layer`, or that of one of its runs."""
         if self.mask is None or layer == self.op.num_layers - 1:
             return None if source is target else self.copy(source, target)
-        mask = _reshaped(_item(self.mask, layer), self.rows, self.op.directions * self.size)
+        mask = _item(self.mask, layer).split(self.sequence_spec.shape)
         factors = [source, mask if run is None else self.half(mask, run)]
         x, kept = formula.inputs(2)
         return self.builder.run(*evaluation(x * kept, factors, target, False, self.builder.threads))
@@ -130,11 +119,11 @@ class _Layers:
                 of_input, of_state, input_bias, state_bias, *rest = self.weights(
                     self.parameters, run
                 )
-                x = _cut(histories[run], 1, 0, self.gates)
+                x = histories[run].cut(1, 0, self.gates)
                 multiply(
-                    self.builder, sequence, _transposed(of_input), x, finish=Finish(bias=input_bias)
+                    self.builder, sequence, of_input.swapped(), x, finish=Finish(bias=input_bias)
                 )
-                weights = self.packed([_transposed(each) for each in (of_state, *rest)])
+                weights = self.packed([each.swapped() for each in (of_state, *rest)])
                 self.loop("recurrence", run, {}, **weights, bias=state_bias, history=histories[run])
 
     def packed(self, matrices: Sequence[Tensor]) -> dict[str, Any]:
@@ -166,7 +155,7 @@ def forward(op: RNN, call: Call) -> Kernel:
         layers.forward(histories)
         if "output" in named:
             layers.output(
-                op.num_layers - 1, histories, named["output"].seen_as(layers.new_sequence().spec)
+                op.num_layers - 1, histories, named["output"].seen_as(layers.sequence_spec)
             )
         for which, name in enumerate(op.output_names()[1:]):
             for run, history in enumerate(histories if name in named else ()):
@@ -199,7 +188,7 @@ def backward(op: RNN, call: Call) -> Kernel:
         for which, target in enumerate(for_states):
             last = formula.inputs(1)[0] if op.state_outputs else formula.as_term(0)
             builder.run(*evaluation(last, inputs[1 + which :], target, False, call.threads))
-        grad = inputs[0].seen_as(layers.new_sequence().spec)
+        grad = inputs[0].seen_as(layers.sequence_spec)
         for layer in reversed(range(op.num_layers)):
             below = (layers.new_sequence(), False) if layer else for_data
             sequence = (
@@ -268,7 +257,7 @@ def _weight_gradients(
 ) -> None:
     builder, later = layers.builder, layers.steps - 1
     of_input, of_state, input_bias, state_bias, *rest = layers.weights(flat, run)
-    multiply(builder, _transposed(grads.x), sequence, of_input, adds)
+    multiply(builder, grads.x.swapped(), sequence, of_input, adds)
     # Each step read the state of the one before, and the first the given one.
     olds = builder.temporary(Spec((layers.rows, layers.size)))
     first, others, before = (later, 0, 1) if layers.reverses(run) else (0, 1, 0)
@@ -278,15 +267,15 @@ def _weight_gradients(
             layers.at_time(layers.state_of(history, 0), before, later),
             layers.at_time(olds, others, later),
         )
-    multiply(builder, _transposed(grads.u), olds, of_state, adds)
+    multiply(builder, grads.u.swapped(), olds, of_state, adds)
     sum_channels(builder, grads.x, input_bias, adds)
     sum_channels(builder, grads.u, state_bias, adds)
     if grads.h:
         size = layers.op.state_size
         multiply(
             builder,
-            _transposed(grads.h),
-            _cut(history, 1, layers.gates + size, size),
+            grads.h.swapped(),
+            history.cut(1, layers.gates + size, size),
             rest[0],
             adds,
         )

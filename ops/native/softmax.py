@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from addback.core.spec import Spec
 from addback.core.types import FLOAT32
-from addback.ops.definitions.nn.softmax import LogSoftmax, MaskedSoftmax, Softmax
+from addback.ops.definitions.nn.softmax import AnySoftmax, LogSoftmax, MaskedSoftmax, Softmax
 from addback.ops.lowering.emit import native_step
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import as_lines, plain
 
-AnySoftmax = Softmax | LogSoftmax | MaskedSoftmax
 _OPERATORS = Softmax, LogSoftmax, MaskedSoftmax
 
 

@@ -44,7 +44,6 @@ INLINE Vec raised(Vec x, Vec y) {
 
 // Null if there is none of this name.
 inline Primitive find_primitive(const std::string& name) {
-  PRIMITIVE("copy", x);
   PRIMITIVE("add", x + y);
   PRIMITIVE("subtract", x - y);
   PRIMITIVE("multiply", x * y);
