@@ -20,9 +20,8 @@ def plan_saved(forward: Sequence[Step], backward: Sequence[Step]) -> Arena:
     """Place what forward leaves for backward. No two share bytes, so backward may run again."""
     read_later = {buffer for step in backward for buffer in step.buffers()}
     used = dict.fromkeys(buffer for step in forward for buffer in step.buffers())
-    space = _FreeSpace()
-    offsets = {b: space.take(_rounded(b)) for b in used if b in read_later and not b.is_slot}
-    return Arena(offsets, space.top)
+    kept = [buffer for buffer in used if buffer in read_later and not buffer.is_slot]
+    return _placed([kept])
 
 
 def plan_arena(steps: Sequence[Step], elsewhere: Container[Buffer] = ()) -> Arena:
@@ -31,20 +30,32 @@ def plan_arena(steps: Sequence[Step], elsewhere: Container[Buffer] = ()) -> Aren
         [b for b in dict.fromkeys(step.buffers()) if not b.is_slot and b not in elsewhere]
         for step in steps
     ]
+    return _placed(used)
+
+
+def _placed(used: Sequence[Sequence[Buffer]]) -> Arena:
+    """Given the buffers in use at each time. Sparse ones come first, where offsets number them."""
     last_use = {buffer: time for time, buffers in enumerate(used) for buffer in buffers}
-    space, offsets = _FreeSpace(), {}
+    dense, sparse = spaces = _FreeSpace(), _FreeSpace()
+    offsets: dict[Buffer, int] = {}
     for time, buffers in enumerate(used):
         for buffer in buffers:
             if buffer not in offsets:
-                offsets[buffer] = space.take(_rounded(buffer))
+                offsets[buffer] = spaces[buffer.is_sparse].take(_size(buffer))
         for buffer in buffers:
             if last_use[buffer] == time:
-                space.give_back(offsets[buffer], _rounded(buffer))
-    return Arena(offsets, space.top)
+                spaces[buffer.is_sparse].give_back(offsets[buffer], _size(buffer))
+    if start := _rounded(sparse.top):
+        offsets = {b: offset if b.is_sparse else start + offset for b, offset in offsets.items()}
+    return Arena(offsets, start + dense.top)
 
 
-def _rounded(buffer: Buffer) -> int:
-    return -(-buffer.nbytes // ALIGNMENT) * ALIGNMENT
+def _size(buffer: Buffer) -> int:
+    return buffer.nbytes if buffer.is_sparse else _rounded(buffer.nbytes)
+
+
+def _rounded(nbytes: int) -> int:
+    return -(-nbytes // ALIGNMENT) * ALIGNMENT
 
 
 class _FreeSpace:

@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 import threading
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 from addback.core.errors import MXNetError
+
+_IDS = 1 << 20
 
 
 class Context:
     """A device type and index. Inside `with ctx:` it is the thread's `current_context()`.
 
-    Every CPU context names the same memory, so arrays always report `cpu(0)`.
+    Every context computes on the same cores. An array remembers the one that it was made on, and
+    a result has that of its first input.
     """
 
     devtype2str: ClassVar[dict[int, str]] = {1: "cpu", 2: "gpu", 3: "cpu_pinned", 5: "cpu_shared"}
     devstr2type: ClassVar[dict[str, int]] = {name: code for code, name in devtype2str.items()}
 
+    default_ctx: ClassVar[_Current]
     device_type: str
     device_id: int
+    _number: int
 
     def __init__(self, device_type: str | Context, device_id: int = 0) -> None:
         if isinstance(device_type, Context):
@@ -29,7 +35,15 @@ class Context:
             )
         if device_type not in self.devstr2type:
             raise MXNetError(f"unknown device type {device_type!r}; use mx.cpu()")
-        self.device_type, self.device_id = device_type, device_id
+        if not isinstance(device_id, Integral) or not -1 <= device_id < _IDS - 1:
+            raise MXNetError(f"the device id is {device_id!r}, expected one from 0 to {_IDS - 2}")
+        self.device_type, self.device_id = device_type, int(device_id)
+        self._number = (self.device_typeid - 1) * _IDS + self.device_id  # as storage keeps it
+
+    @classmethod
+    def _of_number(cls, number: int) -> Context:
+        kind, index = divmod(number + 1, _IDS)
+        return Context(cls.devtype2str[kind + 1], index - 1)
 
     @property
     def device_typeid(self) -> int:
@@ -56,7 +70,13 @@ class _Entered(threading.local):
     contexts: tuple[Context, ...] = (Context("cpu"),)
 
 
+class _Current:
+    def __get__(self, *_: object) -> Context:
+        return current_context()
+
+
 _entered = _Entered()
+Context.default_ctx = _Current()
 
 
 def cpu(device_id: int = 0) -> Context:
@@ -84,10 +104,13 @@ def current_context() -> Context:
     return _entered.contexts[-1]
 
 
-def check_context(ctx: Any) -> None:
-    """Refuse a `ctx` argument that is neither None nor a context, as an object or as text."""
+def check_context(ctx: Any) -> Context:
+    """The context that a `ctx` argument names: None for the current one, an object or its text."""
+    if ctx is None:
+        return _entered.contexts[-1]
     if isinstance(ctx, str):
         device_type, _, index = ctx.removesuffix(")").partition("(")
-        Context(device_type, int(index) if index.isdecimal() else 0)
-    elif ctx is not None and not isinstance(ctx, Context):
+        return Context(device_type, int(index) if index.isdecimal() else 0)
+    if not isinstance(ctx, Context):
         raise MXNetError(f"ctx is {ctx!r}, expected a context such as mx.cpu()")
+    return ctx

@@ -53,3 +53,8 @@ def out_of_memory(error: MemoryError) -> OutOfMemory:
     if isinstance(error, OutOfMemory):
         return error
     return OutOfMemory(f"out of memory: {error}" if str(error) else "out of memory")
+
+
+def naming(culprit: str, error: OutOfMemory) -> OutOfMemory:
+    """`error`, with `culprit` in front unless a step has put it there."""
+    return error if str(error).startswith(culprit) else OutOfMemory(f"{culprit}: {error}")

@@ -28,7 +28,7 @@ def slots_for(specs: Sequence[Spec], overlaps: Overlaps = ()) -> list[Tensor]:
         if same_start:
             low, high = sorted((leader_of(first), leader_of(second)))
             leader[high] = low
-    own = [Buffer(spec.nbytes, is_slot=True) for spec in specs]
+    own = [Buffer(spec.nbytes, True, spec.is_sparse) for spec in specs]
     buffers = [own[leader_of(position)] for position in range(len(specs))]
     for buffer, spec in zip(buffers, specs):
         buffer.nbytes = max(buffer.nbytes, spec.nbytes)

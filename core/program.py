@@ -27,11 +27,12 @@ def assemble(
     for number, arena in enumerate(arenas, len(slots)):
         starts.update((buffer, (number, start)) for buffer, start in arena.offsets.items())
 
-    def span(buffer: Buffer, offset: int, nbytes: int) -> tuple[int, int, int]:
+    def span(buffer: Buffer, offset: int, nbytes: int) -> tuple[int, int, int, bool]:
         number, start = starts[buffer]
-        return number, start + offset, nbytes
+        return number, start + offset, nbytes, buffer.is_sparse
 
     rows: list[Any] = []
+    no_scratch = len(slots), 0, 0, False
     for step in steps:
         tensors = step.reads + step.writes
         views = [
@@ -40,10 +41,11 @@ def assemble(
             if not isinstance(step.action, _native.Routine)
         ]
         spans = [span(x.buffer, x.offset, x.spec.nbytes) for x in tensors]
-        scratch = span(step.scratch, 0, step.scratch.nbytes) if step.scratch else (len(slots), 0, 0)
+        scratch = span(step.scratch, 0, step.scratch.nbytes) if step.scratch else no_scratch
         rows.append((step.action, spans, scratch, step.scalars, views, culprit(step.op, step.node)))
     written = {tensor.buffer for step in steps for tensor in step.writes}
-    touched = sum(tensor.spec.nbytes for step in steps for tensor in step.reads + step.writes)
+    specs = (tensor.spec for step in steps for tensor in step.reads + step.writes)
+    touched = sum(x.size * x.dtype.itemsize if x.is_sparse else x.nbytes for x in specs)
     return _native.Program(
         rows,
         [tensor.spec.nbytes for tensor in slots] + [arena.nbytes for arena in arenas],

@@ -1,4 +1,4 @@
-"""The CPU quota that a container or a service has through Linux's control groups."""
+"""The CPU and memory quotas that a container or a service has through Linux's control groups."""
 
 from __future__ import annotations
 
@@ -9,20 +9,29 @@ from collections.abc import Iterator
 
 def quota_in_cores(root: str = "") -> int | None:
     """The tightest quota of this process's group and its ancestors, rounded up, or None."""
-    return min(filter(None, map(_quota_of, _groups(root))), default=None)
+    return min(filter(None, map(_quota_of, _groups(root, "cpu"))), default=None)
 
 
-def _groups(root: str) -> Iterator[str]:
-    """The folders of those groups, in cgroup v2 and under v1's cpu controller."""
+def memory_quota(root: str = "") -> int | None:
+    """Likewise in bytes."""
+    files = "memory.max", "memory.limit_in_bytes"
+    texts = (
+        _read(f"{group}/{name}").strip() for group in _groups(root, "memory") for name in files
+    )
+    return min((int(text) for text in texts if text.isdecimal()), default=None)
+
+
+def _groups(root: str, controller: str) -> Iterator[str]:
+    """The folders of those groups, in cgroup v2 and under v1's `controller`."""
     paths = {}
     for line in _read(f"{root}/proc/self/cgroup").splitlines():
         controllers, _, path = line.partition(":")[2].partition(":")
-        if not controllers or "cpu" in controllers.split(","):
+        if not controllers or controller in controllers.split(","):
             paths["cgroup" if controllers else "cgroup2"] = _parts(path)
     for line in _read(f"{root}/proc/self/mountinfo").splitlines():
         mount, _, system = (half.split(" ") for half in line.partition(" - "))
         kind, options = system[0], system[-1].split(",")
-        if kind not in paths or len(mount) < 5 or (kind == "cgroup" and "cpu" not in options):
+        if kind not in paths or len(mount) < 5 or (kind == "cgroup" and controller not in options):
             continue
         # A container mounts only its own part of the tree.
         top, own = _parts(_unescaped(mount[3])), paths[kind]

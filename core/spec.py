@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, Final, NamedTuple, TypeAlias
 
 from addback.core import tags
+from addback.core.errors import BadValue, MXNetError
 from addback.core.strides import Region
 from addback.core.tags import DEFAULT
 from addback.core.types import FLOAT32, DType, Shape, check_shape
@@ -34,13 +35,42 @@ class Strided(NamedTuple):
     strides: tuple[int, ...]
 
 
-Layout: TypeAlias = str | Excerpt | Opaque | Strided
+class Sparse(NamedTuple):
+    """The layout of a sparse array. It takes one byte, which stands for its `Entries`."""
+
+    stype: str
+
+    def __repr__(self) -> str:
+        return self.stype
+
+
+Layout: TypeAlias = str | Excerpt | Opaque | Strided | Sparse
+
+# Storage types, in the order of MXNet's codes.
+STYPES = DENSE, ROW_SPARSE, CSR = "default", "row_sparse", "csr"
+
+
+def check_stype(stype: object) -> str:
+    if stype not in STYPES:
+        raise BadValue(f"{stype!r} is not a storage type; use {', '.join(map(repr, STYPES))}")
+    return str(stype)
 
 
 class Spec:
     """A value: specs with equal `key` are equal, and none changes once it is made."""
 
-    __slots__ = ("dtype", "is_plain", "key", "layout", "nbytes", "shape", "size")
+    __slots__ = (
+        "dtype",
+        "is_plain",
+        "is_sparse",
+        "key",
+        "layout",
+        "nbytes",
+        "shape",
+        "size",
+        "stype",
+        "stype_code",
+    )
 
     def __init__(self, shape: Shape, dtype: DType = FLOAT32, layout: Layout = DEFAULT) -> None:
         check_shape(shape)
@@ -50,7 +80,15 @@ class Spec:
         self.size: int = math.prod(shape)
         self.nbytes: int = self.size * dtype.itemsize
         self.is_plain: bool = layout == DEFAULT  # the bytes are those of the default layout
-        if isinstance(layout, Excerpt):
+        self.stype: str = layout.stype if isinstance(layout, Sparse) else DENSE
+        self.stype_code: int = STYPES.index(self.stype)
+        self.is_sparse: bool = self.stype_code > 0
+        if isinstance(layout, Sparse):
+            self.nbytes = 1
+            if not shape or (layout.stype == CSR and len(shape) != 2):
+                needs = "two axes" if layout.stype == CSR else "an axis"
+                raise BadValue(f"a {layout.stype} array needs {needs}, but the shape is {shape}")
+        elif isinstance(layout, Excerpt):
             self.nbytes = layout.base.nbytes
         elif isinstance(layout, Opaque):
             self.nbytes = layout.desc.nbytes
@@ -116,6 +154,14 @@ class Spec:
     def laid_out(self, layout: Layout) -> Spec:
         return self if layout is self.layout else Spec(self.shape, self.dtype, layout)
 
+    def in_dtype(self, dtype: DType) -> Spec:
+        """For a tag or a sparse layout."""
+        return Spec(self.shape, dtype, self.layout)
+
+    def stored_as(self, stype: str) -> Spec:
+        """In a storage type. For "default", that is the default layout."""
+        return self.laid_out(DEFAULT if check_stype(stype) == DENSE else Sparse(stype))
+
     def same_bytes(self, other: Spec) -> bool:
         """Whether equal arrays of the two specs are equal byte for byte."""
         if self.shape != other.shape or self.dtype != other.dtype:
@@ -137,6 +183,10 @@ class Spec:
         """The spec and byte offset of a view of the elements from `start` on, row-major."""
         if start < 0 or start + math.prod(shape) > self.size:
             raise IndexError(f"a view of shape {shape} does not fit in shape {self.shape}")
+        if self.is_sparse:
+            if shape != self.shape:
+                raise MXNetError(f"a {self.stype} array has no views; use tostype('default')")
+            return self, 0
         if self.is_plain:
             return Spec(shape, self.dtype), start * self.dtype.itemsize
         if 0 in shape:

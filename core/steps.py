@@ -12,18 +12,19 @@ from addback.core.spec import Spec
 from addback.core.strides import Region
 from addback.core.types import Shape
 
-Kind: TypeAlias = Literal["kernel", "reorder", "cast", "copy_back", "add_back"]
-# A Python action is called with the scalars, then a NumPy view of each tensor read and written.
+Kind: TypeAlias = Literal["kernel", "reorder", "cast", "densify", "copy_back", "add_back"]
+# A Python action is called with the scalars, then a NumPy view of each tensor read and written,
+# or the `_native.Sparse` of one that is sparse.
 Action: TypeAlias = _native.Routine | Callable[..., None]
 
 
 class Buffer:
     """Memory without an address: a slot that the caller fills, or else a piece of the arena."""
 
-    __slots__ = ("entangled", "is_slot", "nbytes")
+    __slots__ = ("entangled", "is_slot", "is_sparse", "nbytes")
 
-    def __init__(self, nbytes: int, is_slot: bool = False) -> None:
-        self.nbytes, self.is_slot = nbytes, is_slot
+    def __init__(self, nbytes: int, is_slot: bool = False, is_sparse: bool = False) -> None:
+        self.nbytes, self.is_slot, self.is_sparse = nbytes, is_slot, is_sparse
         self.entangled: tuple[Buffer, ...] = ()  # slots that start elsewhere but share bytes
 
 

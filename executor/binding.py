@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from addback.core.context import check_context
 from addback.core.errors import MXNetError, blame
 from addback.core.requests import OpReq, as_request
-from addback.core.types import DType, Shape
+from addback.core.spec import Spec
 from addback.executor.blueprint import Blueprint
 from addback.executor.executor import Executor
-from addback.executor.nodes.inference import given_shapes, infer_dtypes, infer_shapes
+from addback.executor.nodes.inference import given_shapes, variable_specs
 from addback.executor.nodes.node import Entry
 from addback.executor.nodes.propagation import check_names, listing
-from addback.ndarray.array import NDArray, check_dense
+from addback.ndarray.array import NDArray
 from addback.ndarray.creation import zeros
 
 Arrays: TypeAlias = Mapping[str, NDArray | None] | Sequence[NDArray | None]
@@ -62,18 +61,15 @@ def simple_bind(
     nodes, arguments, states = blueprint.nodes, blueprint.arguments, blueprint.states
     requests = requests_by_name(grad_req, arguments)
     check_names(stypes, arguments + states, "input")
-    for name, stype in stypes.items():
-        with blame(f"stype_dict[{name!r}]"):
-            check_dense(stype)
     known = {*arguments, *states}
-    found_shapes = infer_shapes(nodes, given_shapes({n: shapes[n] for n in shapes if n in known}))
-    found_dtypes = infer_dtypes(nodes, dtypes)
-    variables = (Entry(node) for node in nodes if node.op is None)
-    forms = {entry.node.name: (found_shapes[entry], found_dtypes[entry]) for entry in variables}
-    args = {name: source.argument(name, *forms[name]) for name in arguments}
-    wanted = (name for name in arguments if requests[name] is not OpReq.kNullOp)
-    grads = {name: source.gradient(name, *forms[name]) for name in wanted}
-    aux = {name: source.state(name, *forms[name]) for name in states}
+    specs = variable_specs(
+        nodes, given_shapes({n: shapes[n] for n in shapes if n in known}), dtypes, stypes
+    )
+    args = {name: source.argument(name, specs[name]) for name in arguments}
+    aux = {name: source.state(name, specs[name]) for name in states}
+    typed = blueprint.typed([x._spec for x in (*args.values(), *aux.values())])
+    wanted = typed.gradient_specs({name for name in arguments if requests[name] != "null"})
+    grads = {name: source.gradient(name, wanted[name]) for name in arguments if name in wanted}
     return Executor(blueprint, args, grads, requests, aux)
 
 
@@ -82,12 +78,14 @@ class ArraySource:
 
     def __init__(
         self,
+        ctx: Any,
         executor: Executor | None,
         shared_names: Sequence[str] | None,
         buffer: dict[str, NDArray] | None,
     ) -> None:
         if buffer is not None and not isinstance(buffer, dict):
             raise MXNetError(f"shared_buffer is a {type(buffer).__name__}, expected a dict")
+        self._ctx = ctx
         self._buffer, self._shared_names = buffer, set(shared_names or ())
         self._args: Mapping[str, NDArray | None] = {}
         self._grads: Mapping[str, NDArray | None] = {}
@@ -98,39 +96,41 @@ class ArraySource:
             with blame("shared_arg_names"):
                 check_names(self._shared_names, self._args, "argument of shared_exec")
 
-    def argument(self, name: str, shape: Shape, dtype: DType) -> NDArray:
+    def argument(self, name: str, spec: Spec) -> NDArray:
         if name in self._shared_names:
-            return _shared(self._args.get(name), name, shape, dtype)
-        return self._buffered(name, shape, dtype)
+            return self._shared(self._args.get(name), name, spec)
+        return self._buffered(name, spec)
 
-    def gradient(self, name: str, shape: Shape, dtype: DType) -> NDArray:
+    def gradient(self, name: str, spec: Spec) -> NDArray:
         if name in self._shared_names:
-            return _shared(self._grads.get(name), f"grad of {name}", shape, dtype)
-        return self._buffered(f"grad of {name}", shape, dtype)
+            return self._shared(self._grads.get(name), f"grad of {name}", spec)
+        return self._buffered(f"grad of {name}", spec)
 
-    def state(self, name: str, shape: Shape, dtype: DType) -> NDArray:
-        return _shared(self._aux.get(name), name, shape, dtype)
+    def state(self, name: str, spec: Spec) -> NDArray:
+        return self._shared(self._aux.get(name), name, spec)
 
-    def _buffered(self, key: str, shape: Shape, dtype: DType) -> NDArray:
-        if self._buffer is None:
-            return zeros(shape, dtype=dtype)
-        held, size = self._buffer.get(key), math.prod(shape)
-        if held is not None and held.dtype != dtype:
-            raise MXNetError(f"shared_buffer[{key!r}] is not of dtype {dtype}")
+    def _buffered(self, key: str, spec: Spec) -> NDArray:
+        if self._buffer is None or spec.is_sparse:
+            return self._zeros(spec)
+        held, (shape, size) = self._buffer.get(key), (spec.shape, spec.size)
+        if held is not None and (held.dtype != spec.dtype or held._spec.is_sparse):
+            raise MXNetError(f"shared_buffer[{key!r}] is not dense and of dtype {spec.dtype}")
         if held is None or held.size < size:
-            held = self._buffer[key] = zeros(shape, dtype=dtype)
+            held = self._buffer[key] = self._zeros(spec)
         return held if held.shape == shape else held.reshape((-1,))[:size].reshape(shape)
 
+    def _shared(self, array: NDArray | None, name: str, spec: Spec) -> NDArray:
+        if array is None:
+            return self._zeros(spec)
+        if array.shape != spec.shape or array.dtype != spec.dtype:
+            raise MXNetError(
+                f"{name!r} is {array.shape} {array.dtype.__name__} in shared_exec, "
+                f"expected {spec.shape} {spec.dtype}"
+            )
+        return array
 
-def _shared(array: NDArray | None, name: str, shape: Shape, dtype: DType) -> NDArray:
-    if array is None:
-        return zeros(shape, dtype=dtype)
-    if array.shape != shape or array.dtype != dtype:
-        raise MXNetError(
-            f"{name!r} is {array.shape} {array.dtype.__name__} in shared_exec, "
-            f"expected {shape} {dtype}"
-        )
-    return array
+    def _zeros(self, spec: Spec) -> NDArray:
+        return zeros(spec.shape, self._ctx, spec.dtype, spec.stype)
 
 
 def _by_name(values: Any, names: Sequence[str], what: str) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import TypeVar
 
 from addback.core import settings
@@ -10,7 +10,8 @@ from addback.core.cache import Cache
 from addback.core.forking import cached_property
 from addback.core.spec import Spec
 from addback.executor.compiler.graph import Graph
-from addback.executor.compiler.passes.specialize import specialize
+from addback.executor.compiler.passes.differentiate import gradient_stypes
+from addback.executor.compiler.passes.specialize import in_mode, specialize
 from addback.executor.compiler.pipeline import Mode
 from addback.executor.compiler.uses import changeable_variables, index_variables
 from addback.executor.function import Function, Signature
@@ -73,6 +74,17 @@ class Typed:
     def index_variables(self) -> set[str]:
         return index_variables(self._graph)
 
+    def gradient_specs(self, wanted: Collection[str]) -> dict[str, Spec]:
+        """Those of new gradient arrays for these variables."""
+        graph = self._graph
+        specs = {str(port.key): x.spec for x, port in graph.sources.items() if port.key in wanted}
+        values = (x for task in graph.tasks for x in (*task.inputs, *task.outputs))
+        sparse_rules = (getattr(task.op, "sparse_grad", False) for task in graph.tasks)
+        if not specs or not (any(sparse_rules) or any(x.spec.is_sparse for x in values)):
+            return specs
+        stypes = gradient_stypes(in_mode(graph, training=True), specs)
+        return {name: spec.stored_as(stypes[name]) for name, spec in specs.items()}
+
     def function(self, signature: Signature, mode: Mode) -> Function:
         key = self._key, signature.key, mode
         return self._cache.get(key, lambda: Function(self._graph, signature, mode), Function.nbytes)
@@ -84,7 +96,10 @@ def _structure(nodes: Sequence[Node], heads: Sequence[Entry]) -> str:
 
     def described(node: Node) -> object:
         inputs = [(numbers[source], output) for source, output in node.inputs]
-        hints = [node.attrs.get(name) for name in ("__shape__", "__dtype__", "__library__")]
+        hints = [
+            node.attrs.get(name)
+            for name in ("__shape__", "__dtype__", "__storage_type__", "__library__")
+        ]
         return node.name, node.op and (node.op.key, node.op.scalar_values()), inputs, hints
 
     return repr([*map(described, nodes), *((numbers[node], output) for node, output in heads)])

@@ -74,8 +74,9 @@ def rounded_integer(value: NDArray | Array, dtype: DType) -> int | None:
     given = np.dtype(value.dtype)
     if given == dtype or given in (FLOAT32, FLOAT16) or dtype.kind == "b":
         return None
-    values = (value._elements() if isinstance(value, NDArray) else value).reshape(-1)
-    lost = lost_id(values, dtype)
+    if isinstance(value, NDArray):
+        value = value._entries().values if value._spec.is_sparse else value._elements()
+    lost = lost_id(value.reshape(-1), dtype)
     return lost if isinstance(lost, int) else None
 
 

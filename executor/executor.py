@@ -72,7 +72,8 @@ class Executor:
         self._requests = {n: grad_reqs[n] for n in grads if grad_reqs[n] is not OpReq.kNullOp}
         check_apart({repr(name): (grads[name], req) for name, req in self._requests.items()})
         self._gradients = [grads[name] for name in self._requests]
-        self._outputs = [NDArray._zeros(spec) for spec in self._typed.outputs]
+        ctx = self._arguments[0].context if self._arguments else None
+        self._outputs = [NDArray._zeros(spec)._placed(ctx) for spec in self._typed.outputs]
         self._heads: dict[int, NDArray] = {}  # copies, so that no user's array overlaps them
         self._functions: dict[Mode, Function] = {}
         self._latest: tuple[Function, Saved] | None = None
@@ -148,7 +149,10 @@ class Executor:
             changed = {**self.grad_dict, **self.aux_dict} if self._requests else {}
             before = [(name, x, x.copy()) for name, x in changed.items() if x is not None]
             outputs = list(map(NDArray, function.outputs))
-            heads = [NDArray._zeros(spec) + 1 for spec in function.heads.values()]
+            heads = [
+                NDArray._zeros(spec) if spec.is_sparse else NDArray._zeros(spec) + 1
+                for spec in function.heads.values()
+            ]
 
             def timed() -> list[float]:
                 seconds: list[float] = []
@@ -200,6 +204,8 @@ class Executor:
                         f"{name!r} would go from shape {array.shape} to {shape}; "
                         "pass partial_shaping=True if that is meant"
                     )
+                if array._spec.is_sparse:
+                    return NDArray._zeros(Spec(shape, array._spec.dtype, array._spec.layout))
                 if math.prod(shape) <= array.size:
                     return array._view(shape)
                 if not allow_up_sizing:

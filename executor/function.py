@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from addback.core import _native, settings
 from addback.core._native import RawArray
 from addback.core.arena import plan_arena, plan_saved
+from addback.core.errors import OutOfMemory, culprit, naming
 from addback.core.overlaps import slots_for
 from addback.core.program import assemble
 from addback.core.requests import OpReq
@@ -106,9 +107,12 @@ class Function:
         seconds: list[float] | None = None,  # receives the time of each step
     ) -> Saved:
         derived = workspace.derived(self, self._lowered.derivations, self._arguments, arguments)
-        block = workspace.saved_block(self._saved.nbytes)
-        arrays = [*arguments, *outputs, *derived, block.memory]
-        workspace.run(self._forward, arrays, self._scratch_bytes, seconds)
+        try:
+            block = workspace.saved_block(self._saved.nbytes)
+            arrays = [*arguments, *outputs, *derived, block.memory]
+            workspace.run(self._forward, arrays, self._scratch_bytes, seconds)
+        except OutOfMemory as error:
+            raise naming(self._hungriest(), error) from None
         return Saved(arguments, block)
 
     def backward(
@@ -122,6 +126,12 @@ class Function:
         """Write or add each gradient under its request. `saved` stays as it is."""
         arrays = [*saved.arguments, *heads, *gradients, saved.block.memory]
         workspace.run(self._backward, arrays, self._scratch_bytes, seconds)
+
+    def _hungriest(self) -> str:
+        """The operator with the largest result, which may be the dense form of a sparse input."""
+        steps = [*self._lowered.forward, *self._lowered.backward]
+        step = max(steps, key=lambda step: sum(x.spec.nbytes for x in step.writes), default=None)
+        return culprit(step.op, step.node) if step else "forward"
 
     def plan(self) -> Plan:
         return Plan(self._lowered, self._saved, self._scratch)

@@ -13,8 +13,8 @@ from addback.executor.compiler.pipeline import Lowered
 class Plan:
     """Every step that an executor runs. It prints as a table.
 
-    Each of `steps` has `node`, `op`, `kind` ("kernel", "reorder", "cast", "copy_back" or
-    "add_back"), `library`, `reqs` and, for a NumPy fallback, `reason`.
+    Each of `steps` has `node`, `op`, `kind` ("kernel", "reorder", "cast", "densify",
+    "copy_back" or "add_back"), `library`, `reqs` and, for a NumPy fallback, `reason`.
     """
 
     def __init__(self, lowered: Lowered, saved: Arena, scratch: Sequence[Arena]) -> None:
@@ -53,5 +53,5 @@ def describe_result(step: Step) -> str:
     if not step.writes:
         return ""
     spec = step.writes[0].spec
-    layout = spec.tag or type(spec.layout).__name__.lower()
+    layout = spec.tag or (spec.is_sparse and spec.stype) or type(spec.layout).__name__.lower()
     return f"{'x'.join(map(str, spec.shape))} {layout}"

@@ -6,6 +6,7 @@ import typing as _typing
 
 import addback.ndarray.custom.operator
 import addback.ops.catalog  # noqa: F401 (registers the operators that the modules below look up)
+from addback.ndarray import sparse
 from addback.ndarray.array import NDArray
 from addback.ndarray.binary import (
     add,
@@ -43,6 +44,7 @@ from addback.ndarray.creation import (
 )
 from addback.ndarray.functions import FRONT_END as _FRONT_END
 from addback.ndarray.params.files import load, load_frombuffer, save
+from addback.ndarray.sparse_arrays import BaseSparseNDArray, CSRNDArray, RowSparseNDArray
 from addback.ops.functions.namespaces import install as _install
 
 if _typing.TYPE_CHECKING:
@@ -50,7 +52,10 @@ if _typing.TYPE_CHECKING:
 
 # The operators are left out, so that `import *` does not replace `sum`, `max` or `slice`.
 __all__ = [
+    "BaseSparseNDArray",
+    "CSRNDArray",
     "NDArray",
+    "RowSparseNDArray",
     "add",
     "arange",
     "array",
@@ -86,6 +91,7 @@ __all__ = [
     "power",
     "random",
     "save",
+    "sparse",
     "split_v2",
     "subtract",
     "to_dlpack_for_read",

@@ -252,7 +252,7 @@ def Embedding(
     """y[i..., :] = weight[data[i...], :], where `weight` has shape (input_dim, output_dim).
 
     Indices are truncated, and clipped to the table. `dtype` is that of a weight which has none.
-    `sparse_grad` has no effect: the gradient is dense."""
+    With `sparse_grad`, the gradient is row-sparse and stores the rows that were looked up."""
 
 def Flatten(
     data: _NDArray | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
@@ -658,9 +658,9 @@ def adam_update(
     weight: _NDArray | None = None, grad: _NDArray | None = None, mean: _NDArray | None = None,
     var: _NDArray | None = None, lr: float = ..., beta1: float = 0.9, beta2: float = 0.999,
     epsilon: float = 1e-08, wd: float = 0.0, rescale_grad: float = 1.0, clip_gradient: float = -1.0,
-    *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    lazy_update: bool = True, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
     req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
-    lazy_update: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+    **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
     """weight - lr * mean / (sqrt(var) + epsilon), without bias correction, after:
 
@@ -815,7 +815,9 @@ def broadcast_div(
     req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
     **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
-    """y = lhs / rhs, with broadcasting. Integers round towards zero, and x / 0 is 0 for them."""
+    """y = lhs / rhs, with broadcasting. Integers round towards zero, and x / 0 is 0 for them.
+
+    A CSR lhs stays so if rhs is a dense row or column."""
 
 def broadcast_equal(
     lhs: _NDArray | None = None, rhs: _NDArray | None = None, *,
@@ -936,7 +938,7 @@ def broadcast_mul(
     req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
     **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
-    """y = lhs * rhs, with broadcasting."""
+    """y = lhs * rhs, with broadcasting. A CSR lhs stays so if rhs is a dense row or column."""
 
 def broadcast_not_equal(
     lhs: _NDArray | None = None, rhs: _NDArray | None = None, *,
@@ -987,12 +989,12 @@ def cast(
     """y = x converted to `dtype`. Floats become integers by rounding towards zero."""
 
 def cast_storage(
-    data: _NDArray | None = None, stype: _t.Literal['default'] = ..., *,
+    data: _NDArray | None = None, stype: _t.Literal['default', 'row_sparse', 'csr'] = ..., *,
     out: _NDArray | _t.Sequence[_NDArray] | None = None,
     req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
     **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
-    """y = x. There are no sparse arrays, so `stype` must be \"default\"."""
+    """y = x in the storage type `stype`. Of a dense x, the zeros are not stored."""
 
 def cbrt(
     data: _NDArray | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
@@ -1112,14 +1114,17 @@ def diag(
 
 def dot(
     lhs: _NDArray | None = None, rhs: _NDArray | None = None, transpose_a: bool = False,
-    transpose_b: bool = False, forward_stype: str | None = None, *,
+    transpose_b: bool = False,
+    forward_stype: _t.Literal['default', 'row_sparse', 'csr'] | None = None, *,
     out: _NDArray | _t.Sequence[_NDArray] | None = None,
     req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
     **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
     """y[i..., j...] = sum over k of lhs[i..., k] * rhs[k, j...]; two vectors give shape (1,).
 
-    `transpose_a` sums over the first axis of `lhs`, and `transpose_b` over the last of `rhs`."""
+    `transpose_a` sums over the first axis of `lhs`, and `transpose_b` over the last of `rhs`.
+    A transposed CSR lhs gives a row-sparse y, and a dense matrix times a CSR one a CSR y, unless
+    `forward_stype` names another storage type."""
 
 def elemwise_add(
     lhs: _NDArray | None = None, rhs: _NDArray | None = None, *,
@@ -1143,7 +1148,7 @@ def elemwise_mul(
     req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
     **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
-    """y = lhs * rhs."""
+    """y = lhs * rhs. With one sparse operand and a dense one, y stores what the sparse one does."""
 
 def elemwise_sub(
     lhs: _NDArray | None = None, rhs: _NDArray | None = None, *,
@@ -1217,6 +1222,22 @@ def floor(
     **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
     """y = x rounded down."""
+
+def ftrl_update(
+    weight: _NDArray | None = None, grad: _NDArray | None = None, z: _NDArray | None = None,
+    n: _NDArray | None = None, lr: float = ..., lamda1: float = 0.01, beta: float = 1.0,
+    wd: float = 0.0, rescale_grad: float = 1.0, clip_gradient: float = -1.0, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    lazy_update: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """(clip(z, -lamda1, lamda1) - z) / ((beta + sqrt(n)) / lr + wd), after:
+
+    grad = clip(rescale_grad * grad)
+    z = z + grad - (sqrt(n + grad**2) - sqrt(n)) * weight / lr
+    n = n + grad**2
+
+    It is lazy only if the weight and the states are row-sparse too."""
 
 def gamma(
     data: _NDArray | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
@@ -1768,9 +1789,10 @@ def scatter_nd(
 def sgd_mom_update(
     weight: _NDArray | None = None, grad: _NDArray | None = None, mom: _NDArray | None = None,
     lr: float = ..., momentum: float = 0.0, wd: float = 0.0, rescale_grad: float = 1.0,
-    clip_gradient: float = -1.0, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    clip_gradient: float = -1.0, lazy_update: bool = True, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
     req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
-    lazy_update: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+    **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
     """weight + mom, after this update of the state:
 
@@ -1778,10 +1800,10 @@ def sgd_mom_update(
 
 def sgd_update(
     weight: _NDArray | None = None, grad: _NDArray | None = None, lr: float = ..., wd: float = 0.0,
-    rescale_grad: float = 1.0, clip_gradient: float = -1.0, *,
+    rescale_grad: float = 1.0, clip_gradient: float = -1.0, lazy_update: bool = True, *,
     out: _NDArray | _t.Sequence[_NDArray] | None = None,
     req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
-    lazy_update: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+    **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
     """weight - lr * (clip(rescale_grad * grad) + wd * weight). A negative bound does not clip."""
 

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from addback.core.context import Context, check_context, cpu
+from addback.core import _native
+from addback.core.context import Context, check_context
 from addback.core.errors import BadType, BadValue, MXNetError, out_of_memory
 from addback.core.requests import as_request
+from addback.core.spec import check_stype
 from addback.core.types import Array, Shape, as_dtype
 from addback.ndarray import views
 from addback.ndarray.arithmetic import arithmetic_methods, binary_method, decline, matrix_product
@@ -25,11 +27,6 @@ from addback.ops.registry import find
 _NEGATIVE, _ABS = find("negative")(), find("abs")()
 
 
-def check_dense(stype: str | None) -> None:
-    if stype not in (None, "default"):
-        raise MXNetError(f"stype {stype!r} is not supported: there are no sparse arrays")
-
-
 class NDArray(Handle):
     """An array of fixed shape and dtype. Make one with `mx.nd.array`, `mx.nd.zeros` and so on.
 
@@ -37,8 +34,12 @@ class NDArray(Handle):
     of Python's operators broadcast, and comparisons give 0 or 1 in their dtype.
     """
 
-    stype = "default"
     writable = True
+
+    @property
+    def stype(self) -> str:
+        """The storage type: "default", "row_sparse" or "csr"."""
+        return self._spec.stype
 
     @property
     def size(self) -> int:
@@ -52,8 +53,8 @@ class NDArray(Handle):
 
     @property
     def context(self) -> Context:
-        """Always `cpu(0)`."""
-        return cpu()
+        """The context that it was made on."""
+        return Context._of_number(_native.context_of(self))
 
     ctx = context
 
@@ -72,7 +73,7 @@ class NDArray(Handle):
     def copyto(self, other: NDArray | Context) -> NDArray:
         """Copy into an array of the same shape, in its dtype, or into a new one on a context."""
         if isinstance(other, Context):
-            return self.copy()
+            return self.copy()._placed(other)
         if not isinstance(other, NDArray):
             raise BadType(f"copyto takes an NDArray or a context, got a {type(other).__name__}")
         if other.shape != self.shape:
@@ -88,18 +89,18 @@ class NDArray(Handle):
         return self.copy() if copy else self
 
     def as_in_context(self, context: Context) -> Self:
-        """This array itself, because all contexts share their memory."""
-        check_context(context)
-        return self
+        """This array itself if it is on that context, and else a copy there."""
+        context = check_context(context)
+        is_there = context._number == _native.context_of(self)
+        return self if is_there else self.copy()._placed(context)
 
     def as_nd_ndarray(self) -> Self:
         """This array itself."""
         return self
 
-    def tostype(self, stype: str) -> Self:
-        """A copy, if `stype` is "default". Sparse storage types are refused."""
-        check_dense(stype)
-        return self.copy()
+    def tostype(self, stype: str) -> NDArray:
+        """A copy in a storage type: "default", "row_sparse" or "csr"."""
+        return self._call("cast_storage", stype=check_stype(stype))
 
     def to_layout(self, tag: str) -> Self:
         """A copy in another layout: "default", or a oneDNN tag such as "nhwc" or "nChw8c"."""
@@ -172,9 +173,12 @@ class NDArray(Handle):
     # ---- Autograd ----
 
     def attach_grad(self, grad_req: str = "write", stype: str | None = None) -> None:
-        """Give this array a zeroed `grad`, which backward will write, add to or leave alone."""
-        check_dense(stype)
-        self._origin = tape.Leaf(self._zeros(self._spec), as_request(grad_req))
+        """Give this array a zeroed `grad`, which backward will write, add to or leave alone.
+
+        It has the storage type `stype`, or else that of this array.
+        """
+        grad = self._zeros(self._spec.stored_as(stype or self.stype))._placed(self.context)
+        self._origin = tape.Leaf(grad, as_request(grad_req))
 
     @property
     def grad(self) -> Any:
@@ -308,6 +312,7 @@ class NDArray(Handle):
         return parts
 
 
+NDArray._family = NDArray
 add_fluent_methods(
     NDArray, partial(call, NDArray), "`mx.nd.{}` with this array as its first input."
 )

@@ -16,7 +16,9 @@ from addback.ops.python_operators import ARITHMETIC, COMPARISONS, FUNCTIONS, SCA
 _OPERATORS = ARITHMETIC | COMPARISONS | FUNCTIONS
 
 
-def _function(name: str, key: str, of_numbers: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+def _function(
+    name: str, key: str, of_numbers: Callable[[Any, Any], Any], always_broadcasts: bool = True
+) -> Callable[..., Any]:
     names = _OPERATORS[key]
 
     def function(lhs: Any, rhs: Any, out: NDArray | None = None, req: Any = None) -> Any:
@@ -29,7 +31,15 @@ def _function(name: str, key: str, of_numbers: Callable[[Any, Any], Any]) -> Cal
         elif isinstance(rhs, NDArray) and is_wide(lhs, rhs):
             lhs = as_array(lhs, rhs)
         if isinstance(lhs, NDArray) and isinstance(rhs, NDArray):
-            return call(NDArray, names.broadcast, lhs, rhs, out=out, req=req)
+            broadcasts = always_broadcasts or lhs.shape != rhs.shape
+            return call(
+                NDArray,
+                names.broadcast if broadcasts else names.same_shape,
+                lhs,
+                rhs,
+                out=out,
+                req=req,
+            )
         if isinstance(lhs, NDArray):
             return call(NDArray, names.scalar, lhs, scalar=float(rhs), out=out, req=req)
         if isinstance(rhs, NDArray):
@@ -42,6 +52,11 @@ def _function(name: str, key: str, of_numbers: Callable[[Any, Any], Any]) -> Cal
     function.__name__ = function.__qualname__ = name
     function.__doc__ = f"`{names.broadcast}` of arrays or numbers. Two numbers give a number."
     return function
+
+
+def sparse_function(name: str, key: str) -> Callable[..., Any]:
+    """The one of `mx.nd.sparse`: on equal shapes it is the operator that keeps arrays sparse."""
+    return _function(name, key, getattr(operator, key), always_broadcasts=False)
 
 
 add = _function("add", "add", operator.add)

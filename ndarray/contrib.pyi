@@ -195,6 +195,15 @@ def ROIAlign(
     that is not positive, one for each pixel of its length. With `position_sensitive`, each bin has
     its own input channel, so the output has channels / bins of them. `rois` gets no gradient."""
 
+def SparseEmbedding(
+    data: _NDArray | None = None, weight: _NDArray | None = None, input_dim: int = ...,
+    output_dim: int = ..., dtype: _DTypeLike = ..., sparse_grad: bool = True, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    deterministic: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """`Embedding`, whose gradient is row-sparse."""
+
 def SyncBatchNorm(
     data: _NDArray | None = None, gamma: _NDArray | None = None, beta: _NDArray | None = None,
     moving_mean: _NDArray | None = None, moving_var: _NDArray | None = None,
@@ -339,6 +348,16 @@ def div_sqrt_dim(
 ) -> _NDArray:
     """y = x / sqrt(the size of x's last axis)."""
 
+def getnnz(
+    data: _NDArray | None = None, axis: int | None = None, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """How many elements a CSR matrix stores along `axis` (default: in all), as int64.
+
+    Of any other array it counts those that are not zero."""
+
 def index_copy(
     old_tensor: _NDArray | None = None, index_vector: _NDArray | None = None,
     new_tensor: _NDArray | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
@@ -406,5 +425,13 @@ def isnan(
     data: _NDArray,
 ) -> _NDArray:
     """1 where `data` is NaN, else 0."""
+
+def quadratic(
+    data: _NDArray | None = None, a: float = 0.0, b: float = 0.0, c: float = 0.0, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """y = a * x ** 2 + b * x + c."""
 
 def __getattr__(name: str) -> _t.Any: ...

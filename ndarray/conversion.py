@@ -9,9 +9,12 @@ from typing import Any
 import numpy as np
 
 from addback.core.errors import BadType, BadValue, out_of_memory
-from addback.core.types import Array, DType, as_writable
+from addback.core.types import Array, DType, Shape, as_writable, check_shape
 from addback.ndarray.handle import Handle
+from addback.ops.attributes import parser_for
 from addback.ops.definitions.shared.integers import fits
+
+_parse_sizes = parser_for(Shape)
 
 DLPACK_CPU = (1, 0)
 _VERSIONED = b"dltensor_versioned"
@@ -25,6 +28,15 @@ _is_named = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_char_p)(
 _pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
+
+
+def as_shape(shape: Any) -> Shape:
+    try:
+        sizes: Shape = _parse_sizes(shape)
+    except (TypeError, ValueError, OverflowError):
+        raise BadValue(f"shape is {shape!r}, expected an int or a tuple of int") from None
+    check_shape(sizes)
+    return sizes
 
 
 def host_array(source: Any, dtype: DType) -> Array:

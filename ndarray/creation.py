@@ -10,24 +10,26 @@ import numpy as np
 from addback.core.context import Context, check_context
 from addback.core.errors import BadType, BadValue
 from addback.core.spec import Spec
-from addback.core.types import Array, Shape, as_dtype, check_shape
-from addback.ndarray.array import NDArray, check_dense
+from addback.core.types import Array, as_dtype
+from addback.ndarray.array import NDArray
 from addback.ndarray.assignment import assign_values, fits_float
-from addback.ndarray.conversion import dlpack_memory, host_array
+from addback.ndarray.conversion import as_shape, dlpack_memory, host_array
 from addback.ndarray.invoke import call
-from addback.ops.attributes import parser_for
-
-_parse_sizes = parser_for(Shape)
+from addback.ndarray.sparse_creation import csr_matrix, is_scipy_sparse
 
 
 def array(source_array: Any, ctx: Context | None = None, dtype: Any = None) -> NDArray:
-    """A copy of anything array-like. The default dtype is float32, or that of an NDArray."""
-    check_context(ctx)
+    """A copy of anything array-like. The default dtype is float32, or that of an NDArray.
+
+    A sparse array stays so, and one of SciPy's becomes a CSR array.
+    """
     if isinstance(source_array, NDArray):
-        return source_array.astype(source_array.dtype if dtype is None else dtype)
+        return source_array.astype(source_array.dtype if dtype is None else dtype)._placed(ctx)
+    if type(source_array) not in (np.ndarray, list) and is_scipy_sparse(source_array):
+        return csr_matrix(source_array, ctx=ctx, dtype=dtype)
     dtype = as_dtype(dtype)
     values = host_array(source_array, dtype)
-    result = NDArray(Spec(values.shape, dtype))
+    result = NDArray(Spec(values.shape, dtype))._placed(ctx)
     assign_values(result, (...,), values)
     return result
 
@@ -36,9 +38,9 @@ def empty(
     shape: Any, ctx: Context | None = None, dtype: Any = None, stype: str | None = None
 ) -> NDArray:
     """An array whose elements have not been set."""
-    check_context(ctx)
-    check_dense(stype)
-    return NDArray(Spec(_as_shape(shape), as_dtype(dtype)))
+    return NDArray(Spec(as_shape(shape), as_dtype(dtype)).stored_as(stype or "default"))._placed(
+        ctx
+    )
 
 
 def zeros(
@@ -49,8 +51,10 @@ def zeros(
     **kwargs: Any,
 ) -> NDArray:
     """An array of zeros. Takes `out` and `req`."""
-    check_dense(stype)
-    return full(shape, 0, ctx, dtype, **kwargs)
+    if stype in (None, "default"):
+        return full(shape, 0, ctx, dtype, **kwargs)
+    nothing = empty(shape, ctx, dtype, stype)
+    return nothing._call("_copy", **kwargs) if kwargs else nothing
 
 
 def ones(
@@ -71,7 +75,7 @@ def full(
     """An array filled with `val`: a number, or an array that broadcasts to `shape`."""
     if shape is None and not isinstance(out, NDArray):
         raise BadType("a shape is required")
-    shape = out.shape if shape is None and out is not None else _as_shape(shape)
+    shape = out.shape if shape is None and out is not None else as_shape(shape)
     dtype = out.dtype if dtype is None and isinstance(out, NDArray) else dtype
     if fits_float(val):
         return create("_full", ctx, shape=shape, dtype=dtype, value=val, out=out, **kwargs)
@@ -165,17 +169,9 @@ def from_dlpack(dlpack: Any) -> NDArray:
 
 def create(operator: str, ctx: Context | None, /, *args: Any, **kwargs: Any) -> NDArray:
     """Call an operator that has a `dtype` attribute, which defaults to that of `out`."""
-    check_context(ctx)
+    ctx = check_context(ctx)
     if kwargs.get("dtype") is None and isinstance(kwargs.get("out"), NDArray):
         kwargs["dtype"] = kwargs["out"].dtype
     result: NDArray = call(NDArray, operator, *args, **kwargs)
-    return result
-
-
-def _as_shape(shape: Any) -> Shape:
-    try:
-        sizes: Shape = _parse_sizes(shape)
-    except (TypeError, ValueError, OverflowError):
-        raise BadValue(f"shape is {shape!r}, expected an int or a tuple of int") from None
-    check_shape(sizes)
-    return sizes
+    is_new = kwargs.get("out") is None and not (args and isinstance(args[0], NDArray))
+    return result._placed(ctx) if is_new else result

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import threading
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from addback.core import _native, tags
+from addback.core.context import check_context
+from addback.core.entries import Entries
 from addback.core.errors import BadValue, MXNetError
+from addback.core.memory import check_dense_fit
 from addback.core.spec import Excerpt, Spec
 from addback.core.tags import DEFAULT
 from addback.core.types import Array, Shape, as_dtype
@@ -29,6 +32,7 @@ class Handle(_native.RawArray):
     """An array keeps the layout that it was made with, so no reader is ever disturbed."""
 
     _spec: Spec
+    _family: ClassVar[Any]  # the class of which all operands are, dense or sparse
     _origin: Any = None  # where it stands on autograd's tape
     _is_detached = False
     _view_writes: ViewWrites | None = None  # once it has or is a view
@@ -44,12 +48,14 @@ class Handle(_native.RawArray):
 
     @property
     def layout(self) -> str:
-        """How the memory is arranged: "default", or a oneDNN tag such as "nhwc"."""
+        """How the memory is arranged: "default", a oneDNN tag such as "nhwc", or a sparse type."""
         layout = self._spec.layout
         return str(layout.base.layout if isinstance(layout, Excerpt) else layout)
 
     @classmethod
     def _zeros(cls, spec: Spec) -> Self:
+        if spec.is_sparse:
+            return cls(spec)
         array = cls(spec.laid_out(DEFAULT))
         array._numpy(writable=True).fill(0)
         return array
@@ -59,6 +65,23 @@ class Handle(_native.RawArray):
         array = cls(Spec(values.shape, as_dtype(values.dtype)))
         np.copyto(array._numpy(writable=True), values)
         return array
+
+    @classmethod
+    def _of_entries(cls, entries: Entries) -> Self:
+        """A sparse array with a copy of entries that have been checked."""
+        array = cls(Spec(entries.shape, as_dtype(entries.dtype)).stored_as(entries.stype))
+        entries.write(_native.sparse_of(array), array._spec)
+        return array
+
+    def _entries(self) -> Entries:
+        """Those of a sparse array, read-only."""
+        _native.check_read(self)
+        return Entries.read(_native.sparse_of(self), self._spec)
+
+    def _placed(self, ctx: Any) -> Self:
+        """This new array, from now on on that context."""
+        _native.set_context(self, check_context(ctx)._number)
+        return self
 
     @classmethod
     def _sharing(cls, values: Array) -> Self:
@@ -96,6 +119,8 @@ class Handle(_native.RawArray):
     def _to_numpy(self) -> Array:
         """The elements in new, row-major memory."""
         spec = self._spec
+        if spec.is_sparse:
+            return self._plain()._numpy(writable=True)
         if not is_worth_a_kernel(spec.size * spec.dtype.itemsize):
             return self._elements().copy()
         values = np.empty(spec.shape, spec.dtype)
@@ -133,6 +158,8 @@ class Handle(_native.RawArray):
     def _plain(self) -> Self:
         if self._spec.is_plain:
             return self
+        if self._spec.is_sparse:
+            check_dense_fit([self._spec.laid_out(DEFAULT)], "this makes a sparse array dense")
         plain = type(self)(self._spec.laid_out(DEFAULT))
         return run(type(self), COPY, (self,), (plain,))[0]
 

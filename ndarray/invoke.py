@@ -51,6 +51,7 @@ def call(
     **kwargs: Any,
 ) -> Any:
     """Call an operator as MXNet's users do. Returns an array, or a list if there are several."""
+    cls = cls._family
     op, inputs = _parsed(cls, find(operator), args, kwargs)
     outs: Any = out if out is None else tuple(out) if isinstance(out, list | tuple) else (out,)
     if outs is not None and not (outs and all(isinstance(y, cls) for y in outs)):
@@ -74,12 +75,12 @@ def _parsed(
         missing = [name for name, x in zip(op.input_names(), found) if x is None]
         raise MXNetError(f"{op.name}: input {missing[0]!r} is missing")
     # Where each input came from is plain unless an array is given twice, and also by name.
-    places = {id(x): place for place, x in enumerate(given) if type(x) is cls}
-    is_in_order = not any(type(x) is cls for x in kwargs.values())
+    places = {id(x): place for place, x in enumerate(given) if isinstance(x, cls)}
+    is_in_order = not any(isinstance(x, cls) for x in kwargs.values())
     if spelling is not None and not kind.is_open and (is_in_order or len(places) == len(inputs)):
         if len(_PARSED) >= _PARSED_CAPACITY:
             _PARSED.clear()
-        in_order = [place for place, x in enumerate(given) if type(x) is cls]
+        in_order = [place for place, x in enumerate(given) if isinstance(x, cls)]
         _PARSED[key] = op, in_order if is_in_order else [places[id(x)] for x in inputs]
     return op, inputs
 
@@ -89,7 +90,7 @@ def _spelling(cls: type[A], given: Sequence[Any]) -> str | None:
     values = []
     for x in given:
         kind = type(x)
-        if kind is cls:
+        if isinstance(x, cls):
             values.append(...)
         elif (
             kind in _SIMPLE

@@ -53,6 +53,8 @@ def indexing_call(operator: str, array: H, key: Key, *values: H) -> tuple[Op, tu
 
 
 def reshaped(array: H, shape: Shape) -> H:
+    if array._spec.is_sparse:
+        return invoke(type(array), find("_reshape_exact")(shape=shape), (array,))[0]
     view = _view(array, shape, 0)
     if state.recording:
         record(find("_reshape_exact")(shape=shape), (array,), (view,), is_view=True)
@@ -73,6 +75,7 @@ def viewed_as(array: H, operator: str, /, **attributes: Any) -> H:
         (shape,) = find(operator).parse(attributes).result_shapes([array.shape])
     except MXNetError as error:
         raise BadValue(f"{operator}: {error}") from None
+    array._spec.view(shape, 0)  # which a sparse array refuses
     return reshaped(array, shape)
 
 

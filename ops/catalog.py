@@ -1,5 +1,5 @@
 """Importing this registers every operator and kernel."""
 
-from addback.ops import definitions, native, onednn
+from addback.ops import definitions, native, onednn, sparse
 
-__all__ = ["definitions", "native", "onednn"]
+__all__ = ["definitions", "native", "onednn", "sparse"]

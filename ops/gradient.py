@@ -24,6 +24,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, Protocol, Self, TypeVar
 
+import numpy as np
+
 from addback.core.errors import MXNetError
 from addback.core.forking import cached_property
 from addback.core.types import DType, Shape, as_dtype
@@ -61,7 +63,10 @@ class Namespace(Generic[T]):
         return call
 
     def zeros(self, like: Typed) -> T:
-        zeros: T = self._full(shape=like.shape, dtype=like.dtype, value=0)
+        # Only `_zeros` clears a sparse destination at no cost, but it takes no shape literally.
+        is_literal = like.shape and 0 not in like.shape
+        make, value = (self._zeros, {}) if is_literal else (self._full, {"value": 0})
+        zeros: T = make(shape=like.shape, dtype=like.dtype, **value)
         return zeros
 
 
@@ -90,6 +95,14 @@ class Backward(Op):
 
     def __repr__(self) -> str:
         return f"{self.forward!r}.{self.method}"
+
+    @cached_property
+    def keeps_zero(self) -> bool:
+        """Not where the slope at zero is infinite, as that of a root is."""
+        if not self.forward.keeps_zero:
+            return False
+        with np.errstate(all="ignore"):
+            return not np.any(self.reference(*[np.zeros(1)] * len(self.input_names())))
 
     def input_names(self) -> tuple[str, ...]:
         return tuple(

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform, get_type_hints
 
 from addback.core import settings
+from addback.core.entries import on_entries
 from addback.core.errors import MXNetError, culprit
 from addback.core.forking import cached_property
+from addback.core.spec import DENSE, Spec
 from addback.core.types import FLOAT32, DType, Shape, check_shape
 from addback.ops.attributes import Parser, describe, is_unread, parser_for
 
@@ -60,6 +62,7 @@ class Op(_Immutable):
     shape_only: ClassVar[tuple[str, ...]] = ()  # inputs whose elements are never read
     is_random: ClassVar[bool] = False
     is_stateful: ClassVar[bool] = False  # holds state, so calls never share their steps
+    keeps_zero: ClassVar[bool] = False  # elementwise, and sparse where all inputs are alike so
     uses_mode: ClassVar[bool] = False  # reads `self.training`
 
     differentiable: ClassVar[bool] = True  # False: every gradient is zero
@@ -119,6 +122,23 @@ class Op(_Immutable):
         """
         raise NotImplementedError
 
+    def infer_storage(self, *args: Any, **kwargs: Any) -> str:
+        """Given every input's spec, the storage type of the outputs."""
+        stypes = {spec.stype for spec in args}
+        return (
+            stypes.pop() if len(stypes) == 1 and DENSE not in stypes and self.keeps_zero else DENSE
+        )
+
+    def sparse_inputs(self, *args: Any, **kwargs: Any) -> Collection[int] | None:
+        """Given every input's spec, those that `sparse_reference` reads as `Entries` if they are
+        sparse. With None the call goes through dense, and `reference` computes it."""
+        is_sparse = any(spec.is_sparse for spec in args) and self.infer_storage(*args) != DENSE
+        return range(len(args)) if is_sparse else None
+
+    def sparse_reference(self, *args: Any, **kwargs: Any) -> Any:
+        """As `reference`, at the cost of what is stored. It may return `Entries` too."""
+        return on_entries(self.reference, args)
+
     # A differentiable operator also defines `gradient` or `backward`: see ops/gradient.py.
 
     # ---- Attributes ----
@@ -175,7 +195,7 @@ class Op(_Immutable):
     def key(self) -> str:
         """Equal for two operators if they lower alike. Text, because a str caches its hash."""
         values = (getattr(self, name) for name in self.fields() if name not in self.scalars)
-        return f"{self.name}{tuple(values)!r}{self.training}"
+        return f"{self.name}{tuple(values)!r}{self.training}{self.keeps_zero}"
 
     @cached_property
     def updates(self) -> tuple[int, ...]:
@@ -243,6 +263,17 @@ class Op(_Immutable):
             raise MXNetError(f"takes float16, float32 or float64, got {main}")
         found = self.infer_dtype(*dtypes)
         return found if isinstance(found, list) else [found] * len(self.result_names())
+
+    def result_specs(self, inputs: Sequence[Spec]) -> list[Spec]:
+        """Check the inputs, and return the outputs and hidden outputs, if dense then plain."""
+        shapes = self.result_shapes([x.shape for x in inputs])
+        results = list(map(Spec, shapes, self.result_dtypes([x.dtype for x in inputs])))
+        return self.with_storage(inputs, results)
+
+    def with_storage(self, inputs: Sequence[Spec], results: list[Spec]) -> list[Spec]:
+        """`results`, which are dense, in the storage type that they get for these inputs."""
+        stype = self.infer_storage(*inputs)
+        return results if stype == DENSE else [spec.stored_as(stype) for spec in results]
 
 
 @cache

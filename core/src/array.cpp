@@ -5,15 +5,17 @@
 
 #include <utility>
 
+#include "sparse.h"
 #include "watch.h"
 
 namespace addback {
 namespace {
 
 PyTypeObject* array_type = nullptr;
+PyObject* type_by_stype[3] = {};
 
 py::object from_spec(PyObject* type, py::handle spec, Region region) {
-  return make_array(type, spec, spec.attr("key"), std::move(region));
+  return make_array(type, spec.attr("stype_code").cast<int>(), spec, spec.attr("key"), std::move(region));
 }
 
 std::size_t nbytes_of(py::handle spec) { return spec.attr("nbytes").cast<std::size_t>(); }
@@ -92,7 +94,9 @@ void check_read(const Region& region) {
   throw py::error_already_set();
 }
 
-py::object make_array(PyObject* type, py::handle spec, py::handle key, Region region) {
+py::object make_array(PyObject* type, int stype_code, py::handle spec, py::handle key, Region region) {
+  if (type_by_stype[0] && (stype_code || type == type_by_stype[1] || type == type_by_stype[2])) type = type_by_stype[stype_code];
+  if (stype_code) region.storage->sparse(0);  // now, while no other thread can know of it
   auto* cls = reinterpret_cast<PyTypeObject*>(type);
   if (!PyType_Check(type) || !PyType_IsSubtype(cls, array_type))
     throw py::type_error("expected a subclass of RawArray");
@@ -146,6 +150,20 @@ void bind_array(py::module_& module) {
   module.def("next_moment", [] { return ++current_moment; });
   module.def("guard_reads", [](std::uint64_t moment) { return std::exchange(guarded_moment, moment); });
   module.def("holders", [](py::handle array) { return region_of(array).storage.use_count(); });
+  module.def("context_of", [](py::handle array) { return region_of(array).storage->context; });
+  module.def("set_context", [](py::handle array, int context) { region_of(array).storage->context = context; });
+  module.def("set_array_types", [](py::type dense, py::type row_sparse, py::type csr) {
+    PyObject* types[] = {dense.release().ptr(), row_sparse.release().ptr(), csr.release().ptr()};
+    std::copy_n(types, 3, type_by_stype);
+  });
+  py::class_<Sparse, std::shared_ptr<Sparse>>(module, "Sparse")
+      .def("resize", &Sparse::resize)
+      .def("views", [](const Sparse& x, const py::dtype& dtype, std::vector<py::ssize_t> shape, bool writable) {
+        shape.insert(shape.begin(), x.count);
+        return py::make_tuple(numpy_view(x.key_block(), 0, py::dtype::of<Index>(), {x.count}, writable),
+                              numpy_view(x.value_block(), 0, dtype, shape, writable));
+      });
+  module.def("sparse_of", [](py::handle array) { return region_of(array).storage->sparse(0); });
   py::class_<Watch>(module, "Watch")
       .def(py::init([](py::handle array) { return new Watch(region_of(array)); }))
       .def("has_changed", &Watch::has_changed)

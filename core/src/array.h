@@ -22,7 +22,8 @@ bool is_array(PyObject* object);
 RawArray* as_array(PyObject* object);
 // Raises inside a user's backward, if the memory was overwritten after the forward.
 void check_read(const Region& region);
-py::object make_array(PyObject* type, py::handle spec, py::handle key, Region region);
+// Sparse arrays have types of their own. `stype_code` is the spec's, and overrules `type` if need be.
+py::object make_array(PyObject* type, int stype_code, py::handle spec, py::handle key, Region region);
 
 // A NumPy view that keeps the storage alive.
 py::array numpy_view(const Region& region, std::size_t offset, const py::dtype& dtype,

@@ -77,6 +77,7 @@ struct LoweredCall {
   struct Output {
     py::object spec, key;
     std::size_t nbytes;
+    int stype_code;
   };
   std::shared_ptr<Program> program;
   std::vector<Output> fresh;
@@ -96,7 +97,8 @@ struct LoweredCall {
         if (std::find(outputs, slots.end(), *input) == slots.end()) check_read(**input);
     }
     for (std::size_t i = 0; i < fresh.size(); ++i) {
-      py::object result = make_array(type, fresh[i].spec, fresh[i].key, allocate(fresh[i].nbytes));
+      py::object result = make_array(type, fresh[i].stype_code, fresh[i].spec, fresh[i].key, allocate(fresh[i].nbytes));
+      if (inputs) as_array(result.ptr())->region.storage->context = slots[0]->storage->context;
       slots.push_back(&as_array(result.ptr())->region);
       keep(i, std::move(result));
     }
@@ -236,7 +238,7 @@ void bind_call(py::module_& module) {
   module.def("lowered_call", [](std::shared_ptr<Program> program, const std::vector<py::object>& specs) {
     const auto call = std::make_shared<LoweredCall>(LoweredCall{std::move(program), {}});
     for (const py::object& spec : specs)
-      call->fresh.push_back({spec, spec.attr("key"), spec.attr("nbytes").cast<std::size_t>()});
+      call->fresh.push_back({spec, spec.attr("key"), spec.attr("nbytes").cast<std::size_t>(), spec.attr("stype_code").cast<int>()});
     ++lowerings;
     return function_for(run_definition, capsule_of(new LoweredCallPtr(call)));
   });

@@ -10,6 +10,7 @@
 #include "bad_data.h"
 #include "derived.h"
 #include "gil.h"
+#include "sparse.h"
 #include "threads.h"
 
 namespace addback {
@@ -25,7 +26,9 @@ void call_back(const Step& step, const std::vector<const Region*>& slots,
   arguments[0] = py::cast(scalars);
   for (std::size_t i = 0; i < step.args.size(); ++i) {
     const auto& [dtype, shape, writable] = step.views[i];
-    arguments[i + 1] = numpy_view(*slots[step.args[i].slot], step.args[i].offset, dtype, shape, writable);
+    const Span& span = step.args[i];
+    const Region& slot = *slots[span.slot];
+    arguments[i + 1] = span.is_sparse ? py::cast(slot.storage->sparse(span.offset)) : py::object(numpy_view(slot, span.offset, dtype, shape, writable));
   }
   call_python(step.callback, arguments);
 }
@@ -34,7 +37,10 @@ void call_native(const Step& step, const std::vector<const Region*>& slots,
                  const std::vector<double>& scalars, [[maybe_unused]] std::size_t arenas) {
   thread_local std::vector<void*> pointers;
   pointers.clear();
-  for (const Span& span : step.args) pointers.push_back(slots[span.slot]->data + span.offset);
+  for (const Span& span : step.args) {
+    const Region& slot = *slots[span.slot];
+    pointers.push_back(span.is_sparse ? static_cast<void*>(slot.storage->sparse(span.offset).get()) : slot.data + span.offset);
+  }
   char* scratch = slots[step.scratch.slot]->data + step.scratch.offset;
 #ifdef __SANITIZE_ADDRESS__
   // An arena is one allocation, so all of it that is not this step's is put out of bounds.
@@ -55,7 +61,7 @@ void call_native(const Step& step, const std::vector<const Region*>& slots,
   }
 }
 
-using SpanArgs = std::tuple<std::size_t, std::size_t, std::size_t>;
+using SpanArgs = std::tuple<std::size_t, std::size_t, std::size_t, bool>;
 using ViewArgs = std::tuple<py::dtype, std::vector<py::ssize_t>, bool>;
 using StepArgs = std::tuple<py::object, std::vector<SpanArgs>, SpanArgs, std::vector<double>,
                             std::vector<ViewArgs>, std::string>;
@@ -64,9 +70,9 @@ Program make_program(const std::vector<StepArgs>& steps, std::vector<std::size_t
                      std::size_t arenas, std::vector<std::size_t> written, int threads, bool is_brief) {
   Program program{{}, std::move(slot_bytes), arenas, std::move(written), threads, is_brief};
   auto checked = [&](const SpanArgs& span) -> Span {
-    const auto [slot, offset, nbytes] = span;
+    const auto [slot, offset, nbytes, is_sparse] = span;
     if (offset + nbytes > program.slot_bytes.at(slot)) throw py::value_error("a step reaches past its slot");
-    return {slot, offset, nbytes};
+    return {slot, offset, nbytes, is_sparse};
   };
   for (const auto& [action, spans, scratch, scalars, views, culprit] : steps) {
     Step step{nullptr, {}, {}, {}, checked(scratch), scalars, culprit};

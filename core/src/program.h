@@ -11,6 +11,7 @@ namespace addback {
 struct Span {
   std::size_t slot;
   std::size_t offset, nbytes;
+  bool is_sparse;  // a step then gets its entries, and not its byte
 };
 
 // How a Python step sees one of its arguments.

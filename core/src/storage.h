@@ -9,6 +9,7 @@
 #include <memory>
 #include <new>
 #include <string>
+#include <vector>
 
 namespace addback {
 
@@ -19,6 +20,7 @@ struct OutOfMemory : std::bad_alloc {
   std::string message;
 };
 
+class Sparse;
 class Watch;
 
 // A clock that ticks after each forward of a user's own, and so orders writes against those.
@@ -35,6 +37,11 @@ struct Storage {
   std::list<Watch*> watches;
   void* allocation = nullptr;
   std::function<void()> release;  // for memory that is not ours
+  int context = 0;                // which one its arrays report: see core/context.py
+  std::vector<std::shared_ptr<Sparse>> sparse_tensors;
+
+  // A sparse tensor takes one byte of a storage, whose offset says which entries are its own.
+  const std::shared_ptr<Sparse>& sparse(std::size_t offset);
 
   void note_write() {
     ++version;

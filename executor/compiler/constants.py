@@ -32,6 +32,8 @@ class Constants:
         op, (value, *others), reads = task.op, task.outputs, task.reads()
         if others or task.store or op.is_random or op.is_stateful or op.updates:
             return None
+        if any(x.spec.is_sparse for x in (*reads, value)):
+            return None
         behind = 1 + sum(self._tasks_behind.get(x, MAX_TASKS) for x in reads)
         if (
             not self._builder.constants

@@ -18,7 +18,7 @@ class Value:
     __slots__ = ("spec",)
 
     def __init__(self, spec: Spec) -> None:
-        self.spec = spec  # in the default layout: lowering chooses the real one
+        self.spec = spec  # sparse, or in the default layout: lowering chooses the real one
 
     @property
     def shape(self) -> Shape:
@@ -65,8 +65,7 @@ class Graph(NamedTuple):
 
 def new_task(op: Op, name: str, inputs: Sequence[Value], like: Task | None = None) -> Task:
     """A task with new outputs, and with the library and phase of `like`."""
-    shapes = op.result_shapes([x.shape for x in inputs])
-    outputs = tuple(map(Value, map(Spec, shapes, op.result_dtypes([x.dtype for x in inputs]))))
+    outputs = tuple(map(Value, op.result_specs([x.spec for x in inputs])))
     library, is_backward = (like.library, like.is_backward) if like else (None, False)
     return Task(op, name, tuple(inputs), outputs, library, is_backward)
 

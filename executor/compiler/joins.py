@@ -60,4 +60,4 @@ class Joins:
 
 
 def _can_be_part(value: Value) -> bool:
-    return value.dtype == FLOAT32 and value.spec.size > 0
+    return value.dtype == FLOAT32 and value.spec.size > 0 and not value.spec.is_sparse

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from addback.core.errors import MXNetError
+from addback.core.spec import STYPES
 from addback.core.types import DTYPES, DType, Shape, as_dtype
 from addback.executor.nodes.node import Node
 from addback.ops.attributes import parser_for
@@ -57,3 +58,11 @@ def declared_dtype(variable: Node) -> DType | None:
     if not text.isidentifier():
         raise MXNetError(f"__dtype__ is {text!r}, which is no supported type code")
     return as_dtype(text)
+
+
+def declared_stype(variable: Node) -> str:
+    """A variable's `__storage_type__`, which is one of MXNet's codes."""
+    text = variable.attrs.get("__storage_type__", "0")
+    if text not in ("-1", "0", "1", "2"):
+        raise MXNetError(f"__storage_type__ is {text!r}, which is no storage type's code")
+    return STYPES[max(int(text), 0)]

@@ -8,8 +8,9 @@ from typing import Any
 
 from addback.core import settings
 from addback.core.errors import MXNetError, blame
+from addback.core.spec import Spec
 from addback.core.types import FLOAT16, FLOAT32, FLOAT64, DType, Shape, as_dtype, check_shape
-from addback.executor.nodes.attributes import declared_dtype, declared_shape
+from addback.executor.nodes.attributes import declared_dtype, declared_shape, declared_stype
 from addback.executor.nodes.node import Entry, Node, label
 from addback.executor.nodes.propagation import Propagation, listing
 from addback.ops.operator import UNKNOWN, Op
@@ -50,6 +51,23 @@ def infer_dtypes(
                 dtypes.put(entry, FLOAT32)
                 dtypes.settle()
     return dtypes.found()
+
+
+def variable_specs(
+    nodes: Sequence[Node],
+    shapes: Mapping[str, Shape],
+    dtypes: Mapping[str, DType],
+    stypes: Mapping[str, str],
+) -> dict[str, Spec]:
+    """That of every variable, from what is given of some, and what they declare."""
+    found_shapes, found_dtypes = infer_shapes(nodes, shapes), infer_dtypes(nodes, dtypes)
+    specs: dict[str, Spec] = {}
+    for node in nodes:
+        if node.op is None and not (node.name in specs and specs[node.name].is_sparse):
+            with blame(label(node)):
+                spec = Spec(found_shapes[Entry(node)], found_dtypes[Entry(node)])
+                specs[node.name] = spec.stored_as(stypes.get(node.name, declared_stype(node)))
+    return specs
 
 
 def given_shapes(shapes: Mapping[str, Any]) -> dict[str, Shape]:

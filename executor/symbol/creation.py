@@ -7,13 +7,13 @@ from typing import Any
 
 from addback.core.errors import BadType, BadValue, blame
 from addback.core.files import FilePath, reading
+from addback.core.spec import STYPES, check_stype
 from addback.core.types import DTYPES, as_dtype
 from addback.executor.nodes.composition import variable_node
 from addback.executor.nodes.graph_json import read_graph
 from addback.executor.nodes.node import Entry
 from addback.executor.symbol.scopes import scoped_attributes
 from addback.executor.symbol.symbol import Symbol, apply
-from addback.ndarray.array import check_dense
 from addback.ops.attributes import to_text
 
 
@@ -30,8 +30,8 @@ def var(
 ) -> Symbol:
     """An input of a graph. Variables of one name are one argument.
 
-    `shape` (0 for an unknown size) and `dtype` feed inference; `lr_mult`, `wd_mult` and `init`
-    feed training. Further keywords are attributes, and must be spelled `__like_this__`.
+    `shape` (0 for an unknown size), `dtype` and `stype` feed inference; `lr_mult`, `wd_mult` and
+    `init` feed training. Further keywords are attributes, and must be spelled `__like_this__`.
     """
     if not isinstance(name, str):
         raise BadType(f"a variable's name is {name!r}, expected a string")
@@ -39,14 +39,13 @@ def var(
         if not (key.startswith("__") and key.endswith("__")):
             raise BadValue(f"variable {name!r}: spell the attribute {key!r} as '__{key}__'")
     with blame(f"variable {name!r}"):
-        check_dense(stype)
         hints = {
             "__shape__": shape,
             "__lr_mult__": lr_mult,
             "__wd_mult__": wd_mult,
             "__dtype__": None if dtype is None else DTYPES.index(as_dtype(dtype)),
             "__init__": init if init is None or isinstance(init, str) else init.dumps(),
-            "__storage_type__": None if stype is None else 0,
+            "__storage_type__": None if stype is None else STYPES.index(check_stype(stype)),
             **kwargs,
         }
         texts = {key: to_text(value) for key, value in hints.items() if value is not None}

@@ -358,7 +358,7 @@ class Symbol:
         and new ones are put there.
         """
         binding.check_placement(ctx, group2ctx, shared_exec)
-        source = binding.ArraySource(shared_exec, shared_arg_names, shared_buffer)
+        source = binding.ArraySource(ctx, shared_exec, shared_arg_names, shared_buffer)
         return binding.simple_bind(
             self._heads, kwargs, type_dict or {}, stype_dict or {}, grad_req, source
         )

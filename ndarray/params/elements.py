@@ -1,4 +1,4 @@
-"""Reading the elements of a `.params` entry into a dense array."""
+"""Reading the elements of a `.params` entry."""
 
 from __future__ import annotations
 
@@ -7,44 +7,31 @@ from typing import BinaryIO, cast
 
 import numpy as np
 
+from addback.core.entries import Entries
 from addback.core.errors import MXNetError
+from addback.core.spec import STYPES, Spec
 from addback.core.types import Array
 from addback.ndarray.params.structure import BFLOAT16, ROW_SPARSE, Block, StoredArray
 
 
-def fill(dense: Array, file: BinaryIO, entry: StoredArray) -> None:
-    """Set every element of the C-contiguous array `dense`."""
-    if not entry.indices:
-        _read_into(dense, file, entry.data)
-        return
+def read_entries(file: BinaryIO, entry: StoredArray) -> Entries:
+    """Those of a sparse entry, checked."""
     values, *indices = (_read(file, block) for block in (entry.data, *entry.indices))
-    dense.fill(0)
-    if values.size == 0:
-        return
+    if not len(values):  # MXNet may then leave the row pointers out
+        return Entries.none(Spec(entry.shape, values.dtype).stored_as(STYPES[len(indices)]))
     if len(indices) == ROW_SPARSE:
-        dense[_checked(indices[0], len(dense), "row")] = values
-        return
-    pointers, columns = indices
-    counts = np.diff(_checked(pointers, len(values) + 1, "row pointer"))
-    if pointers[0] != 0 or pointers[-1] != len(values) or counts.min(initial=0) < 0:
-        raise MXNetError("the row pointers of a CSR array are damaged")
-    rows = np.repeat(np.arange(len(dense)), counts)
-    dense[rows, _checked(columns, dense.shape[1], "column")] = values
-
-
-def _checked(index: Array, limit: int, what: str) -> Array:
-    if index.min() < 0 or index.max() >= limit:
-        raise MXNetError(f"a sparse array has a {what} outside the range 0 to {limit - 1}")
-    return index
+        return Entries.of_rows(entry.shape, indices[0], values)
+    return Entries.of_csr(entry.shape, indices[0], indices[1], values)
 
 
 def _read(file: BinaryIO, block: Block) -> Array:
     values = np.empty(block.shape, block.loaded_dtype)
-    _read_into(values, file, block)
+    read_into(values, file, block)
     return values
 
 
-def _read_into(values: Array, file: BinaryIO, block: Block) -> None:
+def read_into(values: Array, file: BinaryIO, block: Block) -> None:
+    """Set every element of the C-contiguous array `values`."""
     flat = values.reshape(-1)
     stored = np.empty(flat.size, BFLOAT16) if block.dtype == BFLOAT16 else flat
     raw = stored.view(np.uint8)

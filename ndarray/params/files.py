@@ -10,11 +10,11 @@ from typing import Any, BinaryIO
 from addback.core import settings
 from addback.core.errors import BadType, BadValue, MXNetError, blame
 from addback.core.files import FilePath, atomic_write, reading
-from addback.core.spec import Spec
-from addback.core.types import DTYPES
+from addback.core.spec import CSR, Spec
+from addback.core.types import DTYPES, Shape
 from addback.ndarray.array import NDArray
-from addback.ndarray.params.elements import fill
-from addback.ndarray.params.structure import DENSE, FILE_MAGIC, V2, V3, StoredArray, scan
+from addback.ndarray.params.elements import read_entries, read_into
+from addback.ndarray.params.structure import FILE_MAGIC, V2, V3, StoredArray, scan
 
 _CPU = 1
 
@@ -28,11 +28,7 @@ def save(fname: FilePath, data: NDArray | Sequence[NDArray] | Mapping[str, NDArr
     with atomic_write(fname) as file:
         file.write(struct.pack("<3Q", FILE_MAGIC, 0, len(arrays)))
         for x in arrays:
-            file.write(
-                struct.pack(f"<Iii{x.ndim}q", V3 if np_shape else V2, DENSE, x.ndim, *x.shape)
-            )
-            file.write(struct.pack("<3i", _CPU, 0, DTYPES.index(x._spec.dtype)))
-            file.write(x._elements().ravel().data)
+            _write(file, x, V3 if np_shape else V2)
         file.write(struct.pack("<Q", len(names)))
         file.writelines(struct.pack("<Q", len(name)) + name for name in names)
 
@@ -40,7 +36,7 @@ def save(fname: FilePath, data: NDArray | Sequence[NDArray] | Mapping[str, NDArr
 def load(fname: FilePath) -> list[NDArray] | dict[str, NDArray]:
     """The arrays of a file from any version of MXNet: a dict if they have names, else a list.
 
-    Sparse entries load as dense arrays, bfloat16 as float32, and a "no array" entry as shape (0,).
+    bfloat16 loads as float32, and a "no array" entry as shape (0,).
     """
     with reading(fname) as file:
         return _read(file)
@@ -52,6 +48,25 @@ def load_frombuffer(buf: bytes | bytearray | memoryview) -> list[NDArray] | dict
         raise BadType(f"load_frombuffer takes bytes, got a {type(buf).__name__}")
     with blame("load_frombuffer"):
         return _read(io.BytesIO(buf))
+
+
+def _write(file: BinaryIO, array: NDArray, magic: int) -> None:
+    def shape(sizes: Shape) -> bytes:
+        return struct.pack(f"<i{len(sizes)}q", len(sizes), *sizes)
+
+    spec, indices = array._spec, []
+    file.write(struct.pack("<Ii", magic, spec.stype_code))
+    if spec.is_sparse:
+        entries = array._entries()
+        values, indices = entries.values, [entries.keys]
+        if spec.stype == CSR:
+            indices = [entries.pointers(), entries.coordinates()[1]]
+        file.write(shape(values.shape))
+    else:
+        values = array._elements()
+    file.write(shape(spec.shape) + struct.pack("<3i", _CPU, 0, DTYPES.index(spec.dtype)))
+    file.writelines(struct.pack("<i", DTYPES.index(x.dtype)) + shape(x.shape) for x in indices)
+    file.writelines(x.ravel().data for x in (values, *indices))
 
 
 def _encoded(name: Any) -> bytes:
@@ -86,8 +101,10 @@ def _read(file: BinaryIO) -> list[NDArray] | dict[str, NDArray]:
 
 def _array(file: BinaryIO, entry: StoredArray) -> NDArray:
     try:
+        if entry.indices:
+            return NDArray._of_entries(read_entries(file, entry))
         array = NDArray(Spec(entry.shape, entry.data.loaded_dtype))
-        fill(array._numpy(writable=True), file, entry)
+        read_into(array._numpy(writable=True), file, entry.data)
     except MemoryError:
         raise MXNetError(f"shape {entry.shape} does not fit in memory") from None
     return array

@@ -137,10 +137,6 @@ def _check_sparse(entry: StoredArray) -> None:
         fits = fits and (data.shape == (0,) or indices[0].shape == (shape[0] + 1,))
     if not fits:
         raise MXNetError(f"the stored parts of a sparse array do not fit its shape {shape}")
-    # The file's size does not bound the dense array, and the system may grant what it lacks.
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    if math.prod(shape) * data.loaded_dtype.itemsize > memory:
-        raise MXNetError(f"a sparse array of shape {shape} exceeds this machine's memory as dense")
 
 
 def _names(cursor: _Cursor, arrays: int) -> list[str]:

@@ -47,6 +47,15 @@ def install(scope: dict[str, Any], front: FrontEnd) -> Hooks:
     return _hooks(scope, "", front)
 
 
+def sparse_hooks(scope: dict[str, Any], front: FrontEnd) -> Hooks:
+    """Those of a `sparse` module, which has the operators of its prefix and all the plain ones."""
+    (get_own, list_own), (get, list_all) = (_hooks(scope, x, front) for x in ("_sparse_", ""))
+    return (
+        lambda name: (get_own if f"_sparse_{name}" in REGISTRY else get)(name),
+        lambda: sorted({*list_own(), *list_all()}),
+    )
+
+
 def _namespace(package: str, name: str, front: FrontEnd) -> ModuleType:
     # Only of a package does `from module import missing` reach the finder that explains it.
     module = module_from_spec(ModuleSpec(f"{package}.{name}", None, is_package=True))

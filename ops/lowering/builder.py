@@ -65,7 +65,7 @@ class Builder:
         self._made_from: dict[Buffer, list[Hashable]] = {}
 
     def temporary(self, spec: Spec) -> Tensor:
-        return Tensor(Buffer(spec.nbytes), spec)
+        return Tensor(Buffer(spec.nbytes, is_sparse=spec.is_sparse), spec)
 
     def run(
         self, action: Action, reads: Sequence[Tensor], writes: Sequence[Tensor], **label: Any

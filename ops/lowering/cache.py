@@ -9,12 +9,11 @@ from typing import Any, Final, Literal, TypeAlias, TypeVar
 from addback.core import _native
 from addback.core._native import RawArray, call_key
 from addback.core.arena import plan_arena
-from addback.core.errors import MXNetError, blame
+from addback.core.errors import MXNetError, OutOfMemory, blame, naming
 from addback.core.overlaps import slots_for
 from addback.core.program import assemble
 from addback.core.requests import OpReq
 from addback.core.settings import current
-from addback.core.spec import Spec
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.commit import Destination
 from addback.ops.lowering.lower import lower
@@ -53,9 +52,11 @@ def run(
     if scalars is None:
         scalars = op.scalar_values() if op.scalars else ()
     given = out + tuple(inputs[position] for position in op.updates) if op.updates else out
-    results = _lowered(op, inputs, given, len(out), fates, keeps_hidden)(
-        cls, inputs, given, scalars
-    )
+    call = _lowered(op, inputs, given, len(out), fates, keeps_hidden)
+    try:
+        results = call(cls, inputs, given, scalars)
+    except OutOfMemory as error:
+        raise naming(op.culprit(), error) from None
     return [*out, *results] if out else results
 
 
@@ -111,8 +112,7 @@ def _lower(
     fates: Sequence[Fate],
     keeps_hidden: bool,
 ) -> LoweredCall:
-    shapes = op.result_shapes([x._spec.shape for x in inputs])
-    dtypes = op.result_dtypes([x._spec.dtype for x in inputs])
+    specs = op.result_specs([x._spec for x in inputs])
     if len(fates) != len(op.output_names()):
         raise MXNetError(f"has {len(op.output_names())} outputs, but out has {len(fates)}")
     of_hidden: Fate = NEW if keeps_hidden else DROPPED
@@ -121,7 +121,7 @@ def _lower(
     slots = slots_for([x._spec for x in arrays], _native.overlaps(arrays, len(inputs)))
 
     unassigned, destinations = iter(slots[len(inputs) :]), []
-    for fate, spec in zip(fates, map(Spec, shapes, dtypes)):
+    for fate, spec in zip(fates, specs):
         if not isinstance(fate, OpReq):
             destinations.append(Destination(OpReq.kWriteTo if fate == NEW else OpReq.kNullOp, spec))
             continue

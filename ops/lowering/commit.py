@@ -52,7 +52,8 @@ def commit(
         if tensor is None and offer is not None and offer.spec.same_bytes(given):
             tensor = offer
         if tensor is None:
-            own = given if given.dtype == spec.dtype and given.tag else spec
+            is_alike = (given.dtype, given.stype) == (spec.dtype, spec.stype)
+            own = given if is_alike and (given.tag or given.is_sparse) else spec
             donors = [inputs[i] for i in replaceable] if own is given else []
             tensor = _donor(donors, own, expendable, results) or builder.temporary(own)
         siblings = [d.tensor for i, d in enumerate(destinations) if i != index and d.req != "null"]

@@ -20,11 +20,11 @@ class Call(NamedTuple):
 
     op: Op
     inputs: Sequence[Spec]  # in the layouts that they have now
-    outputs: Sequence[Spec]  # results, then updates, in the default layout
+    outputs: Sequence[Spec]  # results, then updates, in the default layout unless they are sparse
     wanted: Sequence[bool]
     threads: int
     keeps_derived: bool  # weights are packed once, and not on every run
-    # The tag or the strides of each output's destination, for a kernel that can write to it there.
+    # The layout of each output's destination, for a kernel that can write to it there.
     homes: Sequence[Layout | None] = ()
 
 
@@ -68,6 +68,7 @@ class KernelKey(NamedTuple):
     numbers: tuple[str, ...] = ()  # the operands that `dtype` does not hold for
     strided: bool = False
     needs: str = "reference"
+    sparse: bool = False
 
 
 Factory = Callable[[Any, Call], Kernel]  # gets the operator; for a backward kernel, the forward one
@@ -86,13 +87,15 @@ def kernel(
     numbers: tuple[str, ...] = (),
     strided: bool = False,
     needs: str = "reference",
+    sparse: bool = False,
 ) -> Callable[[F], F]:
     """Register a kernel for operators and their subclasses, or for a backward method of theirs.
 
     The inputs named in `numbers` hold indices or lengths. Whatever the kernel's dtype, it sees them
     as float32, float64, int32 or int64: see ops/native/src/numbers.h. An output that is named there
     may have any dtype. Only a `strided` kernel is shown inputs of that layout. An operator whose
-    method `needs` is absent or None has no such kernel.
+    method `needs` is absent or None has no such kernel. A `sparse` kernel gets the calls with a
+    sparse input, result or destination, and no other kernel sees one.
     """
 
     def add(factory: F) -> F:
@@ -100,7 +103,7 @@ def kernel(
         _count += 1
         for cls in operators:
             _KERNELS.setdefault((cls, method), []).append(
-                (KernelKey(place, library, dtype, numbers, strided, needs), factory)
+                (KernelKey(place, library, dtype, numbers, strided, needs, sparse), factory)
             )
         return factory
 

@@ -17,6 +17,10 @@ def plain(spec: Spec) -> Spec:
     return spec.laid_out(DEFAULT)
 
 
+def plain_if_dense(spec: Spec) -> Spec:
+    return spec if spec.is_sparse else plain(spec)
+
+
 def channels_last(spec: Spec) -> Spec:
     """The one layout in which activations pass from layer to layer, forward and backward."""
     return spec.laid_out(tags.channels_last(len(spec.shape)))

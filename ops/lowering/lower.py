@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
+from addback.core.memory import check_dense_fit
 from addback.core.requests import OpReq
-from addback.core.spec import Layout, Strided
+from addback.core.spec import Layout, Sparse, Strided
 from addback.core.steps import Buffer, Tensor
-from addback.core.tags import DEFAULT
 from addback.ops.lowering.builder import Builder, Label
 from addback.ops.lowering.choice import choose
 from addback.ops.lowering.commit import Destination, commit
-from addback.ops.lowering.kernel import Call
+from addback.ops.lowering.kernel import Call, Kernel
+from addback.ops.lowering.layouts import plain, plain_if_dense
 from addback.ops.lowering.transfer import transformed
 from addback.ops.operator import Op
 
@@ -32,10 +33,14 @@ def lower(
             d.tensor or builder.temporary(d.spec) if keep else None
             for keep, d in zip(wanted, destinations)
         ]
-    outputs = [d.spec.laid_out(DEFAULT) for d in destinations]
     specs, homes = [x.spec for x in inputs], list(map(_home, destinations))
+    count = len(destinations) - len(op.updates)
+    outputs = op.with_storage(specs, [plain(d.spec) for d in destinations[:count]])
+    outputs += [plain_if_dense(d.spec) for d in destinations[count:]]
     call = Call(op, specs, outputs, wanted, builder.threads, bool(builder.constants), homes)
     library, kernel, reason = choose(call, preferred)
+    if any(spec.is_sparse for spec in specs):
+        _check_fit(call, kernel)
     builder.label = Label(
         node,
         op.name,
@@ -52,7 +57,18 @@ def lower(
     return commit(builder, kernel, taken, destinations, expendable)
 
 
+def _check_fit(call: Call, kernel: Kernel) -> None:
+    pairs = zip(call.inputs, kernel.takes)
+    densified = [
+        taken for given, taken in pairs if given.is_sparse and taken and not taken.is_sparse
+    ]
+    cause = "has no kernel for these sparse inputs, so it computes in dense arrays"
+    check_dense_fit(
+        [*densified, *filter(None, kernel.gives)], cause if densified else "its result is dense"
+    )
+
+
 def _home(destination: Destination) -> Layout | None:
     tensor = destination.tensor or destination.offer
     layout = tensor and tensor.spec.layout
-    return layout if isinstance(layout, str | Strided) else None
+    return layout if isinstance(layout, str | Strided | Sparse) else None

@@ -19,6 +19,7 @@ from addback.core.tags import DEFAULT
 from addback.core.types import DTYPES, FLOAT16, FLOAT32, FLOAT64, Array, DType
 from addback.ops.lowering.builder import Builder, Label
 from addback.ops.lowering.evaluate import copying
+from addback.ops.lowering.sparse_moves import sparse_move
 
 # 3.2 keeps byte offsets in 32 bits in places, as its later fixes for pooling, weight gradients and
 # reorders show. Half of that range leaves room for the padding of its own buffers.
@@ -30,6 +31,8 @@ def transformed(builder: Builder, source: Tensor, spec: Spec) -> Tensor:
     if source.spec.same_bytes(spec):
         return source.seen_as(spec)
     kind: Kind = "reorder" if source.spec.dtype == spec.dtype else "cast"
+    if source.spec.is_sparse and not spec.is_sparse:
+        kind = "densify"
 
     def recipe(builder: Builder, sources: Sequence[Tensor], result: Tensor) -> None:
         transfer(builder, sources[0], result, kind)
@@ -71,7 +74,14 @@ def transfer(
 
     if not have.size:
         return
-    if have.dtype != want.dtype:
+    if have.is_sparse or want.is_sparse:
+        if all(spec.is_sparse or spec.is_plain for spec in (have, want)):
+            sparse_move(builder, source, target, kind, adds)
+        else:
+            dense = builder.temporary(have.laid_out(DEFAULT))
+            transfer(builder, source, dense, "densify" if have.is_sparse else "reorder")
+            transfer(builder, dense, target, kind, adds)
+    elif have.dtype != want.dtype:
         if have.is_dense and Spec(have.shape, want.dtype, have.layout).same_bytes(want):
             convert()
         elif not have.is_plain:

@@ -6,14 +6,14 @@ import math
 
 from addback.core.spec import Spec
 from addback.core.types import Shape
-from addback.ops.definitions.index.embedding import Embedding
+from addback.ops.definitions.index.embedding import Embedding, EmbeddingGradient
 from addback.ops.definitions.index.gathering import BatchTake, OneHot, Pick, Take
 from addback.ops.definitions.index.sequence import SequenceMask
 from addback.ops.lowering.emit import native_step, writing_step
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import plain
 
-Lookup = Embedding | Take | Pick | BatchTake
+Lookup = Embedding | EmbeddingGradient | Take | Pick | BatchTake
 _INDICES = ("indices", "index")
 
 
@@ -34,7 +34,7 @@ def _parameters(op: Lookup, table: Shape, indices: Spec) -> dict[str, object]:
 
 
 def _routine(op: Lookup) -> str:
-    return "take" if isinstance(op, Embedding | Take) else "pick"
+    return "pick" if isinstance(op, Pick | BatchTake) else "take"
 
 
 @kernel("native", Embedding, numbers=("data",))
@@ -47,7 +47,7 @@ def forward(op: Lookup, call: Call) -> Kernel:
     return Kernel([plain(spec) for spec in call.inputs], call.outputs, emit, accumulates={0})
 
 
-@kernel("native", Embedding, method="backward", numbers=("data",))
+@kernel("native", EmbeddingGradient, numbers=("data",))
 @kernel("native", Take, Pick, BatchTake, method="backward", numbers=_INDICES)
 def backward(op: Lookup, call: Call) -> Kernel:
     table, indices = call.outputs[0].shape, call.inputs[1]

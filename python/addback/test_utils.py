@@ -13,7 +13,7 @@ from addback.core.missing import explain_missing
 from addback.core.types import Array, Shape
 from addback.executor.executor import Executor
 from addback.executor.symbol.symbol import Symbol
-from addback.ndarray.array import NDArray, check_dense
+from addback.ndarray.array import NDArray
 from addback.ndarray.creation import array
 
 __all__ = [
@@ -135,7 +135,6 @@ def rand_ndarray(
     shape: Shape, stype: str = "default", *, dtype: Any = None, ctx: Context | None = None
 ) -> NDArray:
     """An array drawn evenly from [-1, 1) by NumPy's global generator."""
-    check_dense(stype)
     return array(np.random.uniform(-1, 1, shape), ctx, dtype)
 
 

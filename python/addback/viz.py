@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from addback._support.extras import require
 from addback._support.graph_roles import label_names, parameter_names
 from addback._support.printing import printable
 from addback.core.errors import BadType, MXNetError
+from addback.core.extras import require
 from addback.core.missing import explain_missing
 from addback.core.types import Shape
 from addback.executor.nodes.inference import given_shapes, infer_dtypes, infer_shapes, is_known

@@ -41,7 +41,8 @@ def operator_table() -> str:
 
 
 def _libraries(cls: type[Op], methods: Iterable[str | None]) -> str:
-    found = {key.library for method in methods for key, _ in registered(cls, method)}
+    keys = (key for method in methods for key, _ in registered(cls, method))
+    found = {key.library for key in keys if not key.sparse}
     return ", ".join(library for library in LIBRARIES if library in found | {"numpy"})
 
 

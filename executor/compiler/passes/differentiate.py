@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from addback.core.errors import blame
+from addback.core.spec import DENSE
 from addback.executor.compiler.graph import Graph, Port, Task, Value, new_task, store_task
 from addback.ops.definitions.elementwise.arithmetic import ElemwiseAdd
 from addback.ops.gradient import Namespace, gradient_targets, input_gradients
@@ -18,6 +19,15 @@ def dependent_values(graph: Graph, wanted: Collection[str]) -> set[Value]:
         if any(task.inputs[i] in depends for i in gradient_targets(task.op)):
             depends.update(task.outputs)
     return depends
+
+
+def gradient_stypes(graph: Graph, wanted: Collection[str]) -> dict[str, str]:
+    """A gradient is sparse if all its contributions are of one sparse type."""
+    found: dict[str, set[str]] = {name: set() for name in wanted}
+    for task in differentiate(graph, wanted).tasks:
+        if task.store and task.is_backward:
+            found[str(task.store.key)].add(task.inputs[0].spec.stype)
+    return {name: stypes.pop() if len(stypes) == 1 else DENSE for name, stypes in found.items()}
 
 
 def differentiate(graph: Graph, wanted: Collection[str]) -> Graph:
@@ -69,5 +79,5 @@ def differentiate(graph: Graph, wanted: Collection[str]) -> Graph:
                 contribute(value, grad)
     for value in [value for value in variables if value not in grads]:
         current = store_task(variables[value], value, Port("gradient", variables[value]))
-        contribute(value, F.zeros(value))
+        contribute(value, F.zeros_like(value) if value.spec.is_sparse else F.zeros(value))
     return Graph(tasks, sources)

@@ -155,7 +155,8 @@ class _Scheduler:
             and (kept := self.constants.fold(task, read, preferred))
         ):
             return [kept]
-        if task.op.is_view and not isinstance(inputs[0].spec.layout, Strided):
+        is_dense = not task.outputs[0].spec.is_sparse if task.outputs else False
+        if task.op.is_view and is_dense and not isinstance(inputs[0].spec.layout, Strided):
             source = transformed(self.builder, inputs[0], plain(inputs[0].spec))
             return [source.seen_as(task.outputs[0].spec)]
         return None
@@ -166,6 +167,8 @@ class _Scheduler:
         if not op.is_view and not hasattr(op, "regions"):
             return None
         source, shapes = inputs[0], [value.shape for value in task.outputs]
+        if source.spec.stype != task.outputs[0].spec.stype:
+            return None
         if op.is_view and source.spec.shape == shapes[0]:
             return [source]
         if op.is_view and source.spec.is_plain:
@@ -202,7 +205,7 @@ class _Scheduler:
                 self.absorbed.update(reader.outputs)
                 return reader.outputs[0], self._port(reader.store)
             total = self.tensors.get(reader.inputs[0]) if reader.merges else None
-            if total is not None and total.spec.tag and self._is_dead(total.buffer, 1):
+            if total is not None and _can_hold(total, reader) and self._is_dead(total.buffer, 1):
                 self.absorbed.update(reader.outputs)
                 self.unread[total.buffer] -= 1
                 return reader.outputs[0], Destination(OpReq.kAddTo, value.spec, total)
@@ -221,3 +224,8 @@ class _Scheduler:
     def _is_dead(self, buffer: Buffer, reads_now: int) -> bool:
         """Whether a buffer may be overwritten by the task that makes these last reads of it."""
         return not buffer.is_slot and buffer not in self.kept and self.unread[buffer] == reads_now
+
+
+def _can_hold(total: Tensor, merge: Task) -> bool:
+    """Whether a partial sum can become the whole, which a dense term makes dense."""
+    return bool(total.spec.tag or total.spec.same_bytes(merge.outputs[0].spec))

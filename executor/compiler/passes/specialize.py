@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from addback.core.errors import blame
+from addback.core.memory import check_dense_fit
 from addback.core.spec import Spec
 from addback.executor.compiler.graph import Graph, Port, Task, Value, new_task, store_task
 from addback.executor.nodes.inference import infer_dtypes, infer_shapes
@@ -19,7 +20,10 @@ def specialize(heads: Sequence[Entry], variables: Mapping[str, Spec]) -> Graph:
     shapes = infer_shapes(nodes, {name: spec.shape for name, spec in variables.items()})
     dtypes = infer_dtypes(nodes, {name: spec.dtype for name, spec in variables.items()})
     spec_of = cache(Spec)  # most values share theirs with others
-    named = {name: Value(spec_of(spec.shape, spec.dtype)) for name, spec in variables.items()}
+    named = {
+        name: Value(spec if spec.is_sparse else spec_of(spec.shape, spec.dtype))
+        for name, spec in variables.items()
+    }
     values: dict[Entry, Value] = {}
     tasks = []
     for node in nodes:
@@ -28,14 +32,20 @@ def specialize(heads: Sequence[Entry], variables: Mapping[str, Spec]) -> Graph:
             values[Entry(node)] = named[node.name]
             continue
         entries = [Entry(node, index) for index in range(len(op.result_names()))]
-        values.update((entry, Value(spec_of(shapes[entry], dtypes[entry]))) for entry in entries)
+        inputs = tuple(values[entry] for entry in node.inputs)
+        specs = [spec_of(shapes[entry], dtypes[entry]) for entry in entries]
+        with blame(op.culprit(node.name)):
+            specs = op.with_storage([x.spec for x in inputs], specs)
+            if any(x.spec.is_sparse for x in inputs):
+                check_dense_fit(specs, "its result is dense")
+        outputs = tuple(map(Value, specs))
+        values.update(zip(entries, outputs))
         if not node.inputs and 0 in (getattr(op, "shape", None) or ()):  # inferred sizes
             op = op.replace(shape=shapes[entries[0]])
         library = node.attrs.get("__library__")
         if library is not None:
             with blame(op.culprit(node.name)):
                 check_library(library)
-        inputs, outputs = (tuple(values[e] for e in side) for side in (node.inputs, entries))
         tasks.append(Task(op.with_own_state(), node.name, inputs, outputs, library))
     tasks += [store_task(e.node.name, values[e], Port("output", i)) for i, e in enumerate(heads)]
     return Graph(tasks, {value: Port("variable", name) for name, value in named.items()})

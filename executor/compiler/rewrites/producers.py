@@ -27,7 +27,8 @@ class Producers:
         named = zip(task.op.input_names(), task.inputs)
         values = [*task.outputs, *(x for name, x in named if name not in task.op.own_dtype)]
         is_plain = all(x.dtype == FLOAT32 and x.spec.size for x in values)
-        return is_plain and self._contested.isdisjoint(task.inputs)
+        is_sparse = any(x.spec.is_sparse for x in (*task.inputs, *task.outputs))
+        return is_plain and not is_sparse and self._contested.isdisjoint(task.inputs)
 
     def of(self, value: Value) -> Task | None:
         position = self._positions.get(value)

@@ -89,6 +89,7 @@ class Relu(Nonlinearity):
     """y = max(x, 0). NaN stays NaN."""
 
     floats_only = False
+    keeps_zero = True
 
 
 @register("sigmoid")
@@ -99,6 +100,8 @@ class Sigmoid(Nonlinearity):
 @register("tanh")
 class Tanh(Nonlinearity):
     """y = tanh(x)."""
+
+    keeps_zero = True
 
 
 @register("softsign")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from addback.core.errors import MXNetError
+from addback.core.spec import CSR, DENSE, ROW_SPARSE, Spec
 from addback.core.types import Array, Shape
 from addback.ops import formula as f
 from addback.ops.definitions.elementwise.binary import BinaryOp, Broadcast, Elementwise, WithScalar
@@ -19,6 +20,8 @@ from addback.ops.registry import register
 Shapes = tuple[Shape, ...]
 DTypes = tuple[np.dtype[Any], ...]
 Needed = tuple[bool, ...]
+
+_FLOAT32_MAX = 3.4e38
 
 
 def divide(lhs: Any, rhs: Any) -> Any:
@@ -73,9 +76,18 @@ class _Div(BinaryOp):
         return unbroadcast(F, scaled, lhs.shape) if needed[0] else None, for_rhs
 
 
+class _ScalesCsr(Broadcast):
+    def infer_storage(self, lhs: Spec, rhs: Spec) -> str:
+        if lhs.stype != CSR or rhs.is_sparse or self.infer_shape(lhs.shape, rhs.shape) != lhs.shape:
+            return DENSE
+        return CSR if isinstance(self, _Mul) or 1 in (1, 1, *rhs.shape)[-2:] else DENSE
+
+
 @register("elemwise_add", "_add", "_plus", "_Plus")
 class ElemwiseAdd(_Add, Elementwise):
     """y = lhs + rhs."""
+
+    keeps_zero = True
 
 
 @register("broadcast_add", "broadcast_plus")
@@ -87,6 +99,8 @@ class BroadcastAdd(_Add, Broadcast):
 class ElemwiseSub(_Sub, Elementwise):
     """y = lhs - rhs."""
 
+    keeps_zero = True
+
 
 @register("broadcast_sub", "broadcast_minus")
 class BroadcastSub(_Sub, Broadcast):
@@ -95,12 +109,18 @@ class BroadcastSub(_Sub, Broadcast):
 
 @register("elemwise_mul", "_mul", "_Mul")
 class ElemwiseMul(_Mul, Elementwise):
-    """y = lhs * rhs."""
+    """y = lhs * rhs. With one sparse operand and a dense one, y stores what the sparse one does."""
+
+    keeps_zero = True
+
+    def infer_storage(self, lhs: Spec, rhs: Spec) -> str:
+        stypes = {lhs.stype, rhs.stype} - {DENSE}
+        return stypes.pop() if len(stypes) == 1 else DENSE
 
 
 @register("broadcast_mul")
-class BroadcastMul(_Mul, Broadcast):
-    """y = lhs * rhs, with broadcasting."""
+class BroadcastMul(_Mul, _ScalesCsr):
+    """y = lhs * rhs, with broadcasting. A CSR lhs stays so if rhs is a dense row or column."""
 
 
 @register("elemwise_div", "_div", "_Div")
@@ -109,8 +129,11 @@ class ElemwiseDiv(_Div, Elementwise):
 
 
 @register("broadcast_div")
-class BroadcastDiv(_Div, Broadcast):
-    """y = lhs / rhs, with broadcasting. Integers round towards zero, and x / 0 is 0 for them."""
+class BroadcastDiv(_Div, _ScalesCsr):
+    """y = lhs / rhs, with broadcasting. Integers round towards zero, and x / 0 is 0 for them.
+
+    A CSR lhs stays so if rhs is a dense row or column.
+    """
 
 
 @register("_plus_scalar", "_PlusScalar")
@@ -118,6 +141,10 @@ class PlusScalar(WithScalar):
     """y = x + scalar. For integer data the scalar is truncated first."""
 
     function, term = np.add, operator.add
+
+    @property
+    def keeps_zero(self) -> bool:  # type: ignore[override]
+        return self.scalar == 0
 
     def gradient(self, F: Namespace[Any], grad: Any, dtypes: DTypes) -> Any:
         return _cast(F, grad, dtypes[0])
@@ -128,6 +155,10 @@ class MinusScalar(WithScalar):
     """y = x - scalar. For integer data the scalar is truncated first."""
 
     function, term = np.subtract, operator.sub
+
+    @property
+    def keeps_zero(self) -> bool:  # type: ignore[override]
+        return self.scalar == 0
 
     def gradient(self, F: Namespace[Any], grad: Any, dtypes: DTypes) -> Any:
         return _cast(F, grad, dtypes[0])
@@ -150,6 +181,10 @@ class MulScalar(WithScalar):
 
     function, term = np.multiply, operator.mul
 
+    @property
+    def keeps_zero(self) -> bool:  # type: ignore[override]
+        return abs(self.scalar) < _FLOAT32_MAX
+
     def gradient(self, F: Namespace[Any], grad: Any, dtypes: DTypes) -> Any:
         return _cast(F, F._mul_scalar(grad, scalar=self.exact("scalar")), dtypes[0])
 
@@ -159,6 +194,10 @@ class DivScalar(WithScalar):
     """y = x / scalar. For integer data the scalar is truncated first."""
 
     function, term = divide, operator.truediv
+
+    @property
+    def keeps_zero(self) -> bool:  # type: ignore[override]
+        return abs(self.scalar) > 1 / _FLOAT32_MAX
 
     def gradient(self, F: Namespace[Any], grad: Any, dtypes: DTypes) -> Any:
         return _cast(F, F._div_scalar(grad, scalar=self.exact("scalar")), dtypes[0])
@@ -189,6 +228,9 @@ class AddN(Op):
     def validate(self) -> None:
         if self.num_args < 1:
             raise MXNetError("takes at least one input")
+
+    def infer_storage(self, *inputs: Spec) -> str:
+        return ROW_SPARSE if {x.stype for x in inputs} == {ROW_SPARSE} else DENSE
 
     def reference(self, *arrays: Array) -> Any:
         return sum(arrays[1:], arrays[0])

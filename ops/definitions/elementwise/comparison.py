@@ -27,6 +27,15 @@ class _WithScalar(WithScalar):
     differentiable = False
     keeps_float16 = True  # so that the scalar is rounded as the elements were
 
+    @property
+    def keeps_zero(self) -> bool:  # type: ignore[override]
+        # A tiny scalar is 0 in a narrow dtype, and not in a wide one.
+        rounded = self.scalar if abs(self.scalar) > 1e-7 else 0.0
+        is_comparison = "logical" not in self.name
+        return is_comparison and not any(
+            type(self).function(0.0, x) for x in (self.scalar, rounded)
+        )
+
     def infer_dtype(self, data: np.dtype[Any]) -> np.dtype[Any]:
         return data
 

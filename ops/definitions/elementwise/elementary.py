@@ -58,6 +58,22 @@ _SMOOTH: dict[str, tuple[str, Formula, Formula]] = {
     "gammaln": ("log(|gamma(x)|)", special.gammaln, special.digamma),
 }
 
+# Those that keep an array sparse. As in MXNet, erf and erfinv do not.
+_KEEP_ZERO = {
+    "sin",
+    "tan",
+    "arcsin",
+    "arctan",
+    "sinh",
+    "arcsinh",
+    "arctanh",
+    "degrees",
+    "radians",
+    "expm1",
+    "log1p",
+    "cbrt",
+}
+
 # Those that our own kernel computes: the formulas of the function and of its derivative.
 _FORMULAS: dict[str, tuple[Callable[[f.Term], f.Term], Callable[[f.Term], f.Operand]]] = {
     "degrees": (lambda x: x * (180 / math.pi), lambda x: 180 / math.pi),
@@ -93,6 +109,10 @@ _ROUNDINGS: dict[str, tuple[str, Formula]] = {
 class Smooth(Unary):
     """The function of this name in `_SMOOTH`."""
 
+    @property
+    def keeps_zero(self) -> bool:  # type: ignore[override]
+        return self.name in _KEEP_ZERO
+
     def reference(self, data: Array) -> Any:
         return _SMOOTH[self.name][1](as_float(data))
 
@@ -110,6 +130,7 @@ class Rounding(Unary):
     """The function of this name in `_ROUNDINGS`."""
 
     differentiable = False
+    keeps_zero = True
 
     def reference(self, data: Array) -> Any:
         return _ROUNDINGS[self.name][1](data) if data.dtype.kind == "f" else data
@@ -133,6 +154,7 @@ class Sign(Unary):
     """y = -1, 0 or 1, with the sign of x. NaN is passed on."""
 
     differentiable = False
+    keeps_zero = True
 
     def reference(self, data: Array) -> Any:
         return np.sign(as_number(data))

@@ -23,6 +23,10 @@ class _Elementwise(Elementwise):
     slope: ClassVar[Slope]
     slope_term: ClassVar[SlopeTerm]
 
+    @property
+    def keeps_zero(self) -> bool:  # type: ignore[override]
+        return self.name in ("_maximum", "_minimum", "_hypot")
+
     def backward(self, grad: Array, lhs: Array, rhs: Array, needed: tuple[bool, ...]) -> Any:
         lhs, rhs = as_number(lhs), as_number(rhs)
         return [

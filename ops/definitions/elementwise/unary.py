@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ class Unary(Op):
 @register("abs")
 class Abs(Unary):
     """y = |x|."""
+
+    keeps_zero = True
 
     def reference(self, data: Array) -> Any:
         return np.abs(data)
@@ -73,6 +76,8 @@ class Log(Unary):
 class Negative(Unary):
     """y = -x."""
 
+    keeps_zero = True
+
     def reference(self, data: Array) -> Any:
         return as_booleans(-as_number(data)) if data.dtype.kind == "b" else -data
 
@@ -87,6 +92,8 @@ class Negative(Unary):
 class Sqrt(Unary):
     """y = x ** 0.5."""
 
+    keeps_zero = True
+
     def reference(self, data: Array) -> Any:
         return np.sqrt(as_float(data))
 
@@ -100,6 +107,8 @@ class Sqrt(Unary):
 @register("square")
 class Square(Unary):
     """y = x * x."""
+
+    keeps_zero = True
 
     def reference(self, data: Array) -> Any:
         return data * data
@@ -138,6 +147,10 @@ class Clip(Unary, KeepsIntegers):
         if not self.a_min <= self.a_max:
             raise MXNetError(f"expected a_min <= a_max, got {self.a_min} and {self.a_max}")
 
+    @property
+    def keeps_zero(self) -> bool:  # type: ignore[override]
+        return self.a_min <= 0 <= self.a_max
+
     def reference(self, data: Array) -> Any:
         if data.dtype.kind == "f":
             return np.clip(data, data.dtype.type(self.a_min), data.dtype.type(self.a_max))
@@ -154,3 +167,28 @@ class Clip(Unary, KeepsIntegers):
 
     def backward_formula(self, grad: f.Term, data: f.Term) -> f.Term:
         return f.select(f.equal(f.clamp(data, self.a_min, self.a_max), data), grad, 0)
+
+
+@register("_contrib_quadratic")
+class Quadratic(Unary):
+    """y = a * x ** 2 + b * x + c."""
+
+    floats_only = True
+
+    a: float = 0.0
+    b: float = 0.0
+    c: float = 0.0
+
+    @property
+    def keeps_zero(self) -> bool:  # type: ignore[override]
+        return self.c == 0 and math.isfinite(self.a + self.b)
+
+    def reference(self, data: Array) -> Any:
+        return (self.a * data + self.b) * data + self.c
+
+    def formula(self, data: f.Term) -> f.Term:
+        return (data * self.a + self.b) * data + self.c
+
+    def gradient(self, F: Namespace[Any], grad: Any, data: Any) -> Any:
+        slope = F._plus_scalar(F._mul_scalar(data, scalar=2 * self.a), scalar=self.b)
+        return F.elemwise_mul(grad, slope)

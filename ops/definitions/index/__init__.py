@@ -1,3 +1,10 @@
 """Reading and writing at positions that another array holds."""
 
-from addback.ops.definitions.index import coordinates, embedding, gathering, indexing, sequence
+from addback.ops.definitions.index import (
+    coordinates,
+    embedding,
+    gathering,
+    indexing,
+    sequence,
+    sparse,
+)

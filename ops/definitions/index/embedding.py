@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from addback.core.entries import Entries
 from addback.core.errors import MXNetError
+from addback.core.spec import DENSE, ROW_SPARSE, Spec
 from addback.core.types import FLOAT32, Array, DType, Shape
 from addback.ops.definitions.shared.positions import positions, take_gradient
+from addback.ops.definitions.shared.sparse import summed_by_row
+from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 from addback.ops.registry import register
 
@@ -17,7 +21,7 @@ class Embedding(Op):
     """y[i..., :] = weight[data[i...], :], where `weight` has shape (input_dim, output_dim).
 
     Indices are truncated, and clipped to the table. `dtype` is that of a weight which has none.
-    `sparse_grad` has no effect: the gradient is dense.
+    With `sparse_grad`, the gradient is row-sparse and stores the rows that were looked up.
     """
 
     inputs = ("data", "weight")
@@ -44,5 +48,58 @@ class Embedding(Op):
     def reference(self, data: Array, weight: Array) -> Any:
         return weight.take(positions(data, self.input_dim, "clip"), 0)
 
-    def backward(self, grad: Array, data: Array, shapes: tuple[Shape, ...]) -> Any:
-        return take_gradient(grad, positions(data, self.input_dim, "clip"), shapes[1], 0)
+    def sparse_inputs(self, data: Spec, weight: Spec) -> Collection[int] | None:
+        return [1] if weight.stype == ROW_SPARSE else None
+
+    def sparse_reference(self, data: Array, weight: Entries) -> Any:
+        return weight.at(positions(data, self.input_dim, "clip").reshape(-1))
+
+    def gradient(self, F: Namespace[Any], grad: Any, data: Any) -> Any:
+        return F._embedding_gradient(
+            grad, data, input_dim=self.input_dim, sparse_grad=self.sparse_grad
+        )
+
+
+@register("_contrib_SparseEmbedding")
+class SparseEmbedding(Embedding):
+    """`Embedding`, whose gradient is row-sparse."""
+
+    hints = ("deterministic",)  # it always is
+
+    sparse_grad: bool = True
+
+
+@register("_embedding_gradient")
+class EmbeddingGradient(Op):
+    """A table of `input_dim` rows, of which row i sums those of `rows` where `data` is i.
+
+    With `sparse_grad` it is row-sparse.
+    """
+
+    inputs = ("rows", "data")
+    own_dtype = no_gradient = ("data",)
+
+    input_dim: int
+    sparse_grad: bool = False
+
+    def infer_shape(self, rows: Shape, data: Shape) -> Shape:
+        if not rows or rows[:-1] != data or self.input_dim < 1:
+            raise MXNetError(f"rows of shape {rows} is not of a lookup of shape {data} in {self!r}")
+        return self.input_dim, rows[-1]
+
+    def infer_storage(self, rows: Spec, data: Spec) -> str:
+        return ROW_SPARSE if self.sparse_grad else DENSE
+
+    def sparse_inputs(self, rows: Spec, data: Spec) -> Collection[int] | None:
+        return [] if self.sparse_grad else None
+
+    def reference(self, rows: Array, data: Array) -> Any:
+        index = positions(data, self.input_dim, "clip")
+        return take_gradient(rows, index, (self.input_dim, rows.shape[-1]), 0)
+
+    def sparse_reference(self, rows: Array, data: Array) -> Any:
+        index = positions(data, self.input_dim, "clip").reshape(-1)
+        return summed_by_row(index, rows.reshape(len(index), rows.shape[-1]), self.input_dim)
+
+    def gradient(self, F: Namespace[Any], grad: Any, data: Any) -> Any:
+        return F.Embedding(data, grad, input_dim=self.input_dim, output_dim=grad.shape[1])

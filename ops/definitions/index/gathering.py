@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
 
+from addback.core.entries import Entries
 from addback.core.errors import MXNetError
+from addback.core.spec import CSR, DENSE, ROW_SPARSE, Spec
 from addback.core.types import FLOAT32, Array, DType, Shape
 from addback.ops import formula as f
 from addback.ops.definitions.reduce.reduction import Sum
 from addback.ops.definitions.shared.axes import normalize_axis
 from addback.ops.definitions.shared.integers import KeepsIntegers
 from addback.ops.definitions.shared.positions import positions, take_gradient
+from addback.ops.definitions.shared.sparse import csr_rows
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 from addback.ops.registry import register
@@ -41,6 +44,18 @@ class Take(Op):
 
     def reference(self, a: Array, indices: Array) -> Any:
         return a.take(positions(indices, a.shape[self.axis], self.mode), self.axis)
+
+    def infer_storage(self, a: Spec, indices: Spec) -> str:
+        is_of_rows = a.stype == CSR and self.axis in (0, -2) and len(indices.shape) == 1
+        return CSR if is_of_rows else DENSE
+
+    def sparse_inputs(self, a: Spec, indices: Spec) -> Collection[int] | None:
+        is_of_rows = a.stype == ROW_SPARSE and normalize_axis(self.axis, a.shape) == 0
+        return [0] if is_of_rows or self.infer_storage(a, indices) == CSR else None
+
+    def sparse_reference(self, a: Entries, indices: Array) -> Any:
+        rows = positions(indices, a.shape[0], self.mode).reshape(-1)
+        return csr_rows(a, rows) if a.stype == CSR else a.at(rows)
 
     def backward(self, grad: Array, indices: Array, shapes: Shapes) -> Any:
         axis = normalize_axis(self.axis, shapes[0])

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, Literal
 
 import numpy as np
 
+from addback.core.entries import Entries
 from addback.core.errors import MXNetError
+from addback.core.spec import CSR, DENSE, ROW_SPARSE, Spec
 from addback.core.types import Array, Shape
+from addback.ops.definitions.shared.sparse import csr_product, transposed
 from addback.ops.definitions.shared.sums import matrix_product
 from addback.ops.operator import UNKNOWN, Op
 from addback.ops.registry import register
@@ -80,6 +83,8 @@ class Dot(Op):
     """y[i..., j...] = sum over k of lhs[i..., k] * rhs[k, j...]; two vectors give shape (1,).
 
     `transpose_a` sums over the first axis of `lhs`, and `transpose_b` over the last of `rhs`.
+    A transposed CSR lhs gives a row-sparse y, and a dense matrix times a CSR one a CSR y, unless
+    `forward_stype` names another storage type.
     """
 
     inputs = ("lhs", "rhs")
@@ -87,11 +92,7 @@ class Dot(Op):
 
     transpose_a: bool = False
     transpose_b: bool = False
-    forward_stype: str | None = None
-
-    def validate(self) -> None:
-        if self.forward_stype not in (None, "default"):
-            raise MXNetError(f"forward_stype {self.forward_stype!r} is not supported")
+    forward_stype: Literal["default", "row_sparse", "csr"] | None = None
 
     def matrices(self, lhs_shape: Shape, rhs_shape: Shape) -> tuple[int, int, int]:
         """(m, k, n): lhs is stored as (m, k) and rhs as (k, n), or the reverse if transposed."""
@@ -107,6 +108,30 @@ class Dot(Op):
         a = lhs.reshape(k, m).T if self.transpose_a else lhs.reshape(m, k)
         b = rhs.reshape(n, k).T if self.transpose_b else rhs.reshape(k, n)
         return matrix_product(a, b)
+
+    def infer_storage(self, lhs: Spec, rhs: Spec) -> str:
+        if self.forward_stype:
+            return self.forward_stype
+        if lhs.stype == CSR and rhs.stype != CSR and self.transpose_a and not self.transpose_b:
+            return ROW_SPARSE
+        is_matrix = not lhs.is_sparse and len(lhs.shape) == 2 and not self.transpose_a
+        return CSR if is_matrix and rhs.stype == CSR else DENSE
+
+    def sparse_inputs(self, lhs: Spec, rhs: Spec) -> Collection[int] | None:
+        if lhs.stype == CSR and (len(rhs.shape) <= 2 or not self.transpose_b):
+            return [0] if self.transpose_b and rhs.stype != CSR else [0, 1]
+        return [1] if rhs.stype == CSR and len(lhs.shape) == 2 else None
+
+    def sparse_reference(self, lhs: Entries | Array, rhs: Entries | Array) -> Any:
+        if isinstance(lhs, Entries):
+            if self.transpose_b:
+                rhs = transposed(rhs) if isinstance(rhs, Entries) else rhs.T
+            return csr_product(lhs, rhs, self.transpose_a)
+        assert isinstance(rhs, Entries)
+        columns = csr_product(rhs, lhs if self.transpose_a else lhs.T, not self.transpose_b)
+        width, height = columns.shape
+        keys = np.add.outer(np.arange(height) * width, columns.keys)
+        return Entries((height, width), CSR, keys.ravel(), columns.values.T.ravel())
 
     def gradient(self, F: Any, grad: Any, lhs: Any, rhs: Any, needed: tuple[bool, ...]) -> Any:
         def shaped(array: Any, shape: Shape) -> Any:

@@ -176,5 +176,7 @@ class MakeLoss(_Loss):
 class PlainLoss(_Loss):
     """y = x, with the gradient 1 whatever gradient comes in."""
 
+    keeps_zero = True
+
     def gradient(self, F: Any, shapes: tuple[Shape, ...], dtypes: tuple[Any, ...]) -> Any:
         return F._full(shape=shapes[0], dtype=dtypes[0], value=1)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from addback.core.spec import CSR, ROW_SPARSE, Spec
 from addback.core.types import Array
 from addback.ops.operator import Op
 from addback.ops.registry import register
@@ -12,15 +13,31 @@ _COMMON = ("lr", "wd", "rescale_grad", "clip_gradient")
 
 
 class Update(Op):
-    """Takes a weight, its gradient, and then the states."""
+    """Takes a weight, its gradient, and then the states. The output is stored as the weight is."""
 
-    hints = ("lazy_update",)  # concerns sparse gradients alone
     same_shape = True
     floats_only = True
     differentiable = False
+    hints = ("lazy_update",)  # MXNet takes it for the steps that are never lazy too
 
     def updated_names(self) -> tuple[str, ...]:
         return self.auxiliary
+
+    def infer_storage(self, weight: Spec, *others: Spec) -> str:
+        return weight.stype
+
+    def sparse_inputs(self, *inputs: Spec) -> None:
+        return None
+
+    def is_lazy(self, weight: Spec, grad: Spec, *states: Spec) -> bool:
+        """Whether only the gradient's stored rows are to change: see ops/sparse/updates.py."""
+        return False
+
+
+class _MayBeLazy(Update):
+    def is_lazy(self, weight: Spec, grad: Spec, *states: Spec) -> bool:
+        is_alike = weight.stype != CSR and all(state.stype == weight.stype for state in states)
+        return grad.stype == ROW_SPARSE and is_alike and getattr(self, "lazy_update", True)
 
 
 def _clip(values: Array, bound: float) -> Array:
@@ -32,13 +49,14 @@ def _average(old: Array, new: Array, decay: float) -> Array:
 
 
 @register("sgd_update")
-class SgdUpdate(Update):
+class SgdUpdate(_MayBeLazy):
     """weight - lr * (clip(rescale_grad * grad) + wd * weight). A negative bound does not clip."""
 
     lr: float
     wd: float = 0.0
     rescale_grad: float = 1.0
     clip_gradient: float = -1.0
+    lazy_update: bool = True
 
     inputs = ("weight", "grad")
     scalars = _COMMON
@@ -64,11 +82,13 @@ class _MomentumUpdate(Update):
 
 
 @register("sgd_mom_update")
-class SgdMomUpdate(_MomentumUpdate):
+class SgdMomUpdate(_MomentumUpdate, _MayBeLazy):
     """weight + mom, after this update of the state:
 
     mom = momentum * mom - lr * (clip(rescale_grad * grad) + wd * weight)
     """
+
+    lazy_update: bool = True
 
     def reference(self, weight: Array, grad: Array, mom: Array) -> list[Array]:
         mom = self.momentum * mom - self.descent(weight, grad)
@@ -92,7 +112,7 @@ class NagMomUpdate(_MomentumUpdate):
 
 
 @register("adam_update")
-class AdamUpdate(Update):
+class AdamUpdate(_MayBeLazy):
     """weight - lr * mean / (sqrt(var) + epsilon), without bias correction, after:
 
     grad = clip(rescale_grad * grad + wd * weight)
@@ -107,6 +127,7 @@ class AdamUpdate(Update):
     wd: float = 0.0
     rescale_grad: float = 1.0
     clip_gradient: float = -1.0
+    lazy_update: bool = True
 
     inputs = ("weight", "grad", "mean", "var")
     auxiliary = inputs[2:]
@@ -177,8 +198,8 @@ class CenteredRmsPropUpdate(Update):
         return [_clip(weight + delta, self.clip_weights), n, g, delta]
 
 
-@register("_adagrad_update")
-class AdaGradUpdate(Update):
+@register("_adagrad_update", "_sparse_adagrad_update")
+class AdaGradUpdate(_MayBeLazy):
     """weight - lr * (grad / sqrt(history + epsilon) + wd * weight), after:
 
     grad = clip(rescale_grad * grad)
@@ -229,3 +250,40 @@ class AdaDeltaUpdate(Update):
         delta = np.sqrt(acc_delta + self.epsilon) / np.sqrt(acc_g + self.epsilon) * grad
         acc_delta = _average(acc_delta, delta * delta, self.rho)
         return [weight - self.lr * (delta + self.wd * weight), acc_g, acc_delta]
+
+
+@register("ftrl_update")
+class FtrlUpdate(_MayBeLazy):
+    """(clip(z, -lamda1, lamda1) - z) / ((beta + sqrt(n)) / lr + wd), after:
+
+    grad = clip(rescale_grad * grad)
+    z = z + grad - (sqrt(n + grad**2) - sqrt(n)) * weight / lr
+    n = n + grad**2
+
+    It is lazy only if the weight and the states are row-sparse too.
+    """
+
+    lr: float
+    lamda1: float = 0.01
+    beta: float = 1.0
+    wd: float = 0.0
+    rescale_grad: float = 1.0
+    clip_gradient: float = -1.0
+
+    inputs = ("weight", "grad", "z", "n")
+    auxiliary = inputs[2:]
+    scalars = (*_COMMON, "lamda1", "beta")
+
+    def is_lazy(self, weight: Spec, grad: Spec, *states: Spec) -> bool:
+        return weight.is_sparse and super().is_lazy(weight, grad, *states)
+
+    def reference(self, weight: Array, grad: Array, z: Array, n: Array) -> list[Array]:
+        grad = _clip(self.rescale_grad * grad, self.clip_gradient)
+        before, n = np.sqrt(n), n + grad * grad
+        z = z + grad - (np.sqrt(n) - before) * weight / self.lr
+        excess = np.clip(z, -self.lamda1, self.lamda1) - z
+        return [
+            np.where(excess == 0, 0, excess / ((self.beta + np.sqrt(n)) / self.lr + self.wd)),
+            z,
+            n,
+        ]

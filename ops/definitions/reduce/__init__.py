@@ -1,3 +1,3 @@
 """Sums, extremes, statistics and sorting along axes."""
 
-from addback.ops.definitions.reduce import ordering, reduction, statistics
+from addback.ops.definitions.reduce import ordering, reduction, square_sum, statistics

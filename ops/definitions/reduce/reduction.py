@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, ClassVar
 
 import numpy as np
 
+from addback.core.entries import Entries
 from addback.core.errors import MXNetError
+from addback.core.spec import Spec
 from addback.core.types import Array, Shape, as_writable
 from addback.ops import formula as f
 from addback.ops.definitions.elementwise.arithmetic import divide
 from addback.ops.definitions.shared.axes import normalize_axes
 from addback.ops.definitions.shared.broadcasting import reshaped
 from addback.ops.definitions.shared.positions import as_indices
+from addback.ops.definitions.shared.sparse import mapped, sparse_sum
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 from addback.ops.registry import register
@@ -72,6 +75,10 @@ class _Summing(Reduction):
         wide = np.float64 if data.dtype.kind == "f" else np.int64
         return data.sum(self.axes(data.shape), dtype=wide)
 
+    def sparse_total(self, data: Entries) -> Entries | Array:
+        wide = np.float64 if data.dtype.kind == "f" else np.int64
+        return sparse_sum(data.with_values(data.values.astype(wide)), self.axes(data.shape))
+
     def spread(self, F: Namespace[Any], grad: Any, shape: Shape) -> Any:
         if 0 in shape:  # which broadcast_to would read as a code
             return None
@@ -86,6 +93,12 @@ class Sum(_Summing):
     def reference(self, data: Array) -> Any:
         return self.total(data)
 
+    def sparse_inputs(self, data: Spec) -> Collection[int]:
+        return [0]
+
+    def sparse_reference(self, data: Entries) -> Any:
+        return self.sparse_total(data)
+
     def gradient(self, F: Namespace[Any], grad: Any, shapes: tuple[Shape, ...]) -> Any:
         return self.spread(F, grad, shapes[0])
 
@@ -98,6 +111,13 @@ class Mean(_Summing):
 
     def reference(self, data: Array) -> Any:
         return divide(self.total(data), np.int64(self.count(data.shape)))
+
+    def sparse_inputs(self, data: Spec) -> Collection[int] | None:
+        return [0] if data.size else None
+
+    def sparse_reference(self, data: Entries) -> Any:
+        count = np.int64(self.count(data.shape))
+        return mapped(lambda sums: divide(sums, count), self.sparse_total(data))
 
     def gradient(self, F: Namespace[Any], grad: Any, shapes: tuple[Shape, ...]) -> Any:
         return self.spread(F, F._div_scalar(grad, scalar=self.count(shapes[0])), shapes[0])

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
+from addback.core.entries import Entries
 from addback.core.errors import MXNetError
+from addback.core.spec import Spec
 from addback.core.types import Array, DType, Shape
 from addback.ops.definitions.reduce.reduction import Sum
 from addback.ops.definitions.shared.axes import normalize_axis
 from addback.ops.definitions.shared.booleans import as_number
+from addback.ops.definitions.shared.sparse import mapped, sparse_sum
 from addback.ops.operator import Op
 from addback.ops.registry import register
 
@@ -43,6 +47,14 @@ class Norm(Op):
         if self.ord == 1:
             return np.abs(data, dtype=np.float64).sum(axes, keepdims=True)
         return np.sqrt(np.square(data, dtype=np.float64).sum(axes, keepdims=True))
+
+    def sparse_inputs(self, data: Spec) -> Collection[int]:
+        return [0]
+
+    def sparse_reference(self, data: Entries) -> Any:
+        terms = (np.abs if self.ord == 1 else np.square)(data.values, dtype=np.float64)
+        sums = sparse_sum(data.with_values(terms), Sum(axis=self.axis).axes(data.shape))
+        return sums if self.ord == 1 else mapped(np.sqrt, sums)
 
     def backward(self, grad: Array, data: Array) -> Any:
         grad = grad.reshape(Sum(axis=self.axis).kept_shape(data.shape))

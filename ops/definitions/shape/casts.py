@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Literal
 
 from addback.core.errors import MXNetError
+from addback.core.spec import Spec
 from addback.core.types import Array, DType, Shape
 from addback.ops.definitions.shape.views import View
 from addback.ops.gradient import Namespace
@@ -64,8 +65,14 @@ class AmpMulticast(_FloatCast):
 
 @register("cast_storage")
 class CastStorage(View):
-    """y = x. There are no sparse arrays, so `stype` must be "default"."""
+    """y = x in the storage type `stype`. Of a dense x, the zeros are not stored."""
 
     same_shape = True
 
-    stype: Literal["default"]
+    stype: Literal["default", "row_sparse", "csr"]
+
+    def infer_storage(self, data: Spec) -> str:
+        return self.stype
+
+    def sparse_inputs(self, data: Spec) -> None:
+        return None

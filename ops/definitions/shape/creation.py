@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from addback.core.errors import MXNetError
+from addback.core.spec import Spec
 from addback.core.types import FLOAT32, Array, DType, Shape
 from addback.ops import formula as f
 from addback.ops.definitions.shared.integers import KeepsIntegers, check_range, progression
@@ -189,6 +190,12 @@ class _Like(Op):
 @register("zeros_like")
 class ZerosLike(_Like):
     """Zeros in the shape and dtype of x."""
+
+    def infer_storage(self, data: Spec) -> str:
+        return data.stype
+
+    def sparse_inputs(self, data: Spec) -> None:
+        return None
 
     def reference(self, data: Array) -> Any:
         return np.zeros(data.shape, data.dtype)

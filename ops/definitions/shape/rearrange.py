@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from addback.core.entries import Entries
 from addback.core.errors import MXNetError
+from addback.core.spec import CSR, DENSE, Spec
 from addback.core.strides import Region
 from addback.core.types import Array, Shape
 from addback.ops.definitions.shape.views import ExpandDims
@@ -241,6 +243,15 @@ class Concat(Op):
 
     def reference(self, *arrays: Array) -> Any:
         return np.concatenate(arrays, self.dim)
+
+    def infer_storage(self, *inputs: Spec) -> str:
+        return CSR if {x.stype for x in inputs} == {CSR} and self.dim in (0, -2) else DENSE
+
+    def sparse_reference(self, *parts: Entries) -> Any:
+        starts = accumulate((part.extent for part in parts), initial=0)
+        keys = np.concatenate([part.keys + start for part, start in zip(parts, starts)])
+        values = np.concatenate([part.values for part in parts])
+        return Entries(self.infer_shape(*(part.shape for part in parts)), CSR, keys, values)
 
     def places(self, whole: Region, shapes: Sequence[Shape]) -> list[Region]:
         """Where in the output each input goes."""

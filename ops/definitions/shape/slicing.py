@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from addback.core import settings
+from addback.core.entries import Entries
 from addback.core.errors import MXNetError
+from addback.core.spec import CSR, DENSE, Spec
 from addback.core.strides import Region
 from addback.core.types import Array, Shape, check_shape
 from addback.ops.definitions.shared.axes import normalize_axis
@@ -61,6 +63,32 @@ class Slice(_Sliced):
 
     def reference(self, data: Array) -> Any:
         return data[self.slices()]
+
+    def infer_storage(self, data: Spec) -> str:
+        return CSR if data.stype == CSR and set(self.step) <= {None, 1} else DENSE
+
+    def sparse_inputs(self, data: Spec) -> Collection[int]:
+        return [0]
+
+    def sparse_reference(self, data: Entries) -> Any:
+        ranges = self.ranges(data.shape)
+        shape, rows = tuple(map(len, ranges)), ranges[0]
+        # Only the entries from the first row to the last are looked at.
+        width = data.shape[1] if data.stype == CSR else 1
+        bounds = (min(rows[0], rows[-1]), max(rows[0], rows[-1]) + 1) if rows else (0, 0)
+        near = slice(*np.searchsorted(data.keys, [bound * width for bound in bounds]))
+        keys, values = data.keys[near], data.values[near]
+        if data.stype == CSR and ranges == [range(*bounds), range(width)]:
+            return Entries(shape, CSR, keys - bounds[0] * width, values)
+        new_keys, is_kept = np.zeros_like(keys), np.ones(len(keys), bool)
+        for axis, old in zip(ranges, np.divmod(keys, width) if data.stype == CSR else [keys]):
+            new, rest = np.divmod(old - axis.start, axis.step)
+            is_kept &= (rest == 0) & (new >= 0) & (new < len(axis))
+            new_keys = new_keys * len(axis) + new
+        kept = np.flatnonzero(is_kept)
+        kept = kept[np.argsort(new_keys[kept], kind="stable")]
+        within: Any = () if data.stype == CSR else self.slices()[1:]
+        return Entries(shape, data.stype, new_keys[kept], values[(kept, *within)])
 
     def regions(self, data: Region) -> list[Region]:
         return [data.sliced(self.ranges(data.shape))]

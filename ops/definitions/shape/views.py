@@ -32,6 +32,7 @@ class Copy(View):
     """y = x."""
 
     same_shape = True
+    keeps_zero = True
 
 
 @register("BlockGrad", "stop_gradient")
@@ -39,6 +40,7 @@ class BlockGrad(View):
     """y = x, but no gradient flows back to x."""
 
     same_shape = True
+    keeps_zero = True
     differentiable = False
 
 

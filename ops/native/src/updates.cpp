@@ -224,6 +224,31 @@ struct AdaDelta : Update<AdaDeltaParameters, AdaDeltaOperands> {
   }
 };
 
+struct FtrlParameters : Common {
+  Scalar NAMED(lamda1), NAMED(beta);
+};
+struct FtrlOperands : Fields {
+  Input NAMED(weight), NAMED(grad), NAMED(z), NAMED(n);
+  Output NAMED(out), NAMED(new_z), NAMED(new_n);
+};
+
+struct Ftrl : Update<FtrlParameters, FtrlOperands> {
+  using Update::Update;
+
+  void run(const Frame& frame) const override {
+    const Vec threshold = splat(frame[p_.lamda1]), beta = splat(frame[p_.beta]);
+    const float *old_z = frame[at_.z], *old_n = frame[at_.n];
+    float *new_z = frame[at_.new_z], *new_n = frame[at_.new_n];
+    apply(frame, [=](const Values& x, Index i, auto lanes) INLINE_LAMBDA {
+      const Vec grad = x.clipped(x.scaled), before = load(old_n + i, lanes), n = before + grad * grad, root = square_root(n);
+      const Vec z = load(old_z + i, lanes) + grad - (root - square_root(before)) * x.weight / x.lr;
+      store(new_z + i, z, lanes), store(new_n + i, n, lanes);
+      const Vec excess = clamp(z, -threshold, threshold) - z;
+      return excess == 0 ? Vec{} : excess / ((beta + root) / x.lr + x.wd);
+    });
+  }
+};
+
 }  // namespace
 
 RoutinePtr updates(const std::string& name, Given& given) {
@@ -235,6 +260,7 @@ RoutinePtr updates(const std::string& name, Given& given) {
   if (name == "rmspropalex_update") return std::make_shared<CenteredRmsProp>(given);
   if (name == "_adagrad_update") return std::make_shared<AdaGrad>(given);
   if (name == "_adadelta_update") return std::make_shared<AdaDelta>(given);
+  if (name == "ftrl_update") return std::make_shared<Ftrl>(given);
   return nullptr;
 }
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from addback._formats.records import RecordFile
 from addback._formats.text_files import read_image_list, read_index
-from addback._support.extras import require
 from addback._support.pixels.codec import decode
 from addback.core.errors import BadValue, blame
+from addback.core.extras import require
 from addback.core.files import FilePath
 from addback.core.types import Array, Shape, as_dtype
 from addback.io.arguments import (

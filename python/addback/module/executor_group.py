@@ -19,7 +19,7 @@ from addback.io import DataDesc
 from addback.module.inputs import described, named_arrays, with_shape
 from addback.module.network import Network
 from addback.module.parameters import Parameters
-from addback.module.variables import variable_specs
+from addback.module.variables import network_specs
 from addback.ndarray.array import NDArray
 
 KEPT_BYTES = 64 << 20
@@ -185,10 +185,12 @@ class ExecutorGroup:
             self._blueprints[network] = Blueprint(network.symbol._heads)
         blueprint = self._blueprints[network]
         with settings.changed(**self._owner.conditions.settings._asdict()):
-            specs = variable_specs(network, blueprint, arrays, inputs, before or {})
+            specs = network_specs(network, blueprint, arrays, inputs, before or {})
             arrays |= {n: NDArray._zeros(spec) for n, spec in specs.items() if n not in arrays}
+            typed = blueprint.typed([arrays[name]._spec for name in blueprint.variables])
+            new = typed.gradient_specs(self.requests.keys() - grads.keys())
             gradients = {
-                name: grads[name] if name in grads else NDArray._zeros(specs[name])
+                name: grads[name] if name in grads else NDArray._zeros(new[name])
                 for name in self.requests
                 if name in specs
             }

@@ -8,14 +8,14 @@ from addback.core.spec import Spec
 from addback.core.types import DType, Shape, as_dtype
 from addback.executor.blueprint import Blueprint
 from addback.executor.nodes.attributes import declared_dtype
-from addback.executor.nodes.inference import given_shapes, infer_dtypes, infer_shapes, is_known
+from addback.executor.nodes.inference import given_shapes, infer_shapes, is_known, variable_specs
 from addback.executor.nodes.node import Entry
 from addback.io import DataDesc
 from addback.module.network import Network
 from addback.ndarray.array import NDArray
 
 
-def variable_specs(
+def network_specs(
     network: Network,
     blueprint: Blueprint,
     parameters: Mapping[str, NDArray],
@@ -42,9 +42,7 @@ def _inferred(
     variables = [node for node in blueprint.nodes if node.op is None]
     declared = {node.name for node in variables if declared_dtype(node) is not None}
     defaults = {name: as_dtype(None) for name in inputs if name not in declared}
-    shapes = infer_shapes(blueprint.nodes, given)
-    dtypes = infer_dtypes(blueprint.nodes, {**defaults, **stated})
-    return {node.name: Spec(shapes[Entry(node)], dtypes[Entry(node)]) for node in variables}
+    return variable_specs(blueprint.nodes, given, {**defaults, **stated}, {})
 
 
 def _carried_shapes(

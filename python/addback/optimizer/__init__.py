@@ -2,7 +2,7 @@
 
 from addback.core.missing import explain_missing
 from addback.optimizer.base import Optimizer, create, register
-from addback.optimizer.methods import NAG, SGD, AdaDelta, AdaGrad, Adam, RMSProp
+from addback.optimizer.methods import NAG, SGD, AdaDelta, AdaGrad, Adam, Ftrl, RMSProp
 from addback.optimizer.updater import Updater, get_updater
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "AdaDelta",
     "AdaGrad",
     "Adam",
+    "Ftrl",
     "Optimizer",
     "RMSProp",
     "Updater",

@@ -12,14 +12,15 @@ from addback.ops.definitions.optimizer import updates
 from addback.optimizer.base import Optimizer, ParameterId, register
 
 # Built once: all their settings are passed with each call.
-_SGD = updates.SgdUpdate(lr=0)
-_SGD_MOMENTUM = updates.SgdMomUpdate(lr=0)
+_SGD = {lazy: updates.SgdUpdate(lr=0, lazy_update=lazy) for lazy in (False, True)}
+_SGD_MOMENTUM = {lazy: updates.SgdMomUpdate(lr=0, lazy_update=lazy) for lazy in (False, True)}
 _NAG = updates.NagMomUpdate(lr=0)
-_ADAM = updates.AdamUpdate(lr=0)
+_ADAM = {lazy: updates.AdamUpdate(lr=0, lazy_update=lazy) for lazy in (False, True)}
 _RMSPROP = updates.RmsPropUpdate(lr=0)
 _CENTERED_RMSPROP = updates.CenteredRmsPropUpdate(lr=0)
 _ADAGRAD = updates.AdaGradUpdate(lr=0)
 _ADADELTA = updates.AdaDeltaUpdate()
+_FTRL = updates.FtrlUpdate(lr=0)
 
 
 class _OperatorOptimizer(Optimizer):
@@ -52,7 +53,7 @@ class _OperatorOptimizer(Optimizer):
 class SGD(_OperatorOptimizer):
     """Gradient descent with optional momentum: see `mx.nd.sgd_mom_update`.
 
-    `lazy_update` concerns sparse gradients, so it changes nothing.
+    With `lazy_update`, a row-sparse gradient changes only its own rows of the weight and momentum.
     """
 
     def __init__(self, momentum: float = 0.0, lazy_update: bool = True, **kwargs: Any) -> None:
@@ -60,10 +61,12 @@ class SGD(_OperatorOptimizer):
         self.momentum, self.lazy_update = momentum, lazy_update
 
     def create_state(self, index: ParameterId, weight: NDArray) -> Any:
-        return _zeros(weight) if self.momentum else None
+        return _zeros(weight, self.lazy_update) if self.momentum else None
 
     def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
-        return _momentum_rule(_SGD_MOMENTUM, self.momentum, state)
+        if state is None and not self.momentum:
+            return _SGD[bool(self.lazy_update)], ()
+        return _SGD_MOMENTUM[bool(self.lazy_update)], (self.momentum,)
 
 
 @register
@@ -78,12 +81,17 @@ class NAG(_OperatorOptimizer):
         return _zeros(weight) if self.momentum else None
 
     def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
-        return _momentum_rule(_NAG, self.momentum, state)
+        return (
+            (_SGD[False], ()) if state is None and not self.momentum else (_NAG, (self.momentum,))
+        )
 
 
 @register
 class Adam(_OperatorOptimizer):
-    """`mx.nd.adam_update`, with the rate corrected for the bias of the early averages."""
+    """`mx.nd.adam_update`, with the rate corrected for the bias of the early averages.
+
+    With `lazy_update`, a row-sparse gradient changes only its own rows of the weight and averages.
+    """
 
     def __init__(
         self,
@@ -100,10 +108,10 @@ class Adam(_OperatorOptimizer):
         self.beta1, self.beta2, self.epsilon, self.lazy_update = beta1, beta2, epsilon, lazy_update
 
     def create_state(self, index: ParameterId, weight: NDArray) -> Any:
-        return _zeros(weight), _zeros(weight)
+        return _zeros(weight, self.lazy_update), _zeros(weight, self.lazy_update)
 
     def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
-        return _ADAM, (self.beta1, self.beta2, self.epsilon)
+        return _ADAM[bool(self.lazy_update)], (self.beta1, self.beta2, self.epsilon)
 
     def _step_size(self, index: ParameterId) -> float:
         count = self._index_update_count[index]
@@ -147,7 +155,7 @@ class AdaGrad(_OperatorOptimizer):
         self.float_stable_eps = eps
 
     def create_state(self, index: ParameterId, weight: NDArray) -> Any:
-        return _zeros(weight)
+        return _zeros(weight, True)
 
     def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
         return _ADAGRAD, (self.float_stable_eps,)
@@ -174,14 +182,26 @@ class AdaDelta(_OperatorOptimizer):
         return 1.0
 
 
-def _momentum_rule(
-    op: updates.Update, momentum: float, state: Any
-) -> tuple[updates.Update, tuple[float, ...]]:
-    return (_SGD, ()) if state is None and not momentum else (op, (momentum,))
+@register
+class Ftrl(_OperatorOptimizer):
+    """Follows the regularized leader, which leaves many weights at 0: see `mx.nd.ftrl_update`."""
+
+    def __init__(
+        self, lamda1: float = 0.01, learning_rate: float = 0.1, beta: float = 1, **kwargs: Any
+    ) -> None:
+        super().__init__(learning_rate=learning_rate, **kwargs)
+        self.lamda1, self.beta = lamda1, beta
+
+    def create_state(self, index: ParameterId, weight: NDArray) -> Any:
+        return _zeros(weight, True), _zeros(weight, True)
+
+    def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
+        return _FTRL, (self.lamda1, self.beta)
 
 
-def _zeros(weight: NDArray) -> NDArray:
-    return zeros(weight.shape, dtype=weight.dtype)
+def _zeros(weight: NDArray, is_lazy: bool = False) -> NDArray:
+    """A lazy update needs states that are stored as the weight is."""
+    return zeros(weight.shape, weight.context, weight.dtype, weight.stype if is_lazy else None)
 
 
 def _bound(limit: float | None) -> float:

@@ -22,6 +22,7 @@ from addback.executor.symbol.creation import (
 from addback.executor.symbol.symbol import Symbol
 from addback.ops import python_operators as _operators
 from addback.ops.functions import namespaces as _namespaces
+from addback.symbol import sparse
 
 if _typing.TYPE_CHECKING:
     from addback.symbol._operators import *  # noqa: F403 (a generated stub)
@@ -55,6 +56,7 @@ __all__ = [
     "pow",
     "power",
     "random",
+    "sparse",
     "split_v2",
     "var",
     "zeros",

@@ -226,7 +226,7 @@ def Embedding(
     """y[i..., :] = weight[data[i...], :], where `weight` has shape (input_dim, output_dim).
 
     Indices are truncated, and clipped to the table. `dtype` is that of a weight which has none.
-    `sparse_grad` has no effect: the gradient is dense."""
+    With `sparse_grad`, the gradient is row-sparse and stores the rows that were looked up."""
 
 def Flatten(
     data: _Symbol | None = None, *, name: str | None = None,
@@ -589,7 +589,7 @@ def adam_update(
     weight: _Symbol | None = None, grad: _Symbol | None = None, mean: _Symbol | None = None,
     var: _Symbol | None = None, lr: float = ..., beta1: float = 0.9, beta2: float = 0.999,
     epsilon: float = 1e-08, wd: float = 0.0, rescale_grad: float = 1.0, clip_gradient: float = -1.0,
-    *, name: str | None = None, attr: _t.Mapping[str, str] | None = None, lazy_update: _t.Any = ...,
+    lazy_update: bool = True, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
     **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
     """weight - lr * mean / (sqrt(var) + epsilon), without bias correction, after:
@@ -722,7 +722,9 @@ def broadcast_div(
     lhs: _Symbol | None = None, rhs: _Symbol | None = None, *, name: str | None = None,
     attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
-    """y = lhs / rhs, with broadcasting. Integers round towards zero, and x / 0 is 0 for them."""
+    """y = lhs / rhs, with broadcasting. Integers round towards zero, and x / 0 is 0 for them.
+
+    A CSR lhs stays so if rhs is a dense row or column."""
 
 def broadcast_equal(
     lhs: _Symbol | None = None, rhs: _Symbol | None = None, *, name: str | None = None,
@@ -814,7 +816,7 @@ def broadcast_mul(
     lhs: _Symbol | None = None, rhs: _Symbol | None = None, *, name: str | None = None,
     attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
-    """y = lhs * rhs, with broadcasting."""
+    """y = lhs * rhs, with broadcasting. A CSR lhs stays so if rhs is a dense row or column."""
 
 def broadcast_not_equal(
     lhs: _Symbol | None = None, rhs: _Symbol | None = None, *, name: str | None = None,
@@ -853,10 +855,11 @@ def cast(
     """y = x converted to `dtype`. Floats become integers by rounding towards zero."""
 
 def cast_storage(
-    data: _Symbol | None = None, stype: _t.Literal['default'] = ..., *, name: str | None = None,
-    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+    data: _Symbol | None = None, stype: _t.Literal['default', 'row_sparse', 'csr'] = ..., *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
-    """y = x. There are no sparse arrays, so `stype` must be \"default\"."""
+    """y = x in the storage type `stype`. Of a dense x, the zeros are not stored."""
 
 def cbrt(
     data: _Symbol | None = None, *, name: str | None = None,
@@ -958,12 +961,16 @@ def diag(
 
 def dot(
     lhs: _Symbol | None = None, rhs: _Symbol | None = None, transpose_a: bool = False,
-    transpose_b: bool = False, forward_stype: str | None = None, *, name: str | None = None,
-    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+    transpose_b: bool = False,
+    forward_stype: _t.Literal['default', 'row_sparse', 'csr'] | None = None, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
     """y[i..., j...] = sum over k of lhs[i..., k] * rhs[k, j...]; two vectors give shape (1,).
 
-    `transpose_a` sums over the first axis of `lhs`, and `transpose_b` over the last of `rhs`."""
+    `transpose_a` sums over the first axis of `lhs`, and `transpose_b` over the last of `rhs`.
+    A transposed CSR lhs gives a row-sparse y, and a dense matrix times a CSR one a CSR y, unless
+    `forward_stype` names another storage type."""
 
 def elemwise_add(
     lhs: _Symbol | None = None, rhs: _Symbol | None = None, *, name: str | None = None,
@@ -981,7 +988,7 @@ def elemwise_mul(
     lhs: _Symbol | None = None, rhs: _Symbol | None = None, *, name: str | None = None,
     attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
-    """y = lhs * rhs."""
+    """y = lhs * rhs. With one sparse operand and a dense one, y stores what the sparse one does."""
 
 def elemwise_sub(
     lhs: _Symbol | None = None, rhs: _Symbol | None = None, *, name: str | None = None,
@@ -1042,6 +1049,21 @@ def floor(
     attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
     """y = x rounded down."""
+
+def ftrl_update(
+    weight: _Symbol | None = None, grad: _Symbol | None = None, z: _Symbol | None = None,
+    n: _Symbol | None = None, lr: float = ..., lamda1: float = 0.01, beta: float = 1.0,
+    wd: float = 0.0, rescale_grad: float = 1.0, clip_gradient: float = -1.0, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None, lazy_update: _t.Any = ...,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """(clip(z, -lamda1, lamda1) - z) / ((beta + sqrt(n)) / lr + wd), after:
+
+    grad = clip(rescale_grad * grad)
+    z = z + grad - (sqrt(n + grad**2) - sqrt(n)) * weight / lr
+    n = n + grad**2
+
+    It is lazy only if the weight and the states are row-sparse too."""
 
 def gamma(
     data: _Symbol | None = None, *, name: str | None = None,
@@ -1512,9 +1534,8 @@ def scatter_nd(
 def sgd_mom_update(
     weight: _Symbol | None = None, grad: _Symbol | None = None, mom: _Symbol | None = None,
     lr: float = ..., momentum: float = 0.0, wd: float = 0.0, rescale_grad: float = 1.0,
-    clip_gradient: float = -1.0, *, name: str | None = None,
-    attr: _t.Mapping[str, str] | None = None, lazy_update: _t.Any = ...,
-    **hints: _t.Unpack[_AllHints],
+    clip_gradient: float = -1.0, lazy_update: bool = True, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
     """weight + mom, after this update of the state:
 
@@ -1522,8 +1543,8 @@ def sgd_mom_update(
 
 def sgd_update(
     weight: _Symbol | None = None, grad: _Symbol | None = None, lr: float = ..., wd: float = 0.0,
-    rescale_grad: float = 1.0, clip_gradient: float = -1.0, *, name: str | None = None,
-    attr: _t.Mapping[str, str] | None = None, lazy_update: _t.Any = ...,
+    rescale_grad: float = 1.0, clip_gradient: float = -1.0, lazy_update: bool = True, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None,
     **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
     """weight - lr * (clip(rescale_grad * grad) + wd * weight). A negative bound does not clip."""

@@ -177,6 +177,14 @@ def ROIAlign(
     that is not positive, one for each pixel of its length. With `position_sensitive`, each bin has
     its own input channel, so the output has channels / bins of them. `rois` gets no gradient."""
 
+def SparseEmbedding(
+    data: _Symbol | None = None, weight: _Symbol | None = None, input_dim: int = ...,
+    output_dim: int = ..., dtype: _DTypeLike = ..., sparse_grad: bool = True, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None, deterministic: _t.Any = ...,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """`Embedding`, whose gradient is row-sparse."""
+
 def SyncBatchNorm(
     data: _Symbol | None = None, gamma: _Symbol | None = None, beta: _Symbol | None = None,
     moving_mean: _Symbol | None = None, moving_var: _Symbol | None = None,
@@ -306,6 +314,14 @@ def div_sqrt_dim(
 ) -> _Symbol:
     """y = x / sqrt(the size of x's last axis)."""
 
+def getnnz(
+    data: _Symbol | None = None, axis: int | None = None, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """How many elements a CSR matrix stores along `axis` (default: in all), as int64.
+
+    Of any other array it counts those that are not zero."""
+
 def index_copy(
     old_tensor: _Symbol | None = None, index_vector: _Symbol | None = None,
     new_tensor: _Symbol | None = None, *, name: str | None = None,
@@ -352,5 +368,12 @@ def interleaved_matmul_selfatt_valatt(
 
     The first input is (time, batch, heads * 3 * size), and holds q, k and v for each head in turn.
     The output is (time, batch, heads * size)."""
+
+def quadratic(
+    data: _Symbol | None = None, a: float = 0.0, b: float = 0.0, c: float = 0.0, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """y = a * x ** 2 + b * x + c."""
 
 def __getattr__(name: str) -> _t.Any: ...

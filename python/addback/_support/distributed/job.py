@@ -14,8 +14,8 @@ from itertools import zip_longest
 from typing import Any
 
 from addback._support.distributed.launcher import leave_without_store, meeting
-from addback._support.extras import require
 from addback.core.errors import MXNetError
+from addback.core.extras import require
 from addback.core.quota import quota_in_cores
 from addback.core.threads import get_num_threads, set_num_threads
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from addback._support.extras import require
 from addback.core.errors import BadType, BadValue
+from addback.core.extras import require
 from addback.core.files import refuse_lfs_pointer
 from addback.core.types import Array
 from addback.ndarray.array import NDArray

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 import addback as mx
-from addback._support.extras import require
+from addback.core.extras import require
 
 
 def test_a_missing_package_is_named_with_its_install_command(monkeypatch):
