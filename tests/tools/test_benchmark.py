@@ -36,7 +36,7 @@ def test_a_graph_file_is_measured_and_its_figures_are_saved(tmp_path):
 
 def test_the_converters_read_every_network_of_the_table(tmp_path):
     kinds = set()
-    for workload in workloads.table(None, None)[:-1]:
+    for workload in (row for row in workloads.table(None, None) if row.symbol is not None):
         assert None not in workload.symbol.infer_shape(**workload.shapes)
         workload.symbol.save(str(tmp_path / "symbol.json"))
         kinds.update(layer.kind for layer in read_layers(tmp_path / "symbol.json")[0])

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Step = Callable[[], list[Array]]
 
 # A training step scales the weights, as an optimizer would change them, so that no engine can
 # keep packed weights from the step before.
@@ -22,7 +23,7 @@ class BenchmarkError(Exception):
 
 class Job(NamedTuple):
     folder: Path
-    mode: str  # "infer", "imperative", or training with the request "write" or "add"
+    mode: str  # "infer", training with the request "write" or "add", or a program's name
 
     @property
     def trains(self) -> bool:
@@ -48,18 +49,13 @@ class Job(NamedTuple):
 class Runner(NamedTuple):
     """`step` is timed: NumPy inputs to NumPy outputs. `gradient` reads a parameter's gradient."""
 
-    step: Callable[[], list[Array]]
+    step: Step
     gradient: Callable[[str], Array] | None = None
 
 
-def imperative(array: Callable[[Array], Any], relu: Callable[[Any], Any]) -> Callable[[], Any]:
-    """1,000 operators on 8x8 arrays, so milliseconds read as microseconds for each operator."""
-    x, y = map(array, np.random.default_rng(0).standard_normal((2, 8, 8), np.float32))
+class Program(NamedTuple):
+    """Each function gets an engine's module and the job's folder, and returns the step to time."""
 
-    def thousand_operators() -> Any:
-        for _ in range(250):
-            result = relu(x + y) * 0.5
-            result += x
-        return result
-
-    return thousand_operators
+    on_mx: Callable[[Any, Path], Step]  # for addback and MXNet alike
+    on_torch: Callable[[Any, Path], Step] | None = None
+    write_files: Callable[[Path], None] | None = None  # once, before any engine starts

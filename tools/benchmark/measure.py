@@ -15,6 +15,7 @@ import numpy as np
 from tools.benchmark.engines import NEEDS_CONVERTER, READS_ONNX, Engine, Worker, start
 from tools.benchmark.job import Array, BenchmarkError, Job
 from tools.benchmark.layers import UnsupportedError, read_layers
+from tools.benchmark.programs import PROGRAMS
 
 TOLERANCE = 2e-3  # of a result's largest magnitude
 TURN_SECONDS = 0.25
@@ -88,12 +89,15 @@ def measure(job: Job, engines: list[Engine], rounds: int) -> Row:
     """Time addback, which is the first of `engines`, and each peer that agrees with it."""
     row = Row(figures={}, skipped={}, failed={})
     workers: dict[str, Worker] = {}
+    program = PROGRAMS.get(job.mode)
     with ExitStack() as stack:
         for engine in engines:
             if engine.name in READS_ONNX and job.mode != "infer":
                 continue
+            if engine.name == "torch" and program and not program.on_torch:
+                continue
             try:
-                if engine.name in NEEDS_CONVERTER and job.mode != "imperative":
+                if engine.name in NEEDS_CONVERTER and not program:
                     read_layers(job.graph)
                 worker = ready_worker(stack, engine, job)
                 check_agreement(workers.get("addback", worker).results(), worker.results())

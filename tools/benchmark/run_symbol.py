@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
-from tools.benchmark.job import WEIGHT_DECAY, Array, Job, Runner, imperative
+from tools.benchmark.job import WEIGHT_DECAY, Array, Job, Runner
 
 
 def bind(mx: Any, job: Job, inputs: dict[str, Array], values: Iterable[tuple[str, Array]]) -> Any:
@@ -30,9 +30,6 @@ def forward(executor: Any, inputs: dict[str, Array], is_train: bool) -> None:
 
 
 def prepare(mx: Any, job: Job) -> Runner:
-    if job.mode == "imperative":
-        operators = imperative(mx.nd.array, mx.nd.relu)
-        return Runner(lambda: [operators().asnumpy()])
     inputs = dict(job.load("inputs"))
     executor = bind(mx, job, inputs, chain(job.load("parameters"), job.load("states")))
 

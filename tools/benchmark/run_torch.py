@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from tools.benchmark.job import WEIGHT_DECAY, Array, Job, Runner, imperative
+from tools.benchmark.job import WEIGHT_DECAY, Array, Job, Runner
 from tools.benchmark.layers import Layer, read_layers
 from tools.benchmark.recurrent import lstm_layers
 
@@ -111,9 +111,6 @@ def network(job: Job) -> Callable[[dict[str, Any]], list[Any]]:
 
 
 def prepare(job: Job) -> Runner:
-    if job.mode == "imperative":
-        operators = imperative(torch.from_numpy, torch.relu)
-        return Runner(lambda: [operators().numpy()])
     run, inputs = network(job), dict(job.load("inputs"))
     weights = {k: tensor(v).requires_grad_(job.trains) for k, v in job.load("parameters")}
     held = weights | {name: tensor(value) for name, value in job.load("states")}

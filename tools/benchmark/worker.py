@@ -16,6 +16,7 @@ from pathlib import Path
 
 from tools.benchmark import run_onnx, run_symbol
 from tools.benchmark.job import Array, Job, Runner
+from tools.benchmark.programs import PROGRAMS
 
 
 def proc_field(file: str, name: str) -> str:
@@ -31,6 +32,10 @@ def peak_mib() -> float:
 
 def prepare(engine: str, job: Job) -> Runner:
     threads = int(os.environ["OMP_NUM_THREADS"])
+    if program := PROGRAMS.get(job.mode):
+        make = program.on_torch if engine == "torch" else program.on_mx
+        assert make is not None
+        return Runner(make(importlib.import_module(engine), job.folder))
     if engine == "torch":
         from tools.benchmark import run_torch
 

@@ -12,6 +12,7 @@ import addback as mx
 from addback.symbol import Symbol
 from tools.benchmark import networks, text_networks
 from tools.benchmark.job import BenchmarkError, Job
+from tools.benchmark.programs import PROGRAMS
 from tools.benchmark.values import write_job
 
 Shapes = dict[str, tuple[int, ...]]
@@ -48,6 +49,8 @@ class Workload(NamedTuple):
             job = Job(Path(folder), self.mode)
             if self.symbol is not None:
                 write_job(job, self.symbol, self.shapes)
+            elif write_files := PROGRAMS[self.mode].write_files:
+                write_files(job.folder)
             yield job
 
 
@@ -73,7 +76,7 @@ def table(batch: int | None, size: int | None) -> list[Workload]:
     rows = dict.fromkeys((mode, model, batch or usual) for mode, model, usual in ROWS)
     return [
         *(network(*row, size) for row in rows),
-        Workload("imperative-small", "imperative", None, {}),
+        *(Workload(name, name, None, {}) for name in PROGRAMS),
     ]
 
 

@@ -17,6 +17,8 @@ struct Form : Fields {
   Index NAMED(extent), NAMED(width);
 };
 
+constexpr Index kAhead = 12;  // rows lie anywhere, so each is fetched this many rows early
+
 // The floats of a row that are worth fetching early. The processor's own prefetcher does the rest.
 INLINE void prefetch_row(const float* row, Index width) { prefetch(row, std::min(width, 4 * kLine)); }
 

@@ -36,7 +36,7 @@ INLINE unsigned lane_bits(Mask mask) {
 
 constexpr Index kFewEntries = 192;  // up to here, comparing all pairs beats clearing histograms
 
-// Sorts entries whose positions rise, and returns where they then are: in `entries` or in `spare`.
+// Sorts entries by their keys alone, and returns where they then are: in `entries` or in `spare`.
 inline Entry* sorted(Entry* entries, Entry* spare, Index count) {
   if (count <= kFewEntries) {
     std::uint32_t keys[kFewEntries];

@@ -95,20 +95,28 @@ struct LazyUpdate : Routine {
       for (Index a = 0; a < arrays; ++a) args[a + (a > 0)] = args[arrays + 1 + a] = blocks[a];
       std::vector<Index> found(stored ? rows : 0);
       for (Index first = begin * rows, rank = 0; first < end * rows; first += rows) {
-        const Index count = std::min(rows, grad.count - first), ahead = std::max<Index>(2, 256 / (width + kLine));
+        const Index count = std::min(rows, grad.count - first);
         for (Index i = 0; stored && i < count; ++i) found[i] = rank = rank_of(*stored, grad.keys[first + i], rank);
         const Index* places = stored ? found.data() : grad.keys + first;
         const Index known = stored ? count : grad.count - first;
         std::copy_n(grad.values + first * width, count * width, blocks[arrays]);
-        for (Index i = 0; i < count; ++i)
-          for (Index a = 0; a < arrays; ++a) {
-            if (i + ahead < known) prefetch_row(tables[a] + places[i + ahead] * width, width);
-            put_row(blocks[a] + i * width, tables[a] + places[i] * width, width, false);
+        for (Index a = 0; a < arrays; ++a) {
+          const float* table = tables[a];
+          float* block = blocks[a];
+          for (Index i = 0; width == 1 && i < count; ++i) block[i] = table[places[i]];
+          for (Index i = 0; width > 1 && i < count; ++i) {
+            if (i + kAhead < known) prefetch_row(table + places[i + kAhead] * width, width);
+            put_row(block + i * width, table + places[i] * width, width, false);
           }
+        }
         for (Index a = 0; a <= arrays; ++a) std::fill(blocks[a] + count * width, blocks[a] + rows * width, 1);
         p_.routine->run({args, nullptr, frame.scalars});
-        for (Index a = 0; a < arrays; ++a)
-          for (Index i = 0; i < count; ++i) put_row(tables[a] + places[i] * width, blocks[a] + i * width, width, false);
+        for (Index a = 0; a < arrays; ++a) {
+          float* table = tables[a];
+          const float* block = blocks[a];
+          for (Index i = 0; width == 1 && i < count; ++i) table[places[i]] = block[i];
+          for (Index i = 0; width > 1 && i < count; ++i) put_row(table + places[i] * width, block + i * width, width, false);
+        }
       }
     });
   }

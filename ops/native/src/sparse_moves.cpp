@@ -4,8 +4,6 @@
 namespace addback::ISA {
 namespace {
 
-constexpr Index kAhead = 8;
-
 struct Parameters : Form {
   bool NAMED(adds);
 };

@@ -7,12 +7,17 @@
 namespace addback::ISA {
 namespace {
 
-constexpr Index kAhead = 12;
-
 struct Term {
   const float* row;
   float weight;
 };
+
+template <class To, class From>
+INLINE To bits_as(From from) {
+  To to;
+  std::memcpy(&to, &from, sizeof to);
+  return to;
+}
 
 // out = or += the sum of term(0) to term(count - 1): float32 within runs, float64 across them.
 template <class Terms>
@@ -101,9 +106,22 @@ void sum_by_key(Entry* unsorted, Index count, const Form& form, Sparse& out, Ter
   parallel_for(pieces, kept * (width + 4), [&](Index begin, Index end) {
     Index first = Range{0, kept}.piece(begin, pieces).begin;
     while (first < kept && !starts_row(first)) ++first;
+    if (width == 1) {  // most rows have one term or two, so a loop over each row's would be mispredicted
+      Index row = rows_before[begin] - 1, last = Range{0, kept}.piece(end - 1, pieces).end;
+      while (first < last && last < kept && !starts_row(last)) ++last;
+      Index* const keys = out.keys;
+      float* const sums = out.values;
+      for (double sum = 0; first < last; ++first) {
+        const Term next = term(position_of(entries[first]));
+        const bool starts = starts_row(first);
+        sum = (starts ? 0 : sum) + next.weight * *next.row, row += starts;
+        keys[row] = key_of(entries[first]), sums[row] = sum;
+      }
+      return;
+    }
     for (Index row = rows_before[begin], last = first; row < rows_before[end]; ++row, first = last) {
       while (++last < kept && !starts_row(last)) {}
-      if (width > 1 && last + kAhead < kept) prefetch_row(term(position_of(entries[last + kAhead])).row, width);
+      if (last + kAhead < kept) prefetch_row(term(position_of(entries[last + kAhead])).row, width);
       out.keys[row] = key_of(entries[first]);
       sum_rows([=](Index i) INLINE_LAMBDA { return term(position_of(entries[first + i])); }, last - first, width, out.values + row * width, false);
     }
@@ -180,16 +198,25 @@ struct TransposedProduct : Routine {
     const Index count = matrix.count, columns = p_.columns;
     if (count >> 32) throw BadData("lhs stores " + std::to_string(count) + " elements, over the limit of 2**32");
     const std::unique_ptr<Entry[]> entries(new Entry[2 * count]);
-    const std::unique_ptr<const float*[]> sources(new const float*[count]);
-    parallel_for(count, 4 * count, [&](Index begin, Index end) {
-      const float* source = nullptr;
-      for (Index i = begin, row = -1; i < end; ++i) {
-        if (matrix.keys[i] >= (row + 1) * columns) row = matrix.keys[i] / columns, source = table[row];
-        sources[i] = source, entries[i] = entry_of(source ? matrix.keys[i] - row * columns : columns, i);
-      }
-    });
-    sum_by_key(entries.get(), count, p_.result, *frame[at_.out],
-               [rows = sources.get(), weights = matrix.values](Index i) INLINE_LAMBDA { return Term{rows[i], weights[i]}; });
+    const auto for_entries = [&](auto position) {
+      parallel_for(count, 4 * count, [&](Index begin, Index end) {
+        const float* source = nullptr;
+        for (Index i = begin, start = -columns; i < end; ++i) {
+          const Index key = matrix.keys[i];
+          if (key >= start + columns) start = key - key % columns, source = table[key / columns];
+          entries[i] = source ? entry_of(key - start, position(i, source)) : entry_of(columns, 0);
+        }
+      });
+    };
+    if (table.width == 1) {  // the term itself travels in the place of its position
+      static constexpr float kOne = 1;
+      for_entries([&](Index i, const float* source) INLINE_LAMBDA { return bits_as<std::uint32_t>(matrix.values[i] * *source); });
+      return sum_by_key(entries.get(), count, p_.result, *frame[at_.out],
+                        [](std::uint32_t bits) INLINE_LAMBDA { return Term{&kOne, bits_as<float>(bits)}; });
+    }
+    const std::unique_ptr<Term[]> terms(new Term[count]);
+    for_entries([&](Index i, const float* source) INLINE_LAMBDA { return terms[i] = {source, matrix.values[i]}, i; });
+    sum_by_key(entries.get(), count, p_.result, *frame[at_.out], [terms = terms.get()](Index i) INLINE_LAMBDA { return terms[i]; });
   }
 
   const Parameters p_;

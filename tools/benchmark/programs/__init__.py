@@ -1,0 +1,20 @@
+"""Rows that are programs, where the others are graphs. They import in every engine's Python."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from tools.benchmark.job import Program
+from tools.benchmark.programs import small_calls, sparse
+
+PROGRAMS = {
+    "imperative-small": Program(small_calls.on_mx, small_calls.on_torch),
+    **{
+        f"train-recommender-{millions}m": Program(
+            partial(sparse.recommender_on_mx, millions * 10**6),
+            partial(sparse.recommender_on_torch, millions * 10**6),
+        )
+        for millions in (1, 10)
+    },
+    "train-linear-csr": Program(sparse.linear_on_mx),
+}
