@@ -81,3 +81,9 @@ def test_a_missing_package_is_named_with_its_extra(example, monkeypatch):
     monkeypatch.setitem(sys.modules, "safetensors", None)
     with pytest.raises(SystemExit, match=r"missing .*safetensors.*\[examples\]"):
         example("classify").require_packages()
+
+
+def test_the_factorization_machine_learns_pairs(example, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["train_factorization_machine.py", "--epochs", "3"])
+    example("train_factorization_machine").main()
+    assert float(capsys.readouterr().out.removeprefix("test accuracy: ")) > 0.85

@@ -84,7 +84,8 @@ const Entry* sorted_in_parallel(Entry* entries, Entry* spare, Index count, Index
 }
 
 // `out` gets one row for each key: the sum of term(position) over its entries, in a fixed order.
-// Entries with the key `form.extent` are left out. `entries` has room for as many again.
+// For rows of one element, a term may be a float. Entries with the key `form.extent` are left out.
+// `unsorted` has room for as many again.
 template <class Terms>
 void sum_by_key(Entry* unsorted, Index count, const Form& form, Sparse& out, Terms term) {
   const Entry* entries = sorted_in_parallel(unsorted, unsorted + count, count, form.extent);
@@ -106,24 +107,23 @@ void sum_by_key(Entry* unsorted, Index count, const Form& form, Sparse& out, Ter
   parallel_for(pieces, kept * (width + 4), [&](Index begin, Index end) {
     Index first = Range{0, kept}.piece(begin, pieces).begin;
     while (first < kept && !starts_row(first)) ++first;
-    if (width == 1) {  // most rows have one term or two, so a loop over each row's would be mispredicted
+    if constexpr (std::is_same_v<decltype(term(0)), float>) {  // most rows have one term or two, so a loop over each row's would be mispredicted
       Index row = rows_before[begin] - 1, last = Range{0, kept}.piece(end - 1, pieces).end;
       while (first < last && last < kept && !starts_row(last)) ++last;
       Index* const keys = out.keys;
       float* const sums = out.values;
       for (double sum = 0; first < last; ++first) {
-        const Term next = term(position_of(entries[first]));
         const bool starts = starts_row(first);
-        sum = (starts ? 0 : sum) + next.weight * *next.row, row += starts;
+        sum = (starts ? 0 : sum) + term(position_of(entries[first])), row += starts;
         keys[row] = key_of(entries[first]), sums[row] = sum;
       }
-      return;
-    }
-    for (Index row = rows_before[begin], last = first; row < rows_before[end]; ++row, first = last) {
-      while (++last < kept && !starts_row(last)) {}
-      if (last + kAhead < kept) prefetch_row(term(position_of(entries[last + kAhead])).row, width);
-      out.keys[row] = key_of(entries[first]);
-      sum_rows([=](Index i) INLINE_LAMBDA { return term(position_of(entries[first + i])); }, last - first, width, out.values + row * width, false);
+    } else {
+      for (Index row = rows_before[begin], last = first; row < rows_before[end]; ++row, first = last) {
+        while (++last < kept && !starts_row(last)) {}
+        if (last + kAhead < kept) prefetch_row(term(position_of(entries[last + kAhead])).row, width);
+        out.keys[row] = key_of(entries[first]);
+        sum_rows([=](Index i) INLINE_LAMBDA { return term(position_of(entries[first + i])); }, last - first, width, out.values + row * width, false);
+      }
     }
   });
 }
@@ -209,10 +209,9 @@ struct TransposedProduct : Routine {
       });
     };
     if (table.width == 1) {  // the term itself travels in the place of its position
-      static constexpr float kOne = 1;
       for_entries([&](Index i, const float* source) INLINE_LAMBDA { return bits_as<std::uint32_t>(matrix.values[i] * *source); });
       return sum_by_key(entries.get(), count, p_.result, *frame[at_.out],
-                        [](std::uint32_t bits) INLINE_LAMBDA { return Term{&kOne, bits_as<float>(bits)}; });
+                        [](std::uint32_t bits) INLINE_LAMBDA { return bits_as<float>(bits); });
     }
     const std::unique_ptr<Term[]> terms(new Term[count]);
     for_entries([&](Index i, const float* source) INLINE_LAMBDA { return terms[i] = {source, matrix.values[i]}, i; });

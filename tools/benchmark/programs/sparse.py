@@ -36,7 +36,9 @@ def _recommender(rows: int) -> tuple[dict[str, Array], list[tuple[Array, Array, 
     return parameters, [(x[:, 1:].copy(), x[:, 0].copy(), y) for x, y in zip(ids, labels)]
 
 
-def _training(mx: Any, score: Any, batches: Sequence[Any], names: Sequence[str], start: Any) -> Step:
+def _training(
+    mx: Any, score: Any, batches: Sequence[Any], names: Sequence[str], start: Any
+) -> Step:
     loss = mx.sym.LogisticRegressionOutput(score, mx.sym.var("label"))
     module = mx.mod.Module(loss, names, ["label"])
     shapes = [(name, x.shape) for name, x in zip(names, batches[0].data)]
@@ -73,7 +75,10 @@ def recommender_on_torch(rows: int, torch: Any, folder: Path) -> Step:
     parameters, batches = _recommender(rows)
     items, hidden, score = (torch.from_numpy(x).requires_grad_() for x in parameters.values())
     optimizers = torch.optim.SparseAdam([items], RATE), torch.optim.Adam([hidden, score], RATE)
-    turns, F = _in_turn([list(map(torch.from_numpy, batch)) for batch in batches]), torch.nn.functional
+    turns, F = (
+        _in_turn([list(map(torch.from_numpy, batch)) for batch in batches]),
+        torch.nn.functional,
+    )
 
     def step() -> list[Array]:
         past, candidate, label = next(turns)
