@@ -1,7 +1,7 @@
 """Train a factorization machine on sparse features, from a LibSVM file or from made-up ratings.
 
     python examples/train_factorization_machine.py
-    python examples/train_factorization_machine.py --data train.libsvm --test test.libsvm --features 1000000
+    python examples/train_factorization_machine.py --data TRAIN --test TEST --features 1000000
 
 The labels are 0 or 1. A step updates only the rows of the features that its batch has.
 """
