@@ -129,7 +129,7 @@ class Entries(NamedTuple):
     def at(self, keys: Array) -> Array:
         """The value under each of `keys`, which are in range: zeros where there is none."""
         if len(self.keys) == self.extent:
-            return self.values[keys]
+            return self.values.take(keys, 0)
         places = np.searchsorted(self.keys, keys)
         is_stored = places < len(self.keys)
         is_stored[is_stored] = self.keys[places[is_stored]] == keys[is_stored]
@@ -164,8 +164,12 @@ def union(parts: Sequence[Entries]) -> Array:
     """The keys that any of them has."""
     if len(parts) == 1:
         return parts[0].keys
-    keys = np.sort(np.concatenate([part.keys for part in parts]), kind="stable")  # merges the runs
-    return keys[np.diff(keys, prepend=-1) > 0]
+    return distinct(np.sort(np.concatenate([x.keys for x in parts]), kind="stable"))  # merges runs
+
+
+def distinct(rising: Array) -> Array:
+    """Sorted keys without their repeats, in a fraction of the time that `np.unique` takes."""
+    return rising[np.diff(rising, prepend=-1) > 0]
 
 
 def on_entries(function: Callable[..., Any], operands: Sequence[Entries | Array]) -> list[Entries]:

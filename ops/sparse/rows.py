@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from addback.core.spec import CSR, ROW_SPARSE, Spec
 from addback.ops.definitions.index.embedding import Embedding, EmbeddingGradient
 from addback.ops.definitions.linalg.dense import Dot
 from addback.ops.definitions.reduce.square_sum import SquareSum
-from addback.ops.lowering.emit import native_step, writing_step
+from addback.ops.lowering.builder import Builder
+from addback.ops.lowering.emit import Tensors, native_step, writing_step
 from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import plain, plain_if_dense
 from addback.ops.lowering.sparse_moves import form_of
+from addback.ops.lowering.transfer import transfer, transformed
 
 
 @kernel("native", Dot, sparse=True)
@@ -28,6 +32,29 @@ def product(op: Dot, call: Call) -> Kernel:
     parameters["result"] = form_of(output)
     emit = writing_step("sparse_transposed_product", parameters, reads, ["out"])
     return Kernel([matrix, table], [output], emit, detail="csr, transposed")
+
+
+@kernel("native", Dot, sparse=True)
+def product_on_the_right(op: Dot, call: Call) -> Kernel:
+    """lhs @ matrix is the transpose of matrix.T @ lhs.T."""
+    (lhs, matrix), output = call.inputs, plain(call.outputs[0])
+    require(matrix.stype == CSR and len(lhs.shape) == 2 and not lhs.is_sparse, "lhs is not dense")
+    require(output.size <= 2**24 or not call.outputs[0].is_sparse, "its result is dense at first")
+    table = plain(lhs) if op.transpose_a else Spec(lhs.shape[::-1])
+    flipped = Spec(output.shape[::-1])
+    inner = product(
+        Dot(transpose_a=not op.transpose_b),
+        call._replace(inputs=[matrix, table], outputs=[flipped]),
+    )
+
+    def emit(builder: Builder, inputs: Tensors, outputs: Tensors, adds: Sequence[bool]) -> None:
+        rows = inputs[0] if op.transpose_a else transformed(builder, inputs[0].swapped(), table)
+        found = builder.temporary(inner.gives[0] or flipped)
+        inner.emit(builder, [inputs[1], rows], [found], [False])
+        result = transformed(builder, found, flipped).swapped()
+        transfer(builder, result, outputs[0], "reorder", adds[0])
+
+    return Kernel([plain(lhs), matrix], [output], emit, accumulates={0}, detail=inner.detail)
 
 
 def _lookup(table: Spec, indices: Spec) -> dict[str, object]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from addback.core.entries import Entries
+from addback.core.entries import Entries, distinct
 from addback.core.errors import MXNetError
 from addback.core.spec import CSR, ROW_SPARSE, Spec
 from addback.core.types import Array, DType, Shape
@@ -46,7 +46,7 @@ class Retain(Op):
         return kept
 
     def sparse_reference(self, data: Entries | Array, indices: Array) -> Any:
-        rows = np.unique(positions(indices, data.shape[0], "raise"))
+        rows = distinct(np.sort(positions(indices, data.shape[0], "raise"), axis=None))
         table = data.stored_as(ROW_SPARSE) if isinstance(data, Entries) else data
         return Entries(data.shape, ROW_SPARSE, rows, rows_at(table, rows))
 

@@ -1,5 +1,6 @@
 // Copying and adding between dense and sparse tensors of float32.
 #include "entries.h"
+#include "sorting.h"
 
 namespace addback::ISA {
 namespace {
@@ -48,8 +49,12 @@ struct Compress : Routine {
     const float* x = frame[at_.x];
     const auto for_kept = [&](Index piece, auto body) INLINE_LAMBDA {
       const Range keys = Range{0, p_.extent}.piece(piece, pieces);
+      if (width == 1)
+        return for_vectors(keys.begin, keys.end, [&](Index first, auto lanes) INLINE_LAMBDA {
+          for (unsigned bits = lane_bits(load(x + first, lanes) != 0); bits; bits &= bits - 1) body(first + __builtin_ctz(bits));
+        });
       for (Index key = keys.begin; key < keys.end; ++key)
-        if (width == 1 ? x[key] != 0 : std::any_of(x + key * width, x + (key + 1) * width, [](float value) { return value != 0; })) body(key);
+        if (std::any_of(x + key * width, x + (key + 1) * width, [](float value) { return value != 0; })) body(key);
     };
     std::vector<Index> starts(pieces + 1);
     parallel_for(pieces, work, [&](Index begin, Index end) {

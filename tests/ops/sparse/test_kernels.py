@@ -102,6 +102,8 @@ def test_products_with_a_csr_matrix(library, threads, rows, columns, width, dens
     if table_stype == "default":
         assert np.array_equal(flipped.indices.asnumpy(), np.flatnonzero(matrix.any(0)))
         assert_holds(mx.nd.dot(mx.nd.array(old.T), x), old.T @ wide, "csr", 1e-5)
+        both = mx.nd.dot(mx.nd.array(table), x, transpose_a=True, transpose_b=True)
+        assert_holds(both, table.T @ wide.T, "default", 1e-5)
 
 
 @pytest.mark.parametrize("stype", STYPES[:2])
