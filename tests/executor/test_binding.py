@@ -43,8 +43,8 @@ def test_simple_bind_allocates_zeros_and_only_the_gradients_asked_for():
     weight = executor.arg_dict["fc_weight"].asnumpy()
     assert (weight.shape, weight.dtype, weight.any()) == ((3, 5), np.float64, False)
     assert [name for name, grad in executor.grad_dict.items() if grad is not None] == ["fc_bias"]
-    with pytest.raises(mx.MXNetError, match=r"'x'.*csr"):
-        network().simple_bind(mx.cpu(), stype_dict={"x": "csr"}, x=(2, 5))
+    with pytest.raises(mx.MXNetError, match=r"'x'.*coo"):
+        network().simple_bind(mx.cpu(), stype_dict={"x": "coo"}, x=(2, 5))
 
 
 def test_simple_bind_shares_parameters_states_and_buffers():

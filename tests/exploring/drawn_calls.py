@@ -44,6 +44,7 @@ class Drawn(NamedTuple):
     tolerance: float
     terms: int = 1  # how many rounded terms, each of about 1, a gradient's element sums
     followers: Followers | None = None
+    stypes: tuple[str, ...] = ()  # of the inputs
 
 
 def family(function):
@@ -293,6 +294,11 @@ def lookups(draw):
     sizes = {"input_dim": table[0], "output_dim": table[1]}
     cases = [
         Case("Embedding", [into(table[0], many), table], sizes),
+        Case(
+            "_embedding_gradient",
+            [(*many, table[1]), into(table[0], many)],
+            {"input_dim": table[0]},
+        ),
         Case("take", [shape, into(shape[axis], many)], {"axis": axis, "mode": mode}),
         Case("pick", [shape, into(shape[axis], others)], {"axis": axis, "mode": mode}),
         Case("batch_take", [table, into(table[1], table[:1])]),
@@ -718,7 +724,37 @@ def updates(draw):
         Case("adam_update", [*[shape] * 3, positive(shape)], attrs | decays),
         Case("rmsprop_update", [shape, shape, positive(shape)], attrs | bound),
         Case("rmspropalex_update", [shape, shape, Input(shape, 5, 6), shape, shape], attrs | bound),
+        Case("ftrl_update", [*[shape] * 3, positive(shape)], attrs),
         Case("_adagrad_update", [shape, shape, positive(shape)], attrs),
         Case("_adadelta_update", [shape, shape, positive(shape), positive(shape)], attrs),
     ]
     return Drawn(one_of(draw, *cases), ROUNDED)
+
+
+def _sparse_matrix(draw):
+    return one_of(draw, draw(sizes), draw(widths), draw(lengths) // 8), draw(widths)
+
+
+@family
+def sparse(draw):
+    shape, width = _sparse_matrix(draw), draw(widths)
+    own, other = one_of(draw, "row_sparse", "csr"), one_of(draw, "default", "row_sparse", "csr")
+    table = {"input_dim": shape[0], "output_dim": shape[1], "sparse_grad": True}
+    calls = [
+        (Case("cast_storage", [shape], {"stype": other}), own),
+        (Case(one_of(draw, "elemwise_add", "elemwise_sub"), [shape] * 2), own, other),
+        (Case("elemwise_mul", [shape] * 2), own, other),
+        (Case(one_of(draw, "square", "relu", "zeros_like"), [shape]), own),
+        (Case("dot", [shape, (shape[1], width)]), "csr", other),
+        (Case("dot", [shape, (shape[0], width)], {"transpose_a": True}), "csr", other),
+        (Case("Embedding", [whole(draw, (width,), 0, shape[0]), shape], table), "default", other),
+        (Case("_square_sum", [shape], {"axis": 1, "keepdims": True}), own),
+    ]
+    case, *stypes = one_of(draw, *calls)
+    return Drawn(case, EXACT, stypes=tuple(stypes))
+
+
+@family
+def lazy_updates(draw):
+    case, own = draw(FAMILIES["updates"]).case, one_of(draw, "default", "row_sparse")
+    return Drawn(case, ROUNDED, stypes=(own, "row_sparse", *[own] * (len(case.inputs) - 2)))

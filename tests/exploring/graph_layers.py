@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 import addback as mx
+from addback.core.spec import STYPES
 
 S = mx.sym
 CHANNELS = (8, 1, 3, 16, 20)  # around the widths of vectors and of blocks
@@ -265,7 +266,34 @@ def smooth_activation(s):
     return S.LeakyReLU(s.x, act_type=s.pick("gelu", "elu", "selu"))
 
 
+def through_sparse(s):
+    """Sparse and dense values meet, and so do their gradients."""
+    x, y = (S.cast_storage(v.reshape((-1, s.shape[3])), s.pick(*STYPES)) for v in (s.x, s.y))
+    combine = s.pick(S.elemwise_add, S.elemwise_sub, S.elemwise_mul, S.add_n)
+    return combine(s.pick(S.tanh, S.identity, S.negative)(x), y).reshape(s.shape)
+
+
+def csr_product(s):
+    matrix = S.cast_storage(S.relu(s.x).reshape((-1, s.shape[3])), "csr")
+    weight = s.variable((s.shape[3], s.shape[3]))
+    return (S.dot(matrix, weight) + S.dot(s.y.reshape((-1, s.shape[3])), weight)).reshape(s.shape)
+
+
+def lookups(s):
+    """One table is read twice, and each gradient may be sparse."""
+    rows, width = math.prod(s.shape[:3]), s.shape[3]
+    table, total = s.variable((rows + 3, width)), s.x
+    for start in (0, 2):
+        ids = S.arange(start, start + rows, repeat=2).slice(begin=0, end=rows)
+        found = S.Embedding(ids, table, rows + 3, width, sparse_grad=s.pick(True, True, False))
+        total = total + found.reshape(s.shape)
+    return total
+
+
 LAYERS = {
+    "through sparse": through_sparse,
+    "csr product": csr_product,
+    "lookups": lookups,
     "block": block,
     "another block": block,  # twice, to be drawn more often
     "same convolution": same_convolution,

@@ -10,7 +10,7 @@ from exploring.graph_layers import CHANNELS, LAYERS, Site
 from hypothesis import strategies as st
 
 import addback as mx
-from addback.testing.guards import LAYOUTS
+from addback.testing.guards import LAYOUTS, SPARSE, thinned
 
 S = mx.sym
 MAX_ELEMENTS = 5000  # of a value that further layers build on
@@ -48,6 +48,8 @@ class Graph(NamedTuple):
         for name, shape, dtype in zip(self.symbol.list_arguments(), shapes, dtypes):
             fan_in = 1 if name == "data" else math.prod(shape[1:])
             values[name] = (rng.standard_normal(shape) / math.sqrt(fan_in)).astype(dtype)
+            if self.layouts[name][0] in SPARSE and name.startswith("argument"):
+                values[name] = thinned(values[name])
         states = zip(self.symbol.list_auxiliary_states(), state_shapes, state_dtypes)
         return values | {n: rng.uniform(0.5, 1.5, shape).astype(d) for n, shape, d in states}
 
@@ -101,7 +103,7 @@ def graphs(draw):
     requests = draw(
         st.sampled_from([["write"], ["write", "add", "null"], ["add"], ["write", "null"]])
     )
-    layouts = draw(st.sampled_from([["default"], LAYOUTS]))
+    layouts = draw(st.sampled_from([["default"], LAYOUTS, ["default", *SPARSE]]))
     return Graph(
         symbol,
         {name: pick(*requests) for name in symbol.list_arguments()},

@@ -25,7 +25,8 @@ def _classes(names):
 _EXACT = _classes(
     "Reshape Flatten expand_dims reshape_like identity BlockGrad Dropout transpose SwapAxis slice "
     "slice_axis SliceChannel Concat reverse Pad relu clip abs negative broadcast_maximum "
-    "broadcast_minimum zeros_like ones_like tile repeat broadcast_axis stack"
+    "broadcast_minimum zeros_like ones_like tile repeat broadcast_axis stack cast_storage "
+    "_arange Embedding"
 )
 # These round each element once.
 _ELEMENTWISE = _classes(
@@ -118,9 +119,10 @@ class Run:
         unit = max(np.finfo(np.promote_types(dtype, np.float32)).eps for dtype in dtypes)
         mixes = is_noisy and not isinstance(op, _ELEMENTWISE)
         arrays = [x.numbers for x in inputs]
+        ids = [arrays.pop()] if op.name == "_embedding_gradient" else []  # exact, and no terms
         if mixes and not _decides_on_inputs(op):
             arrays = [x + self._noise(x, unit * x) for x in arrays]
-        found = arrays if op.name == "Cast" else op.reference(*arrays)
+        found = arrays if op.name == "Cast" else op.reference(*arrays, *ids)
         results = []
         for y, shape, dtype in zip(
             found if isinstance(found, list | tuple) else [found], shapes, dtypes
@@ -181,7 +183,7 @@ def _branches(op, x, *others):
 
 def _is_near_kink(exact, noisy):
     for (op, inputs, _), (_, moved, _) in zip(exact.calls, noisy.calls):
-        branches = _branches(op, *(x.numbers for x in inputs))
+        branches = _branches(op, *(x.numbers for x in inputs)) if inputs else None
         for factor in () if branches is None else (SAFETY, -SAFETY):
             far = [x.numbers + factor * (y.numbers - x.numbers) for x, y in zip(inputs, moved)]
             if not np.array_equal(branches, _branches(op, *far)):

@@ -21,7 +21,7 @@ from addback.ops.registry import find
 from addback.testing import trials
 from addback.testing.comparison import OfLargest
 from addback.testing.graph_sample import GraphSample
-from addback.testing.guards import LAYOUTS
+from addback.testing.guards import LAYOUTS, SPARSE, thinned
 
 from ..ops.cases import Input
 from .drawn_calls import FAMILIES, ROUNDED
@@ -29,6 +29,7 @@ from .drawn_calls import FAMILIES, ROUNDED
 EXAMPLES = max(settings.default.max_examples // 8, 1)  # of each family
 FORWARD_ONLY = (
     "updates",
+    "lazy_updates",
     "fused_convolution",
     "fused_dense",
     "fused_attention",
@@ -140,7 +141,10 @@ def faults_of(family, drawn, rng, how, grad_reqs, tolerance):
     if drawn.followers:
         sample = Chain(drawn, rng)
     else:
-        sample = Sample(drawn.case, [on_grid(rng, spec) for spec in drawn.case.inputs])
+        inputs = [on_grid(rng, spec) for spec in drawn.case.inputs]
+        for i, stype in enumerate(drawn.stypes):
+            inputs[i] = thinned(inputs[i], rng.integers(12)) if stype in SPARSE else inputs[i]
+        sample = Sample(drawn.case, inputs)
         sample.heads = [on_grid(rng, Input(shape, -1, 1)) for shape in sample.shapes]
     sample.tolerance = tolerance
     if not drawn.followers:
@@ -184,6 +188,8 @@ def test_a_kernel_agrees_with_float64(
             tile = 0
         else:
             tolerance = OfLargest(ROUNDED)
+    if drawn.stypes:
+        layouts = [*drawn.stypes, data.draw(st.sampled_from([*SPARSE, layouts[-1]]))]
     how = trials.Combination(library, tuple(layouts), tuple(reqs))
     mx.set_num_threads(threads)
     with (
@@ -199,7 +205,7 @@ def test_the_families_reach_every_fast_kernel(monkeypatch):
         (cls, method, key.library, factory)
         for (cls, method), entries in kernel._KERNELS.items()
         for key, factory in entries
-        if getattr(factory, "func", factory).__module__.startswith("addback.")
+        if getattr(factory, "func", factory).__module__.startswith("addback.") and not key.sparse
     }
     assert {library for _, _, library, _ in missing} == {"native", "onednn"}
     build = choice._build
@@ -237,7 +243,11 @@ def test_the_families_reach_every_fast_kernel(monkeypatch):
     monkeypatch.setattr(choice, "_build", recording)
     forget_lowerings()
     # The families that are left out only repeat the operators of others, on slower shapes.
-    operators = {name: set() for name in FAMILIES if not name.startswith(("large_", "long_"))}
+    operators = {
+        name: set()
+        for name in FAMILIES
+        if not name.startswith(("large_", "long_", "sparse", "lazy_"))
+    }
     # To be quick, most rounds draw only from families of many operators or of one that is due.
     for attempt in range(30):
         is_thorough = attempt in (0, 20, 25)

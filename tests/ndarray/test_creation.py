@@ -54,7 +54,7 @@ def test_from_numpy_shares_unless_told_to_copy():
         (lambda: mx.nd.zeros((2, -1)), "negative"),
         (lambda: mx.nd.zeros(2.5), "shape is 2.5"),
         (lambda: mx.nd.zeros(2, 3), "ctx is 3"),
-        (lambda: mx.nd.zeros(2, stype="row_sparse"), "row_sparse"),
+        (lambda: mx.nd.zeros(2, stype="csr"), "csr array needs two axes"),
         (lambda: mx.nd.from_numpy(np.zeros(4)[::2]), "contiguous"),
     ],
 )

@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import as_strided
 from support import checker
 from support.sample import Sample
 
+from addback.core.entries import Entries
 from addback.core.steps import Tensor
 from addback.ops.lowering import commit, fallback, transfer
 from addback.ops.lowering.cache import CALLS
@@ -38,6 +39,21 @@ def test_notices_an_ignored_request(monkeypatch, check, adds):
     monkeypatch.setattr(commit, "_direct_request", lambda *_: None)
     monkeypatch.setattr(commit, "transfer", stubborn_transfer)
     assert "elements differ" in str(check(EXP))
+
+
+@pytest.mark.parametrize("fault", ["forgets to add", "disorders keys"])
+def test_notices_a_wrong_sparse_destination(monkeypatch, fault):
+    def merge(old, new):
+        if fault == "forgets to add":
+            return new
+        total = add(old, new)
+        return total._replace(keys=total.keys[::-1], values=total.values[::-1])
+
+    case, add = Case("exp", [(4, 3)], dtypes=("float64",)), Entries.__add__
+    assert not checker.check_sparse(case)
+    monkeypatch.setattr(Entries, "__add__", merge)
+    message = "elements differ" if fault == "forgets to add" else "rising order"
+    assert message in str(checker.check_sparse(case))
 
 
 def test_notices_an_ignored_overlap(monkeypatch):

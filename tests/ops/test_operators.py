@@ -57,6 +57,11 @@ def test_aliasing(case):
     assert_none(checker.check_aliasing(case))
 
 
+@for_cases(checker.can_be_sparse)
+def test_sparse_operands_and_destinations(case):
+    assert_none(checker.check_sparse(case))
+
+
 @for_cases(lambda case: case.inputs and case.dtypes[1:])
 def test_other_dtypes(case):
     assert_none(checker.check_other_dtypes(case))

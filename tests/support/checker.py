@@ -6,11 +6,12 @@ from itertools import product
 import numpy as np
 from support.sample import Sample
 
+from addback.core.spec import Spec
 from addback.ndarray.autograd.tape import modes
 from addback.testing import trials
 from addback.testing.combinations import Combinations
 from addback.testing.comparison import mismatch
-from addback.testing.guards import copied
+from addback.testing.guards import SPARSE, applies, copied, thinned
 from addback.testing.report import Report
 from addback.testing.trials import Combination
 
@@ -43,6 +44,38 @@ def check_requests(case):
 def check_aliasing(case):
     sample = Sample.drawn(case)
     return _report(sample, _selection(case, sample).aliasing())
+
+
+def check_sparse(case):
+    """Sparse operands, destinations and gradient arrays, with holes in the drawn inputs."""
+    sample = Sample.drawn(case)
+    # Values that are given, or kept from zero, may be all that the operator takes.
+    is_free = [
+        getattr(x, "values", None) is None and getattr(x, "low", -2) < 0 for x in case.inputs
+    ]
+    inputs = [thinned(x, i) if is_free[i] else x for i, x in enumerate(sample.inputs)]
+    if any(is_free):
+        sample = Sample(case, inputs)
+    selection = _selection(case, sample)
+    report = _report(sample, selection.sparse_calls())
+    if sample.arguments and any(
+        sample.op.infer_storage(*specs) != "default" or sample.op.sparse_inputs(*specs)
+        for specs in _sparse_specs(sample)
+    ):
+        gradients = sample.in_float64().plain_gradients()
+        if all(np.isfinite(x).all() for x in (*sample.outputs, *gradients.values())):
+            report.run(sample.name, sample, selection.sparse_gradients(), gradients)
+    return report
+
+
+def can_be_sparse(case):
+    return any(_selection(case, Sample.drawn(case)).sparse_calls())
+
+
+def _sparse_specs(sample):
+    for stype in SPARSE:
+        specs = [Spec(x.shape, x.dtype) for x in sample.inputs]
+        yield [x.stored_as(stype) if applies(stype, x.shape) else x for x in specs]
 
 
 def check_other_dtypes(case):

@@ -37,7 +37,78 @@ class Fault(NamedTuple):
 LOWERING, EXECUTOR = "tests/ops/lowering/test_lowering.py", "tests/executor/test_executor.py"
 DESTINATIONS = "tests/ndarray/autograd/test_destinations.py"
 MOVES = "tests/executor/compiler/test_moves.py"
+SPARSE = "tests/ops/sparse/test_kernels.py::test_every_move_between_storage_types"
 FAULTS = (
+    Fault(
+        "A sparse densify keeps old values (NumPy)",
+        "ops/lowering/sparse_moves.py",
+        "listed.fill(0)",
+        "pass",
+        SPARSE,
+    ),
+    Fault(
+        "A sparse scatter-add overwrites (NumPy)",
+        "ops/lowering/sparse_moves.py",
+        "listed[value.keys] + values if adds else values",
+        "values",
+        SPARSE,
+    ),
+    Fault(
+        "A sparse compress drops rows with a zero (NumPy)",
+        "ops/lowering/sparse_moves.py",
+        "Entries.of_dense(dense, spec.stype)",
+        "Entries.of_dense(dense * dense.all(-1, keepdims=True), spec.stype)",
+        SPARSE,
+    ),
+    Fault(
+        "A sparse copy keeps old entries (NumPy)",
+        "ops/lowering/sparse_moves.py",
+        "+ entries if adds else entries",
+        "+ entries",
+        SPARSE,
+    ),
+    Fault(
+        "A sparse merge repeats keys (NumPy)",
+        "core/entries.py",
+        "keys[np.diff(keys, prepend=-1) > 0]",
+        "keys",
+        SPARSE,
+    ),
+    Fault(
+        "A sparse densify adds (native)",
+        "ops/lowering/sparse_moves.py",
+        'parameters["adds"] = adds',
+        'parameters["adds"] = True',
+        SPARSE,
+    ),
+    Fault(
+        "A sparse scatter-add overwrites (native)",
+        "ops/lowering/sparse_moves.py",
+        'parameters["adds"] = adds',
+        'parameters["adds"] = adds and want.is_sparse',
+        SPARSE,
+    ),
+    Fault(
+        "A sparse merge only aligns keys (native)",
+        "ops/lowering/sparse_moves.py",
+        'parameters["adds"] = adds',
+        'parameters["adds"] = adds and not want.is_sparse',
+        SPARSE,
+    ),
+    Fault(
+        "A sparse compress is skipped before a merge (native)",
+        "ops/lowering/sparse_moves.py",
+        'sparse_move(builder, source, compressed, "reorder", adds=False)',
+        "pass",
+        SPARSE,
+    ),
+    Fault(
+        "A sparse copy is skipped (native)",
+        "ops/lowering/sparse_moves.py",
+        "if source.coincides(target):",
+        "if have == want and not adds:",
+        SPARSE,
+    ),
     Fault(
         "AddBack turned into CopyBack",
         "ops/lowering/commit.py",
@@ -133,7 +204,7 @@ FAULTS = (
     Fault(
         "A gradient added into a broadcast",
         "executor/compiler/passes/schedule.py",
-        " and total.spec.tag",
+        " and _can_hold(total, reader)",
         "",
         MOVES,
     ),

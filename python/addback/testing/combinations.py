@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import TypeVar
 
+import numpy as np
+
 from addback.testing import trials
-from addback.testing.guards import LAYOUTS, TAGS, applies
+from addback.testing.guards import LAYOUTS, SPARSE, TAGS, applies
 from addback.testing.sample import LIBRARIES, Sample
 from addback.testing.trials import Alias, Combination
 
@@ -30,6 +32,7 @@ class Combinations:
         self._sample, self._turn = sample, turn
         shapes = [*(x.shape for x in sample.inputs), *sample.shapes]
         self.layouts = [name for name in LAYOUTS if any(applies(name, shape) for shape in shapes)]
+        self.stypes = [name for name in SPARSE if any(applies(name, shape) for shape in shapes)]
 
     def requests(self) -> Iterator[Run]:
         """Libraries, layouts and requests, and then layouts that differ within one call."""
@@ -81,6 +84,40 @@ class Combinations:
             : len(others)
         ]:
             yield trial, Combination(library, (layout,), reqs)
+
+    def sparse_calls(self) -> Iterator[Run]:
+        """From each storage type into each, under every request, and onto a sparse input."""
+        sample, count = self._sample, len(self._sample.inputs)
+        sources = [("default",) * count]
+        # An element that is not stored stays 0 where the dense reference makes it NaN.
+        is_finite = all(np.isfinite(x).all() for x in (*sample.inputs, *sample.outputs))
+        for stype in self.stypes if is_finite else ():
+            sources += [(stype,) * count, *_rotations((stype, *["default"] * (count - 1)))[:count]]
+        if is_finite and len(self.stypes) > 1:
+            sources += [(pair * count)[:count] for pair in _rotations(SPARSE)]
+        sources = list(dict.fromkeys(sources))
+        requests: list[tuple[str, ...]] = [("write",), ("add",), ("null",), ("inplace",)]
+        targets = [*product(["default", *self.stypes], requests[:2]), ("default", ())]
+        targets += self.paired(self.stypes, requests[2:]) if self.stypes else []
+        runs: list[tuple[tuple[str, ...], tuple[str, ...], Alias | None]]
+        runs = [((*source, to), reqs, None) for source, (to, reqs) in self.paired(sources, targets)]
+        for alias, _, req in self._aliases(False) if is_finite else ():
+            for stype in self.stypes if alias.shift is None else ():
+                if applies(stype, sample.shapes[alias.output]):
+                    runs.append(((stype,), (req,), alias))
+        runs = [run for run in runs if not set(run[0]).isdisjoint(SPARSE)]
+        for run, library in (
+            self.paired(runs, [None, None, "numpy"][self._turn is None :]) if runs else ()
+        ):
+            yield trials.call, Combination(library, *run)
+
+    def sparse_gradients(self) -> Iterator[Run]:
+        """Sparse variables with dense gradient arrays, the reverse, and both sparse."""
+        layouts = [(s, *rest) for s in self.stypes for rest in [(), ("default",)]]
+        layouts += [("default", stype) for stype in self.stypes]
+        runs = list(product([trials.executor, trials.autograd], [("write",), ("add",)]))
+        for mix, (trial, reqs) in self.paired(layouts, runs) if layouts else ():
+            yield trial, Combination(None, mix, reqs)
 
     def paired(self, firsts: Sequence[A], seconds: Sequence[B]) -> list[tuple[A, B]]:
         """Every pair, or in a selection enough for every item of both lists to come up."""

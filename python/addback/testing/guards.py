@@ -9,6 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from addback.core import _native
+from addback.core.entries import Entries
+from addback.core.errors import MXNetError
+from addback.core.spec import CSR, ROW_SPARSE
 from addback.core.types import Array, DType, Shape
 from addback.ndarray import NDArray, from_numpy
 from addback.testing.comparison import Tolerance, mismatch
@@ -20,6 +23,7 @@ TAGS = {
 }
 VIEWS = ("byte range", "no byte range")
 LAYOUTS = ("default", *TAGS, *VIEWS)
+SPARSE = (ROW_SPARSE, CSR)  # they count as layouts too, but have no views and no margins
 MARGIN = 19  # more than a vector's lanes, and odd so that a view is not aligned
 GUARD = 91  # finite, or adding to it would go unseen
 
@@ -33,8 +37,19 @@ def poison(shape: Shape, dtype: DType | str) -> Array:
     return np.full(shape, np.nan if np.dtype(dtype).kind == "f" else 113, dtype)
 
 
+def thinned(values: Array, turn: int = 0) -> Array:
+    """With every third row and every fourth element zero. `turn` decides which."""
+    thin = values.copy()
+    if thin.ndim:
+        thin[(turn + 1) % 3 :: 3] = 0
+        thin.reshape(-1)[(turn + 3) % 4 :: 4] = 0
+    return thin
+
+
 def applies(layout: str, shape: Shape) -> bool:
     """Whether an array of this shape is any different in this layout."""
+    if layout in SPARSE:
+        return len(shape) == 2 if layout == CSR else len(shape) > 0
     return layout not in TAGS or (len(shape) in TAGS[layout] and 0 not in shape)
 
 
@@ -82,6 +97,28 @@ class Memory:
         return None
 
 
+class SparseMemory(Memory):
+    """A sparse array that stores what is not zero in its model."""
+
+    def __init__(self, stype: str, shape: Shape, dtype: DType) -> None:
+        super().__init__("default", shape, dtype, math.prod(shape), 0)
+        self.stype, self.whole = stype, shape
+
+    @cached_property
+    def base(self) -> NDArray:
+        self.model[self.model == 0] = 0  # the sign of a zero is not stored
+        return NDArray._of_entries(Entries.of_dense(self.model.reshape(self.whole), self.stype))
+
+    def fault(self) -> str | None:
+        if self.base.stype != self.stype:
+            return f"is {self.base.stype} now, and was {self.stype}"
+        try:
+            self.base._entries().checked()
+        except MXNetError as error:
+            return str(error)
+        return super().fault()
+
+
 class Guarded:
     """An array in a `Memory`. Make all that share one before using the `array` of any."""
 
@@ -92,6 +129,8 @@ class Guarded:
 
     @cached_property
     def array(self) -> NDArray:
+        if isinstance(self.memory, SparseMemory):
+            return self.memory.base
         return self.memory.base._view(self.shape, self.span.start)
 
     def expect(self, req: str, values: Array, tolerance: Tolerance) -> None:
@@ -104,6 +143,8 @@ class Guarded:
 
 def guarded(values: Array, layout: str, is_input: bool = False) -> Guarded:
     """`values` in memory of their own. An input's margins are poison, to expose stray reads."""
+    if layout in SPARSE and applies(layout, values.shape):
+        return Guarded(SparseMemory(layout, values.shape, values.dtype), values)
     guard = poison((), values.dtype) if is_input else GUARD
     return Guarded(Memory(layout, values.shape, values.dtype, values.size, guard), values)
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,9 +16,11 @@ import addback.symbol as sym
 from addback.core import settings
 from addback.core.errors import MXNetError
 from addback.core.randomness import reseed
+from addback.core.spec import Spec
 from addback.core.types import FLOAT64, Array, DType, Shape
 from addback.executor.symbol.symbol import Symbol
 from addback.ndarray import NDArray
+from addback.ops.definitions.optimizer.updates import Update
 from addback.ops.lowering.kernel import registered
 from addback.ops.operator import Op
 from addback.ops.registry import find
@@ -50,6 +53,10 @@ class Sample(ABC):
     @abstractmethod
     def apply(self, arrays: Sequence[NDArray]) -> list[NDArray]:
         """Compute the outputs by imperative calls."""
+
+    def stored_as(self, specs: Sequence[Spec]) -> Self:
+        """With the results that are due if the inputs have these storage types."""
+        return self
 
     @contextmanager
     def running_on(self, library: str | None) -> Iterator[None]:
@@ -99,7 +106,7 @@ class OperatorSample(Sample):
         self.dtypes = op.result_dtypes(given)[:visible]
         self.tolerance = tolerance or tolerance_of([*self.dtypes, *given])
 
-        offered = {key.library for key, _ in registered(type(op), None)}
+        offered = {key.library for key, _ in registered(type(op), None) if not key.sparse}
         if not offered >= {"native", "onednn"}:
             self.libraries = [None, "numpy"] if offered else ["numpy"]
 
@@ -109,6 +116,16 @@ class OperatorSample(Sample):
             for y, shape, dtype in zip(results, self.shapes, self.dtypes)
         ]
         self.updates = dict(zip(op.updates, results[len(results) - len(op.updates) :]))
+
+    def stored_as(self, specs: Sequence[Spec]) -> Self:
+        """A lazy update leaves the rows alone in which the gradient is zero, and so not stored."""
+        if not (isinstance(self.op, Update) and self.op.is_lazy(*specs)):
+            return self
+        lazy, (weight, grad, *_) = copy.copy(self), self.inputs
+        is_stored = grad.any(tuple(range(1, grad.ndim)), keepdims=True)
+        lazy.outputs = [np.where(is_stored, self.outputs[0], weight)]
+        lazy.updates = {i: np.where(is_stored, y, self.inputs[i]) for i, y in self.updates.items()}
+        return lazy
 
     def reference(self, inputs: Sequence[Array]) -> list[Array]:
         with self.running_on("numpy"), np.errstate(all="ignore"):

@@ -10,15 +10,26 @@ import numpy as np
 
 from addback.autograd import backward
 from addback.core.context import cpu
+from addback.core.spec import Spec
 from addback.core.types import Array, DType, Shape
 from addback.executor.executor import Executor
 from addback.ndarray import NDArray
 from addback.ndarray.autograd.tape import modes
 from addback.testing.comparison import mismatch
-from addback.testing.guards import Guarded, guarded, guarded_overlapping, memory_faults, poison
+from addback.testing.guards import (
+    SPARSE,
+    Guarded,
+    applies,
+    guarded,
+    guarded_overlapping,
+    memory_faults,
+    poison,
+    thinned,
+)
 from addback.testing.sample import OperatorSample, Sample
 
 T = TypeVar("T")
+S = TypeVar("S", bound=Sample)
 Gradients = Mapping[int, Array]  # by input position
 
 
@@ -41,10 +52,14 @@ class Combination(NamedTuple):
 
 def call(sample: OperatorSample, how: Combination) -> Iterator[str]:
     """One imperative call, whose destinations have the last of the layouts."""
-    inputs, out_layout = _guarded_inputs(sample, how.layouts), how.layouts[-1]
+    layouts, out_layout = _repeated(how.layouts, len(sample.inputs)), how.layouts[-1]
+    if how.alias:
+        layouts[how.alias.source] = out_layout
+    sample = _as_stored(sample, layouts)
+    inputs = _guarded_inputs(sample, layouts)
     reqs = _repeated(how.reqs, len(sample.outputs))
     before = list(map(_old_contents, sample.shapes, sample.dtypes, reqs))
-    outs = [guarded(values, out_layout) for values in before]
+    outs = [_destination(values, out_layout) for values in before]
     if how.alias:
         output, source, shift = how.alias
         if shift is None:
@@ -68,12 +83,13 @@ def call(sample: OperatorSample, how: Combination) -> Iterator[str]:
 
 def executor(sample: Sample, how: Combination, gradients: Gradients) -> Iterator[str]:
     """Forward and backward in a graph. `gradients` has those expected."""
+    sample = _as_stored(sample, how.layouts)
     inputs = _guarded_inputs(sample, how.layouts)
     reqs = dict(zip(gradients, _repeated(how.reqs, len(gradients))))
     grads = {}
     for i, layout in zip(gradients, _repeated(how.layouts[::-1], len(gradients))):
         like = sample.inputs[i]
-        grads[i] = guarded(_old_contents(like.shape, like.dtype, reqs[i]), layout)
+        grads[i] = _destination(_old_contents(like.shape, like.dtype, reqs[i]), layout)
         grads[i].expect(reqs[i], gradients[i], sample.tolerance)
     with sample.running_on(how.library):
         bound = bind(sample, [x.array for x in inputs], {i: grads[i].array for i in grads}, reqs)
@@ -85,6 +101,7 @@ def executor(sample: Sample, how: Combination, gradients: Gradients) -> Iterator
 
 def autograd(sample: Sample, how: Combination, gradients: Gradients) -> Iterator[str]:
     """As `executor`, on the tape."""
+    sample = _as_stored(sample, how.layouts)
     inputs = _guarded_inputs(sample, how.layouts)
     reqs = dict(zip(gradients, _repeated(how.reqs, len(gradients))))
     with sample.running_on(how.library):
@@ -123,6 +140,21 @@ def recorded(
 def grad_of(array: NDArray) -> NDArray:
     grad: NDArray = array.grad
     return grad
+
+
+def _as_stored(sample: S, layouts: Sequence[str]) -> S:
+    if set(layouts).isdisjoint(SPARSE):
+        return sample
+    specs = [Spec(x.shape, x.dtype) for x in sample.inputs]
+    for i, layout in enumerate(_repeated(layouts, len(specs))):
+        if layout in SPARSE and applies(layout, specs[i].shape):
+            specs[i] = specs[i].stored_as(layout)
+    return sample.stored_as(specs)
+
+
+def _destination(old: Array, layout: str) -> Guarded:
+    """A sparse one lacks some keys, so that a result both meets old ones and brings new ones."""
+    return guarded(thinned(old, 2) if layout in SPARSE else old, layout)
 
 
 def _guarded_inputs(sample: Sample, layouts: Sequence[str]) -> list[Guarded]:

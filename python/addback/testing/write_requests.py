@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from addback.core import settings
 from addback.core.errors import MXNetError, blame
 from addback.core.randomness import generator
@@ -38,7 +40,7 @@ def check_write_requests(
     tolerance: float | None = None,
     seed: int = 0,
 ) -> int:
-    """Run a graph or an operator under every write request, layout and library.
+    """Run a graph or an operator under every write request, layout, storage type and library.
 
     Returns the number of combinations tried. If any differs from the NumPy reference, raises
     AssertionError with a table of all that do.
@@ -75,10 +77,17 @@ def _try_all(graph: GraphSample, report: Report) -> None:
     for name, sample in graph.operators():
         if graph.training or sample.op.uses_mode:
             each = Combinations(sample)
-            report.run(sample.op.culprit(name), sample, [*each.requests(), *each.aliasing()])
+            report.run(
+                sample.op.culprit(name),
+                sample,
+                [*each.requests(), *each.aliasing(), *each.sparse_calls()],
+            )
     whole = Combinations(graph)
     runs = whole.gradients() if graph.gradients else whole.forward()
     report.run("graph", graph, runs, graph.gradients)
+    results = *graph.inputs, *graph.outputs, *graph.gradients.values()
+    if graph.gradients and all(np.isfinite(x).all() for x in results):  # see `sparse_calls`
+        report.run("graph", graph, whole.sparse_gradients(), graph.gradients)
 
 
 def _as_symbol(given: Any, attrs: Mapping[str, Any], input_count: int) -> Symbol:

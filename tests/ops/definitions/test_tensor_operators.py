@@ -122,7 +122,7 @@ def test_empty_arrays_pass_both_ways(call, shape):
         (lambda x: x.split_v2((2, 1), axis=1), "do not ascend"),
         (lambda x: nd.where(x[0], x, x), "condition has shape"),
         (lambda x: nd.batch_dot(x[None], x[None]), "summed axis"),
-        (lambda x: nd.cast_storage(x, "csr"), "stype is 'csr'"),
+        (lambda x: nd.cast_storage(x, "coo"), "stype is 'coo'"),
     ],
 )
 def test_bad_input_is_refused_by_name(call, message):

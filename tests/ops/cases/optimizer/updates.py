@@ -18,6 +18,7 @@ SETTINGS = {
     "rmsprop_update": ("+", {"gamma1": 0.8, "clip_weights": 1.5}),
     "rmspropalex_update": ("+--", {"gamma1": 0.8, "gamma2": 0.7, "clip_weights": 1.5}),
     "_adagrad_update": ("+", {"epsilon": 0.01}),
+    "ftrl_update": ("-+", {"lamda1": 0.1, "beta": 0.5}),
     "_adadelta_update": ("++", {"rho": 0.8}),
 }
 COMMON = {"lr": 0.1, "wd": 0.05, "rescale_grad": 0.5, "clip_gradient": 0.4}
@@ -67,6 +68,13 @@ CASES = [
         {"lr": 0.5, "rescale_grad": 0.5, "epsilon": 4},
         expected=[1.7],
         others=[[21]],
+    ),
+    step(
+        "ftrl_update",
+        given([1], [3], [-5], [16]),
+        {"lr": 1, "lamda1": 1, "beta": 3},
+        expected=[0.25],
+        others=[[-3], [25]],
     ),
     # From MXNet 1.9.1.
     step(
