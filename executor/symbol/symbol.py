@@ -66,6 +66,8 @@ def apply(
     """The outputs of a new node. `kwargs` may hold `name` and `attr`."""
     options = dict(kwargs)
     name, attr = options.pop("name", None), options.pop("attr", None)
+    if isinstance(options.get("out"), Symbol):
+        del options["out"]  # MXNet takes one too, and no symbol ever changes
     cls = find(operator)
     op, inputs, attributes = split_arguments(cls, Symbol, args, scoped_attributes(attr) | options)
     name = scoped_name(name, hint or operator.lower())

@@ -53,3 +53,10 @@ def test_reshape_keeps_storage_types(stype):
     (y,) = executor.reshape(x=(3, 3)).forward(x=mx.nd.array(X[:3]))
     assert y.stype == stype
     np.testing.assert_array_equal(y.asnumpy(), 2 * X[:3])
+
+
+def test_a_symbol_given_as_out_stays_as_it_is():
+    x = mx.sym.var("x", stype="csr")
+    (y,) = mx.sym.sparse.elemwise_add(x, x, out=x).eval(x=mx.nd.array(X).tostype("csr"))
+    np.testing.assert_array_equal(y.asnumpy(), 2 * X)
+    assert x.list_outputs() == ["x"]
