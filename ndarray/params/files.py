@@ -25,6 +25,8 @@ def save(fname: FilePath, data: NDArray | Sequence[NDArray] | Mapping[str, NDArr
     arrays = _listed(data)
     # MXNet reads a file in one shape mode, so either every entry has the newer magic or none has.
     np_shape = settings.current.settings.np_shape or any(0 in (x.ndim, x.size) for x in arrays)
+    if any(x._spec.is_sparse for x in arrays):  # which MXNet reads only under the older one
+        np_shape = any(x.ndim == 0 for x in arrays)
     with atomic_write(fname) as file:
         file.write(struct.pack("<3Q", FILE_MAGIC, 0, len(arrays)))
         for x in arrays:

@@ -55,6 +55,33 @@ def test_every_kind_of_entry_loads(kind):
     assert_array_equal(loaded["é"].asnumpy(), VALUES, strict=True)
 
 
+def test_sparse_entries_stay_sparse_and_are_saved_as_they_came(tmp_path, monkeypatch):
+    monkeypatch.setitem(globals(), "ON_GPU", word(1, 0))  # the CPU, which is what a save records
+    entries = {
+        ("row_sparse", 2**44): sparse(VALUES[:1], [7], dense=(2**44, 3)),
+        ("row_sparse", 3): sparse(VALUES[:0], []),
+        ("csr", 3): sparse([1.5, -2, 3], [0, 1, 1, 3], [1, 0, 2]),
+        ("csr", 2): sparse([], [0, 0, 0], [], dense=(2, 3)),
+    }
+    content = params(*entries.values())
+    loaded = mx.nd.load_frombuffer(content)
+    assert [(x.stype, len(x)) for x in loaded] == list(entries)
+    mx.nd.save(tmp_path / "a", loaded)
+    assert (tmp_path / "a").read_bytes() == content
+
+
+def test_beside_a_sparse_array_only_a_scalar_needs_the_newer_format(tmp_path):
+    arrays = [mx.nd.array(VALUES).tostype("csr"), mx.nd.array(np.zeros((0, 3)))]
+    arrays += [arrays[1].tostype("csr"), arrays[1].tostype("row_sparse")]
+    for saved, magic in ((arrays, V2), ([*arrays, mx.nd.array(np.array(2.0))], V3)):
+        with mx.np_shape():
+            mx.nd.save(tmp_path / "a", saved)
+        assert (tmp_path / "a").read_bytes().count(word(magic)) == len(saved)
+        for got, want in zip(mx.nd.load(tmp_path / "a"), saved, strict=True):
+            assert got.stype == want.stype
+            assert_array_equal(got.asnumpy(), want.asnumpy(), strict=True)
+
+
 def test_a_missing_array_keeps_its_place():
     loaded = mx.nd.load_frombuffer(params(word(V2, 0, 0), ENTRIES["v2"]))
     assert [x.shape for x in loaded] == [(0,), (3, 3)]
@@ -96,11 +123,12 @@ DAMAGED = {
     "2 names for 1": params(ENTRIES["v2"], names=[b"a", b"b"]),
     "named 'a'": params(ENTRIES["v2"], ENTRIES["v2"], names=[b"a", b"a"]),
     "UTF-8": params(ENTRIES["v2"], names=[b"\xff"]),
-    "row outside": params(sparse(VALUES[:1], [-1])),
-    "column outside": params(sparse([1], [0, 1, 1, 1], [3])),
+    "row -1 is out of the range": params(sparse(VALUES[:1], [-1])),
+    "column 3 is out of the range": params(sparse([1], [0, 1, 1, 1], [3])),
     "row pointers": params(sparse([1], [0, 1, 0, 1], [0])),
     "do not fit": params(sparse(VALUES, [0])),
-    "memory": params(sparse(VALUES[:1], [0], dense=(2**44, 3))),
+    "row 0 follows row 2": params(sparse(VALUES[:2], [2, 0])),
+    "column 1 follows column 1 in row 0": params(sparse([1, 2], [0, 2, 2, 2], [1, 1])),
 }
 
 
