@@ -4,6 +4,7 @@
 #include "bad_data.h"
 #include "call.h"
 #include "gil.h"
+#include "libsvm.h"
 #include "native.h"
 #include "onednn.h"
 #include "program.h"
@@ -31,6 +32,7 @@ PYBIND11_MODULE(_native, module) {
   bind_array(module);
   bind_program(module);
   bind_call(module);
+  bind_libsvm(module);
   bind_native(module);
   bind_onednn(module);
 

@@ -10,7 +10,7 @@ import addback as mx
 
 MISSING = """
     np rnn contrib profiler gluon.nn model.FeedForward nd.sparse nd.Swirl sym.contrib.Swirl
-    mod.SequentialModule io.LibSVMIter nd.linalg.Swirl sym.linalg.Swirl nd.random.Swirl
+    mod.SequentialModule io.ImageDetRecordIter nd.linalg.Swirl sym.linalg.Swirl nd.random.Swirl
     sym.op.Swirl
 """
 

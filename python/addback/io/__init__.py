@@ -3,6 +3,7 @@
 from addback.core.missing import explain_missing
 from addback.io.arrays import NDArrayIter
 from addback.io.image_records import ImageRecordIter
+from addback.io.libsvm import LibSVMIter
 from addback.io.protocol import DataBatch, DataDesc, DataIter
 from addback.io.tables import CSVIter, MNISTIter
 from addback.io.wrappers import PrefetchingIter, ResizeIter
@@ -13,6 +14,7 @@ __all__ = [
     "DataDesc",
     "DataIter",
     "ImageRecordIter",
+    "LibSVMIter",
     "MNISTIter",
     "NDArrayIter",
     "PrefetchingIter",

@@ -13,8 +13,10 @@ from addback.core.types import Array
 from addback.io.arguments import part_of
 from addback.io.epochs import Epochs
 from addback.io.protocol import BatchIter, DataBatch, DataDesc
+from addback.io.sparse_batches import rows_of_array
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import array, from_numpy
+from addback.ndarray.sparse_creation import is_scipy_sparse
 
 Named = list[tuple[str, NDArray]]
 
@@ -26,7 +28,8 @@ class NDArrayIter(BatchIter):
     they then become float64, or int64. NDArrays keep their dtype. A last batch that is short is
     filled from the start ("pad"), dropped ("discard") or kept for the next epoch ("roll_over").
     `shuffle` draws from `np.random`, as in MXNet. Of `num_parts` consecutive parts of the
-    examples, only `part_index` is read.
+    examples, only `part_index` is read. A CSR array, or a sparse one of SciPy's, keeps its dtype
+    and gives CSR batches.
     """
 
     def __init__(
@@ -91,10 +94,17 @@ class NDArrayIter(BatchIter):
 
 
 def _gather(arrays: Named, rows: Array) -> list[NDArray]:
-    return [from_numpy(values._elements()[rows]) for _, values in arrays]
+    return [
+        rows_of_array(x, rows) if x._spec.is_sparse else from_numpy(x._elements()[rows])
+        for _, x in arrays
+    ]
 
 
 def _converted(source: Any) -> NDArray:
+    if isinstance(source, NDArray):
+        return source if source._spec.is_sparse else source._plain()
+    if is_scipy_sparse(source):
+        return array(source)
     try:
         values = unrounded(source)
         dtype = exact_dtype(values) if values.dtype.kind in "iufO" else None
@@ -119,7 +129,7 @@ def _named(source: Any, name: str) -> Named:
     named = []
     for key, values in pairs:
         with blame(key):
-            values = values._plain() if isinstance(values, NDArray) else _converted(values)
+            values = _converted(values)
             if not values.ndim:
                 raise BadValue("expected an array of examples, got a single number")
         named.append((key, values))
