@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
+
+import numpy as np
 
 from addback import optimizer as optimizers
 from addback._support.distributed.buckets import Buckets, share_from_rank_0
 from addback._support.distributed.job import Job, join
 from addback._support.distributed.settings import describe_updater
-from addback.core.errors import MXNetError
+from addback.core.entries import Entries, whole_indices
+from addback.core.errors import MXNetError, blame
 from addback.core.exact import lost_id
 from addback.core.files import FilePath
 from addback.core.missing import explain_missing
+from addback.core.spec import ROW_SPARSE
 from addback.executor.bound_arrays import assign_all
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import modes
@@ -33,7 +38,8 @@ class KVStore:
     """Each rank holds the whole store, so every rank must make the same calls in the same order.
 
     A key is an int or a str, or a list of them. A value is an array or a list of arrays, for each
-    key. `priority` orders nothing, since calls are synchronous.
+    key. `priority` orders nothing, since calls are synchronous. A key keeps the storage type of its
+    first value, and of sparse values only the entries travel.
     """
 
     def __init__(self, name: str = "local") -> None:
@@ -83,24 +89,55 @@ class KVStore:
     def pull(
         self, key: Any, out: Any = None, priority: int = 0, ignore_sparse: bool = True
     ) -> None:
-        """Copy each key's stored value into its arrays in `out`."""
+        """Copy each key's stored value into its arrays in `out`.
+
+        As in MXNet, sparse ones among them are left as they are, unless `ignore_sparse` is False.
+        """
         pairs = _grouped(key, out).items()
         copies = [(f"key {n!r}", x, self._stored(n)) for n, arrays in pairs for x in arrays]
-        for what, target, value in copies:
-            have, want = value._spec.dtype, target._spec.dtype
-            if have != want and (lost := lost_id(value.asnumpy(), want)) is not None:
-                raise MXNetError(f"{what} holds {lost}, which {want} cannot; pull it into {have}")
-        assign_all(copies)
+        if ignore_sparse and any(target._spec.is_sparse for _, target, _ in copies):
+            warnings.warn(
+                "pull leaves sparse arrays as they are; use row_sparse_pull or ignore_sparse=False",
+                stacklevel=2,
+            )
+            copies = [copy for copy in copies if not copy[1]._spec.is_sparse]
+        _deliver(copies)
+
+    def row_sparse_pull(
+        self, key: Any, out: Any = None, priority: int = 0, row_ids: Any = None
+    ) -> None:
+        """Make each row-sparse array in `out` store just the rows `row_ids` of its key's value.
+
+        `row_ids` is nested as `out` is, or is one array for all. Ids may repeat, in any order.
+        """
+        targets = _grouped(key, out)
+        if isinstance(row_ids, list | tuple) and len(row_ids) == 1:
+            row_ids = row_ids[0] if isinstance(row_ids[0], NDArray) else row_ids
+        if isinstance(row_ids, NDArray) and isinstance(key, list | tuple):
+            row_ids = [row_ids] * len(key)
+        with blame("row_ids"):
+            wanted = _grouped(key, row_ids)
+        copies = []
+        for name, arrays in targets.items():
+            value, ids = self._stored(name), wanted[name]
+            with blame(f"key {name!r}"):
+                if strays := [x.stype for x in arrays if x.stype != ROW_SPARSE]:
+                    raise MXNetError(f"out has the storage type {strays[0]}, expected row_sparse")
+                if len(ids) not in (1, len(arrays)):
+                    raise MXNetError(f"out has {len(arrays)} arrays, but row_ids has {len(ids)}")
+                rows = [_rows(value, x) for x in ids] * (len(arrays) // len(ids))
+            copies += [(f"key {name!r}", *pair) for pair in zip(arrays, rows)]
+        _deliver(copies)
 
     def pushpull(self, key: Any, value: Any, out: Any = None, priority: int = 0) -> None:
         """`push`, then `pull` into `out`, or else into `value`."""
         self.push(key, value)
-        self.pull(key, value if out is None else out)
+        self.pull(key, value if out is None else out, ignore_sparse=False)
 
     def broadcast(self, key: Any, value: Any, out: Any, priority: int = 0) -> None:
         """`init`, then `pull`: every rank's `out` gets the value of rank 0."""
         self.init(key, value)
-        self.pull(key, out)
+        self.pull(key, out, ignore_sparse=False)
 
     def set_optimizer(self, optimizer: Any) -> None:
         """From now on, `push` updates the stored values with this optimizer."""
@@ -132,6 +169,26 @@ class KVStore:
         if key not in self._values:
             raise MXNetError(f"key {key!r} is not initialized")
         return self._values[key]
+
+
+def _rows(table: NDArray, ids: NDArray) -> NDArray:
+    """A row-sparse array of these rows alone."""
+    if not table.ndim:
+        raise MXNetError("the value is a scalar, which has no rows")
+    rows = np.unique(whole_indices(ids._elements(), len(table), "row"))
+    if table._spec.is_sparse:
+        return NDArray._of_entries(table._entries().stored_as(ROW_SPARSE).on(rows))
+    return NDArray._of_entries(Entries(table.shape, ROW_SPARSE, rows, table._elements()[rows]))
+
+
+def _deliver(copies: Sequence[tuple[str, NDArray, NDArray]]) -> None:
+    for what, target, value in copies:
+        have, want = value._spec.dtype, target._spec.dtype
+        if have != want:
+            stored = value._entries().values if value._spec.is_sparse else value._elements()
+            if (lost := lost_id(stored, want)) is not None:
+                raise MXNetError(f"{what} holds {lost}, which {want} cannot; pull it into {have}")
+    assign_all(copies)
 
 
 def _grouped(keys: Any, values: Any) -> dict[StoreKey, list[NDArray]]:

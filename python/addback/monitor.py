@@ -128,7 +128,8 @@ class _Probe:
 
 
 def _root_mean_square(x: NDArray) -> NDArray:
-    return array([np.linalg.norm(x.asnumpy().astype(np.float64)) / math.sqrt(x.size or 1)])
+    values = x._entries().values if x._spec.is_sparse else x.asnumpy()
+    return array([np.linalg.norm(values.astype(np.float64)) / math.sqrt(x.size or 1)])
 
 
 def _text(statistics: Any) -> str:

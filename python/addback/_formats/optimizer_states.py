@@ -1,7 +1,8 @@
 """Nested optimizer states as an `.npz` file, which unlike a pickle cannot run code.
 
 The entry "tree" is JSON. In it a container is {"tuple" | "list" | "dict": items}, and an array is
-{"ndarray" | "numpy": the name of its entry}.
+{"ndarray" | "numpy": the name of its entry}. A sparse array is
+{"row_sparse" | "csr": [its shape, the entry of its keys, that of its values]}.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from addback.core.entries import Entries, key_form
 from addback.core.errors import BadType, BadValue
 from addback.core.types import Array
 from addback.ndarray import NDArray, array
@@ -75,6 +77,10 @@ def _encode(value: Any, arrays: dict[str, Array]) -> Any:
             return {kind: [_encode(item, arrays) for item in value]}
         case dict():
             return {"dict": [[_encode(k, arrays), _encode(v, arrays)] for k, v in value.items()]}
+        case NDArray() if value._spec.is_sparse:
+            names = str(len(arrays)), str(len(arrays) + 1)
+            _, _, arrays[names[0]], arrays[names[1]] = value._entries()
+            return {value.stype: [value.shape, *names]}
         case NDArray() | np.ndarray() if np.dtype(value.dtype).kind in "biuf":
             name = str(len(arrays))
             arrays[name] = np.asarray(value)
@@ -101,4 +107,16 @@ def _decode(tree: Any, arrays: dict[str, Array]) -> Any:
         case {"ndarray": name}:
             values = arrays.pop(name)
             return array(values, dtype=values.dtype)
+        case {"row_sparse": [shape, keys, values]} | {"csr": [shape, keys, values]}:
+            (stype,) = tree
+            return _sparse(Entries(tuple(shape), stype, arrays.pop(keys), arrays.pop(values)))
     raise ValueError("the tree has an unknown kind of entry")
+
+
+def _sparse(entries: Entries) -> NDArray:
+    shape, stype, keys, values = entries
+    is_shape = all(type(size) is int and size >= 0 for size in shape)
+    fits = keys.ndim == 1 and values.shape == keys.shape + key_form(shape, stype)[1]
+    if not is_shape or not fits or keys.dtype != np.int64:
+        raise ValueError(f"the parts of a {stype} array do not fit its shape {shape}")
+    return NDArray._of_entries(entries.checked())

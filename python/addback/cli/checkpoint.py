@@ -8,7 +8,9 @@ from addback._support.graph_roles import forward_inputs, label_names, parameter_
 from addback.core.context import cpu
 from addback.core.errors import MXNetError
 from addback.core.types import DType, Shape
+from addback.executor.blueprint import Blueprint
 from addback.executor.executor import Executor
+from addback.executor.nodes.attributes import declared_stype
 from addback.executor.nodes.composition import variable_node
 from addback.executor.nodes.inference import infer_dtypes, infer_shapes
 from addback.executor.nodes.node import Entry, topological, variable_names
@@ -79,10 +81,15 @@ class Checkpoint:
         dtypes = self.dtypes()
 
         def blank(name: str) -> NDArray:
-            return zeros(shapes[self._variables[name]], dtype=dtypes[name])
+            entry = self._variables[name]
+            return zeros(shapes[entry], dtype=dtypes[name], stype=declared_stype(entry.node))
 
         arrays = {n: self.stored[n] if n in self.stored else blank(n) for n in self._variables}
         fixed = {*inputs, *self._labels}
         trained = [] if grad_req == "null" else self.symbol.list_arguments()
-        grads = {name: blank(name) for name in trained if name not in fixed}
+        grads = {}
+        if wanted := [name for name in trained if name not in fixed]:
+            blueprint = Blueprint(self.symbol._heads)
+            typed = blueprint.typed([arrays[name]._spec for name in blueprint.variables])
+            grads = {name: NDArray._zeros(x) for name, x in typed.gradient_specs(wanted).items()}
         return self.symbol.bind(cpu(), arrays, grads, grad_req, arrays)

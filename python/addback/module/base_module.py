@@ -28,7 +28,7 @@ DEFAULT_OPTIMIZER_PARAMS = (("learning_rate", 0.01),)
 
 
 class BaseModule:
-    """Trains, scores and predicts. Arrays are dense, so a `sparse_row_id_fn` is never needed.
+    """Trains, scores and predicts. A module holds all rows, so it needs no `sparse_row_id_fn`.
 
     A subclass gives those steps that its use needs; the others raise NotImplementedError.
     """

@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from addback._formats.parameter_files import Params
+from addback.core import _native
+from addback.core.entries import Entries
 from addback.core.errors import MXNetError, blame
+from addback.core.memory import check_dense_fit
 from addback.core.requests import OpReq
+from addback.core.spec import ROW_SPARSE
+from addback.core.tags import DEFAULT
 from addback.executor import binding
 from addback.executor.bound_arrays import Assignment, assign_all
 from addback.executor.nodes.propagation import check_names, listing
 from addback.initializer import InitDesc
 from addback.module.network import Network
+from addback.ndarray.array import NDArray
 from addback.ndarray.creation import zeros
 
 
@@ -32,20 +42,47 @@ class Parameters(NamedTuple):
         """Copy in the given values and initialize the others: all of them, or none."""
         attrs = network.symbol.attr_dict() if initializer is not None else {}
         assignments: list[Assignment] = []
-        for kind, names, arrays, given in (
-            ("parameter", network.param_names, self.args, arg_params),
-            ("auxiliary state", network.aux_names, self.aux, aux_params),
-        ):
-            values = dict(given or {})
-            missing = sorted(name for name in names if name not in values)
-            if missing and not allow_missing and (given is not None or initializer is None):
-                raise MXNetError(f"no value is given for the {kind} {listing(missing)}")
-            if initializer is not None:
-                for name in missing:
-                    values[name] = zeros(arrays[name].shape, dtype=arrays[name].dtype)
-                    initializer(InitDesc(name, attrs.get(name)), values[name])
-            assignments += [(f"{kind} {n!r}", arrays[n], values[n]) for n in names if n in values]
-        assign_all(assignments)
+        with ExitStack() as undo:
+            for kind, names, arrays, given in (
+                ("parameter", network.param_names, self.args, arg_params),
+                ("auxiliary state", network.aux_names, self.aux, aux_params),
+            ):
+                values = dict(given or {})
+                missing = sorted(name for name in names if name not in values)
+                if missing and not allow_missing and (given is not None or initializer is None):
+                    raise MXNetError(f"no value is given for the {kind} {listing(missing)}")
+                for name in missing if initializer is not None else ():
+                    rule = partial(initializer, InitDesc(name, attrs.get(name)))
+                    values[name] = _initialized(arrays[name], rule, undo)
+                assignments += [
+                    (f"{kind} {n!r}", arrays[n], values[n]) for n in names if n in values
+                ]
+            assign_all(assignments)
+            undo.pop_all()
+
+
+def _initialized(array: NDArray, rule: Callable[[NDArray], Any], undo: ExitStack) -> NDArray:
+    """First values for `array`, from a rule that is given dense zeros.
+
+    A row-sparse table that is still empty has nothing to lose, so it is filled where it lies.
+    """
+    spec = array._spec
+    if array.stype != ROW_SPARSE or len(array._entries().keys) or not spec.size:
+        values = zeros(spec.shape, dtype=spec.dtype)
+        rule(values)
+        return values
+    check_dense_fit([spec.laid_out(DEFAULT)], "an initializer fills every row of a table")
+    clear = partial(array.__setitem__, ..., 0)
+    clear()  # as any write does, this tells those who watch the array
+    undo.callback(clear)
+    stored = _native.sparse_of(array)
+    blank = np.broadcast_to(np.zeros((), spec.dtype), spec.shape)
+    Entries(spec.shape, ROW_SPARSE, np.arange(len(array)), blank).write(stored, spec)
+    rows = Entries.read(stored, spec, writable=True).values
+    rule(NDArray._sharing(rows))
+    if not rows.any():
+        clear()
+    return array
 
 
 def refuse_extras(

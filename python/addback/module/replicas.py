@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,13 @@ from addback._support.distributed.buckets import Buckets, share_from_rank_0
 from addback._support.distributed.job import Job
 from addback._support.distributed.settings import describe_updater
 from addback.core.errors import MXNetError
+from addback.core.spec import ROW_SPARSE
+from addback.core.types import Array
 from addback.module.parameters import Parameters
 from addback.ndarray.array import NDArray
 
-_CHECK_PERIOD = 100  # updates between comparisons of the weights, which read them all
+_CHECK_PERIOD = 100  # updates between comparisons of the weights
+_BLOCK = 1 << 20  # elements that a comparison reads at a time, to bound the temporaries
 
 
 class Replicas:
@@ -41,7 +44,7 @@ class Replicas:
 
     def share_auxiliary_states(self, parameters: Parameters) -> None:
         share_from_rank_0(self._job, "share the states", dict(sorted(parameters.aux.items())))
-        self._check_alike(parameters)
+        self._check_alike(parameters, {})
 
     def any_continues(self, continues: bool) -> bool:
         """Whether any rank has gradients for one more update."""
@@ -56,7 +59,10 @@ class Replicas:
         grads = {name: parameters.grads[name] for name in names}
         self._buckets.sum("sum the gradients", grads, describe_updater(self._updater))
         if self._updates % _CHECK_PERIOD == 0:
-            self._check_alike(parameters)
+            # After the first time, a table is compared only in the rows that this step used.
+            sums = self._buckets.views if self._updates else {}
+            used = {n: x._entries().keys for n, x in sums.items() if x.stype == ROW_SPARSE}
+            self._check_alike(parameters, used)
         self._updates += 1
         counts = np.isin(trained, names).astype(np.int32)
         self._job.world.Allreduce(self._job.mpi.IN_PLACE, counts)
@@ -66,10 +72,9 @@ class Replicas:
             if count
         }
 
-    def _check_alike(self, parameters: Parameters) -> None:
+    def _check_alike(self, parameters: Parameters, rows: Mapping[Any, Array]) -> None:
         """Refuse weights that a script has changed on some ranks only."""
-        weights = (parameters.args[name].asnumpy() for name in self._trained)
-        ours = [(x.sum(dtype=float), abs(x).sum(dtype=float)) for x in weights]
+        ours = [_sums(parameters.args[name], rows.get(name)) for name in self._trained]
         first, *others = self._job.world.allgather(ours)
         for rank, theirs in enumerate(others, 1):
             for name, want, have in zip(self._trained, first, theirs):
@@ -79,3 +84,15 @@ class Replicas:
                         f"{name!r} differs between rank 0 and rank {rank}; after init_optimizer, "
                         "every rank must change the parameters in the same way"
                     )
+
+
+def _sums(weight: NDArray, rows: Array | None) -> tuple[float, float]:
+    """Of the elements and of their magnitudes, in these rows or in all."""
+    if not weight._spec.is_sparse:
+        values = weight._elements() if rows is None else weight._elements()[rows]
+    elif rows is not None and weight.stype == ROW_SPARSE:
+        values = weight._entries().at(rows)
+    else:
+        values = weight._entries().values
+    blocks = np.array_split(values.reshape(-1), values.size // _BLOCK + 1)
+    return sum(x.sum(dtype=float) for x in blocks), sum(abs(x).sum(dtype=float) for x in blocks)

@@ -8,6 +8,7 @@ from addback._formats.optimizer_states import dumps, loads
 from addback._support.distributed.job import is_follower
 from addback.core.errors import BadType, BadValue
 from addback.core.files import FilePath, atomic_write, reading
+from addback.ndarray.array import NDArray
 from addback.optimizer.base import Optimizer, ParameterId
 
 
@@ -19,6 +20,7 @@ class Updater:
             raise BadType(f"expected an Optimizer, got {optimizer!r}; see mx.optimizer.create")
         self.optimizer = optimizer
         self.states: dict[ParameterId, Any] = {}
+        self._restored: set[ParameterId] = set()  # states that have not met their weight yet
 
     def __call__(self, index: Any, grad: Any, weight: Any) -> None:
         """Update one weight, or several if all three arguments are lists."""
@@ -30,6 +32,10 @@ class Updater:
         for i, g, w in zip(index, grad, weight):
             if i not in states:
                 states[i] = optimizer.create_state_multi_precision(i, w)
+            elif i in self._restored and _has_sparse([w, states[i]]):
+                # They may have been saved beside a weight of another storage type.
+                states[i] = _stored_like(optimizer.create_state_multi_precision(i, w), states[i])
+            self._restored.discard(i)
             optimizer.update_multi_precision(i, w, g, states[i])
 
     def get_states(self, dump_optimizer: bool = False) -> bytes:
@@ -47,7 +53,7 @@ class Updater:
             case (dict(saved), dict(counts), int(latest)) if all(
                 isinstance(count, int) and count >= 0 for count in (latest, *counts.values())
             ):
-                self.states = saved
+                self.states, self._restored = saved, set(saved)
                 self.optimizer._index_update_count, self.optimizer.num_update = counts, latest
             case _:
                 raise BadValue("the optimizer states are damaged: they lack the update counts")
@@ -61,6 +67,21 @@ class Updater:
     def _load(self, path: FilePath) -> None:
         with reading(path) as file:
             self.set_states(file.read())
+
+
+def _has_sparse(state: Any) -> bool:
+    if isinstance(state, tuple | list):
+        return any(map(_has_sparse, state))
+    return isinstance(state, NDArray) and state._spec.is_sparse
+
+
+def _stored_like(model: Any, state: Any) -> Any:
+    """`state` in the storage types of `model`, without which an update would not be lazy."""
+    if isinstance(state, NDArray) and isinstance(model, NDArray) and state.stype != model.stype:
+        return state.tostype(model.stype)
+    if type(state) in (tuple, list) and type(model) is type(state) and len(model) == len(state):
+        return type(state)(map(_stored_like, model, state))
+    return state
 
 
 def get_updater(optimizer: Optimizer) -> Updater:

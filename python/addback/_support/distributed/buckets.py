@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from addback._support.distributed.job import PIECE_BYTES, Job
+from addback._support.distributed.sparse import entries_of_rank, summed_entries
+from addback.core.entries import Entries
 from addback.core.spec import Spec
 from addback.core.types import FLOAT16, FLOAT32, DType
 from addback.ndarray.array import NDArray
@@ -17,11 +19,17 @@ BUCKET_BYTES = 32 << 20  # closes a bucket; MPI may need as much again for a sum
 
 
 def describe(arrays: Mapping[Any, NDArray]) -> list[str]:
-    return [f"{name!r} as {x._spec.dtype}{x.shape}" for name, x in arrays.items()]
+    return [
+        f"{name!r} as {x._spec.dtype}{x.shape}" + (f" {x.stype}" if x._spec.is_sparse else "")
+        for name, x in arrays.items()
+    ]
 
 
 class Buckets:
-    """`views` has one entry for each array, in the default layout. float16 travels as float32."""
+    """`views` has one entry for each array, in the default layout. float16 is summed as float32.
+
+    A sparse array is in no bucket. Its entries travel by themselves, and its view is sparse.
+    """
 
     def __init__(self, job: Job, like: Mapping[Any, NDArray]) -> None:
         self._job, self._items = job, describe(like)
@@ -29,7 +37,10 @@ class Buckets:
         self.views: dict[object, NDArray] = {}
         filling: dict[DType, list[object]] = {}
         sizes: dict[DType, int] = {}
+        self._sparse = {name: x._spec for name, x in like.items() if x._spec.is_sparse}
         for name, array in like.items():
+            if name in self._sparse:
+                continue
             dtype = FLOAT32 if array._spec.dtype == FLOAT16 else array._spec.dtype
             filling.setdefault(dtype, []).append(name)
             sizes[dtype] = sizes.get(dtype, 0) + array.size
@@ -62,7 +73,8 @@ class Buckets:
         job = self._job
         with modes(recording=False):
             for name, view in self.views.items():
-                view[...] = arrays.get(name, 0)
+                if name not in self._sparse:
+                    view[...] = arrays.get(name, 0)
             job.agree(action, [*self._items, *settings])
             for bucket in self._buckets:
                 values = bucket._numpy(writable=True)
@@ -72,6 +84,13 @@ class Buckets:
                         job.world.Allreduce(job.mpi.IN_PLACE, piece, addition)
                     else:
                         job.world.Bcast(piece)
+        for name, spec in self._sparse.items():
+            own = arrays[name]._entries() if name in arrays else Entries.none(spec)
+            if is_sum:
+                self.views[name] = NDArray._of_entries(summed_entries(job, own))
+            else:
+                shared = entries_of_rank(job, 0, own)
+                self.views[name] = arrays[name] if shared is own else NDArray._of_entries(shared)
 
 
 def share_from_rank_0(job: Job, action: str, arrays: Mapping[Any, NDArray]) -> None:
@@ -80,4 +99,5 @@ def share_from_rank_0(job: Job, action: str, arrays: Mapping[Any, NDArray]) -> N
     buckets.broadcast(action, arrays)
     with modes(recording=False):
         for name, array in arrays.items():
-            array[...] = buckets.views[name]
+            if buckets.views[name] is not array:
+                array[...] = buckets.views[name]

@@ -160,3 +160,9 @@ def test_states_travel_in_pieces_and_every_dtype_arrives_exactly(tmp_path):
 )
 def test_ranks_that_would_take_different_steps_are_refused(scenario, cause, tmp_path):
     assert cause in run(2, RANKS, scenario, tmp_path, succeeds=False)
+
+
+def test_only_stored_rows_travel_and_tables_are_compared():
+    output = run(3, RANKS.with_name("sparse_ranks.py"), succeeds=False)
+    assert "trained" in output, output
+    assert "'weight' differs between rank 0 and rank 1" in output, output
