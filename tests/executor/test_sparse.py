@@ -60,3 +60,18 @@ def test_a_symbol_given_as_out_stays_as_it_is():
     (y,) = mx.sym.sparse.elemwise_add(x, x, out=x).eval(x=mx.nd.array(X).tostype("csr"))
     np.testing.assert_array_equal(y.asnumpy(), 2 * X)
     assert x.list_outputs() == ["x"]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("stype", ["default", "row_sparse"])
+@pytest.mark.parametrize(("rows", "hidden"), [(1, 1), (4, 4), (300, 70)])
+def test_a_bias_may_be_a_column(dtype, stype, rows, hidden):
+    random = np.random.default_rng(0)
+    x, w, b = (random.integers(-3, 4, s) for s in [(rows, 40), (hidden, 40), (hidden, 1)])
+    net = mx.sym.FullyConnected(*map(mx.sym.var, "xwb"), num_hidden=hidden).relu()
+    arrays = [mx.nd.array(x, dtype=dtype)]
+    arrays += [mx.nd.array(value, dtype=dtype).tostype(stype) for value in (w, b)]
+    y = np.maximum(x @ w.T + b.T, 0)
+    mx.test_utils.check_symbolic_forward(net, arrays, [y], 0, 0)
+    grads = [y @ w, y.T @ x, y.sum(0)[:, None]]
+    mx.test_utils.check_symbolic_backward(net, arrays, [y], grads, 0, 0, grad_stypes={"b": stype})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -44,6 +44,11 @@ class FullyConnected(Op):
         features = math.prod(self._split(data)[1])
         return {"weight": (self.num_hidden, features), "bias": (self.num_hidden,)}
 
+    def expected_shapes(self, shapes: Sequence[Shape | None]) -> Mapping[str, Shape]:
+        expected, column = super().expected_shapes(shapes), (self.num_hidden, 1)
+        # A row-sparse bias is given as a column.
+        return {**expected, "bias": column} if column in shapes[2:] else expected
+
     def infer_shape(self, data: Shape, *parameters: Shape) -> Shape:
         return (*self._split(data)[0], self.num_hidden)
 
@@ -58,7 +63,7 @@ class FullyConnected(Op):
 
     def reference(self, data: Array, weight: Array, bias: Array | None = None) -> Any:
         output = matrix_product(self._matrix(data), weight.T)
-        return output if bias is None else output + bias
+        return output if bias is None else output + bias.ravel()
 
     def backward_data(self, grad: Array, weight: Array, shapes: tuple[Shape, ...]) -> Any:
         return matrix_product(self._matrix(grad), weight).reshape(shapes[0])
