@@ -9,7 +9,7 @@ import pytest
 import addback as mx
 
 MISSING = """
-    np rnn contrib profiler gluon.nn model.FeedForward nd.sparse nd.Swirl sym.contrib.Swirl
+    np rnn contrib profiler gluon.nn model.FeedForward nd.Swirl sym.contrib.Swirl
     mod.SequentialModule io.ImageDetRecordIter nd.linalg.Swirl sym.linalg.Swirl nd.random.Swirl
     sym.op.Swirl
 """

@@ -10,6 +10,8 @@ from addback.core.errors import BadValue
 from addback.initializer.base import Initializer, register
 from addback.ndarray import NDArray, random
 
+_PART_SIZE = 1 << 18
+
 
 @register
 class Uniform(Initializer):
@@ -89,10 +91,16 @@ class MSRAPrelu(Xavier):
 
 
 def _draw(distribution: str, scale: float, arr: NDArray) -> None:
-    if distribution == "uniform":
-        random.uniform(-scale, scale, out=arr)
-    else:
-        random.normal(0, scale, out=arr)
+    """A large table is drawn in parts, since a sampler needs several times its output's memory."""
+    parts = [arr]
+    if arr.size > _PART_SIZE and isinstance(arr, NDArray) and arr._spec.is_plain:
+        rows = max(_PART_SIZE * len(arr) // arr.size, 1)
+        parts = [arr[start : start + rows] for start in range(0, len(arr), rows)]
+    for part in parts:
+        if distribution == "uniform":
+            random.uniform(-scale, scale, out=part)
+        else:
+            random.normal(0, scale, out=part)
 
 
 def _check_choice(name: str, value: str, *choices: str) -> None:

@@ -76,3 +76,15 @@ def test_load_and_mixed():
     assert [filled(loaded, f"{layer}_weight")[0] for layer in "abc"] == [7, 2, 3]
     with pytest.raises(mx.MXNetError, match="has shape"):
         filled(loaded, "a_weight", (2,))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+@pytest.mark.parametrize("kind", ["uniform", "normal"])
+def test_drawing_in_parts_gives_the_same_weights(kind, dtype, monkeypatch):
+    weights = []
+    for size in (1000, 10):
+        monkeypatch.setattr("addback.initializer.sampled._PART_SIZE", size)
+        weights.append(mx.nd.zeros((20, 3), dtype=dtype))
+        mx.random.seed(0)
+        mx.init.create(kind)("weight", weights[-1])
+    assert weights[0].asnumpy().tolist() == weights[1].asnumpy().tolist()
