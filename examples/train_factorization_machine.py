@@ -48,7 +48,8 @@ def write_ratings(train: Path, test: Path) -> None:
 
 def fit(train: Path, test: Path, features: int, factors: int, epochs: int) -> None:
     batches, held_out = (
-        mx.io.LibSVMIter(str(x), (features,), batch_size=BATCH) for x in (train, test)
+        mx.io.LibSVMIter(data_libsvm=str(x), data_shape=(features,), batch_size=BATCH)
+        for x in (train, test)
     )
     accuracy = mx.metric.np(lambda label, p: np.mean((p.ravel() > 0.5) == label), name="accuracy")
     module = mx.mod.Module(factorization_machine(features, factors))
