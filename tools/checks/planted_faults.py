@@ -70,8 +70,8 @@ FAULTS = (
     Fault(
         "A sparse merge repeats keys (NumPy)",
         "core/entries.py",
-        "keys[np.diff(keys, prepend=-1) > 0]",
-        "keys",
+        "rising[np.diff(rising, prepend=-1) > 0]",
+        "rising",
         SPARSE,
     ),
     Fault(

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from support.sample import Sample
 
+from addback.ops.lowering import choice, kernel
+from addback.ops.lowering.cache import CALLS
 from addback.testing.combinations import Combinations
 from addback.testing.guards import thinned
 from addback.testing.report import Report
@@ -31,6 +33,12 @@ CASES = [
     Case("Concat", [M, M], {"num_args": 2, "dim": 0}, dtypes=WHOLE),
     Case("take", [M, indices([4, 1, 4, 0])], dtypes=WHOLE),
     Case("_sparse_retain", [M, indices([4, 1, 4, 0])], dtypes=WHOLE),
+    Case("cast_storage", [M], {"stype": "csr"}, dtypes=WHOLE),
+    Case("zeros_like", [M], dtypes=WHOLE),
+    Case("Embedding", [indices([4, 1, 4, 0]), M], {"input_dim": 5, "output_dim": 4}),
+    Case(
+        "_embedding_gradient", [M, indices([4, 1, 4, 0, 6])], {"input_dim": 7, "sparse_grad": True}
+    ),
     Case("sgd_update", [M, M], {"lr": 0.5, "wd": 0.25}),
     Case("adam_update", [M, M, M, Input((5, 4), 1, 2)], {"lr": 0.5, "epsilon": 0.5}),
 ]
@@ -45,3 +53,23 @@ def test_every_mix_of_storage_types(case):
         report.run(dtype, sample, Combinations(sample, turn or None).sparse_calls())
     assert report.tried
     assert not report, str(report)
+
+
+def test_the_cases_reach_every_sparse_kernel(monkeypatch):
+    missing = {f for entries in kernel._KERNELS.values() for key, f in entries if key.sparse}
+    build = choice._build
+
+    def recording(key, factory, call):
+        built = build(key, factory, call)  # raises if the kernel declines
+        missing.discard(factory)
+        return built
+
+    monkeypatch.setattr(choice, "_build", recording)
+    CALLS.clear()
+    for case in CASES:
+        sample = Sample.drawn(case, "float32")
+        for trial, how in Combinations(sample).sparse_calls():
+            is_wanted = how.library is None or case.op == "sgd_update"
+            if missing and is_wanted and how.reqs == ("write",) and how.layouts[-1] == "row_sparse":
+                assert list(trial(sample, how)) == []
+    assert sorted(factory.__name__ for factory in missing) == []
