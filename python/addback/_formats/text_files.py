@@ -1,146 +1,130 @@
-"""Tables in text files: CSV, record indexes and image lists."""
+"""Record indexes (`.idx`) and image lists (`.lst`)."""
 
 from __future__ import annotations
 
-import io
+import csv
 import re
-import reprlib
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import accumulate, chain, pairwise
+from typing import Any, TypeVar
 
-import numpy as np
+from addback._formats.numerals import Passage, parse_numbers, with_decimal_points
+from addback._formats.text_layout import (
+    BLANKS,
+    SEPARATORS,
+    bad_line,
+    find_start,
+    is_value,
+    reading_text,
+)
+from addback.core.errors import blame
+from addback.core.files import FilePath
+from addback.core.types import Array
 
-from addback.core.errors import MXNetError, blame
-from addback.core.exact import FLOAT64_LIMIT, exact_dtype
-from addback.core.files import FilePath, reading, refuse_lfs_pointer
-from addback.core.types import Array, DType
+__all__ = ["parse_numbers", "read_image_list", "read_index"]
 
 T = TypeVar("T")
 
-_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-_INTEGER = re.compile(r'[\s"]*([+-]?[0-9]+)(\.0*)?[\s"]*')
-
-
-class Table(NamedTuple):
-    path: FilePath
-    values: Array
-    lines: Array  # the line number of each row
-
-    def check_aligned(self, other: Table) -> None:
-        """Rows belong together by position, so a line that is empty in one file alone is a gap."""
-        shared = min(len(self.lines), len(other.lines))
-        if (unequal := np.flatnonzero(self.lines[:shared] != other.lines[:shared])).size:
-            full, gapped = sorted((self, other), key=lambda table: table.lines[unequal[0]])
-            raise MXNetError(
-                f"line {full.lines[unequal[0]]} is empty in {gapped.path!s} but not in "
-                f"{full.path!s}, so later rows would be paired wrongly; fill it in, or remove it "
-                "along with any row that belongs to it"
-            )
-
-
-def read_csv(path: FilePath, width: int, dtype: DType | None = None) -> Table:
-    """The numbers of a file that has `width` of them on each line, in a dtype that keeps ids."""
-    undecimal: list[str] = []  # the first two lines that have a number without a decimal point
-
-    def parse(line: str) -> tuple[None, Array]:
-        row = np.loadtxt([line], delimiter=",", quotechar='"', comments=None, ndmin=1)
-        if len(row) != width:
-            raise MXNetError(f"there are {len(row)} values, but the shape given has {width}")
-        if len(undecimal) < 2 and not all("." in x or "e" in x for x in line.split(",")):
-            undecimal.append(line.replace('"', ""))
-        return None, _with_exact_integers(row, lambda: line.split(","))
-
-    rows, lines = _parse_lines(path, ",", parse, "numbers")
-    values = np.array([row for _, row in rows])
-    with blame(str(path)):
-        is_numbered = undecimal == [",".join(map(str, range(width)))]
-        if is_numbered and min(values.shape) > 1 and (values[0] == range(width)).all():
-            raise MXNetError(
-                f"line {lines[0]} numbers the columns, as the header that pandas writes does; "
-                "remove it, or if it is an example, write its 0 as 0.0"
-            )
-        return Table(path, values.astype(exact_dtype(values, dtype), copy=False), np.array(lines))
-
-
-def parse_numbers(cells: Sequence[str]) -> Array:
-    """As float64, or as Python's numbers if that would round an integer."""
-    return _with_exact_integers(np.array(cells, np.float64), lambda: cells)
-
-
-def _with_exact_integers(row: Array, cells: Callable[[], Sequence[str]]) -> Array:
-    if not (abs(row) >= FLOAT64_LIMIT).any():
-        return row
-    matches = map(_INTEGER.fullmatch, cells())
-    return np.array([int(m[1]) if m else x for m, x in zip(matches, row.tolist())], object)
+_INDEX_ROW = "a key and a whole number of bytes that is not negative"
+_LIST_ROW = "a number, labels and a file name"
 
 
 def read_index(path: FilePath, key_type: Callable[[str], Any] = int) -> list[tuple[Any, int]]:
-    """The keys and byte offsets in an `.idx` file."""
+    """The key and byte offset on each line of an `.idx` file. Keys may repeat."""
 
-    def parse(line: str) -> tuple[Any, int]:
-        key, offset = line.split("\t")
-        if int(offset) < 0:
-            raise MXNetError(f"the offset {offset} is negative")
-        return key_type(key), int(offset)
+    def parse(line: str, separator: str) -> tuple[Any, int]:
+        if key_type is int:
+            key, offset = _split(line, separator)
+            return _whole(key), _offset(offset)
+        if separator == " ":  # a title that ends in a number would pass for a row
+            raise ValueError
+        # Quotes around the key alone are the key's own.
+        key, offset = _split(line, separator) if line.endswith('"') else line.split(separator)
+        return key_type(key), _offset(offset)
 
-    return _parse_lines(path, "\t", parse, "a key and a whole number of bytes")[0]
-
-
-def read_image_list(path: FilePath) -> dict[int, tuple[Array, str]]:
-    """The labels and file name of each number in a `.lst` file."""
-
-    def parse(line: str) -> tuple[int, tuple[Array, str]]:
-        key, first, *others, name = line.split("\t")
-        return int(key), (parse_numbers([first, *others]), name.strip())
-
-    return dict(_parse_lines(path, "\t", parse, "a number, labels and a file name")[0])
+    return list(_read_rows(path, parse, 2, _INDEX_ROW)[0].values())
 
 
-def _parse_lines(
-    path: FilePath, separator: str, parse: Callable[[str], tuple[Any, T]], expected: str
-) -> tuple[list[tuple[Any, T]], list[int]]:
-    """The key and content of each line that is not empty, and the numbers of those lines.
+def read_image_list(path: FilePath) -> list[tuple[int, Array, str]]:
+    """The number, labels and file name on each line of a `.lst` file. Numbers may repeat."""
+    rows, separator = _read_rows(path, _list_row, 3, _LIST_ROW)
+    with blame(str(path)):
+        # With a line for each of the file's, so that errors have the right numbers.
+        text = "\n".join(rows[n][1] if n in rows else "" for n in range(1, max(rows) + 1))
+        (respelled,) = with_decimal_points([Passage(1, text, text)], separator)
+        lines = list(filter(None, respelled.cells.split("\n")))
+        try:
+            labels = parse_numbers(respelled.cells.split())
+        except ValueError:
+            number = next(n for n, line in zip(rows, lines) if not _are_numbers(line))
+            raise bad_line(number, rows[number][1], "numbers as its labels") from None
+    bounds = pairwise(accumulate((len(line.split()) for line in lines), initial=0))
+    return [(key, labels[a:b], name) for (key, _, name), (a, b) in zip(rows.values(), bounds)]
 
-    No key but None may come twice.
-    """
-    numbers: list[int] = []
-    rows: list[tuple[Any, T]] = []
-    seen: dict[Any, int] = {}
-    # Bytes that are not UTF-8 stay as they are in a file name, and fail to parse as a number.
-    with reading(path) as file, io.TextIOWrapper(file, "utf-8-sig", "surrogateescape") as text:
-        for number, line in enumerate(text, 1):
-            # Spreadsheets save empty cells and rows as bare separators.
-            if not (line := line.rstrip(f" \t\n{separator}")):
+
+def _list_row(line: str, separator: str) -> tuple[int, str, str]:
+    if separator == " ":
+        # The name starts at the first word that is no number, and may have spaces of its own.
+        words = line.split()
+        count = next((at for at, word in enumerate(words) if not is_value(word)), len(words) - 1)
+        key, *labels, name = (cell.strip('"') for cell in line.split(None, count))
+    else:
+        key, *labels, name = _split(line, separator)
+    if not labels or not all(map(str.strip, labels)):
+        raise ValueError
+    return _whole(key), " ".join(labels), name.strip()
+
+
+def _read_rows(
+    path: FilePath, parse: Callable[[str, str], T], width: int, expected: str
+) -> tuple[dict[int, T], str]:
+    """Each row by the number of its line, and the file's separator."""
+
+    def separator_of_row(line: str) -> str | None:
+        for separator in "\t" if "\t" in line.strip() else SEPARATORS:
+            with suppress(ValueError):
+                parse(line.rstrip(f" \t\n{separator}"), separator)
+                return separator
+        return None
+
+    rows = {}
+    with reading_text(path) as text:
+        start = find_start(text, separator_of_row, width, expected)
+        separator, padding = start.separator, f" \t\n{start.separator}"
+        for number, line in enumerate(chain([start.line], text), start.number):
+            if not line.strip(BLANKS):
                 continue
             try:
-                key, content = parse(line)
-            except MXNetError as error:
-                raise MXNetError(f"line {number}: {error}") from None
-            except (ValueError, OverflowError):
-                refuse_lfs_pointer(line.encode(errors="replace"))
-                raise MXNetError(
-                    f"line {number} is {reprlib.repr(line)}, expected {expected}, separated by "
-                    f"{_SEPARATORS[separator]}{_likely_cause(line, separator, not rows)}"
-                ) from None
-            if key is not None and seen.setdefault(key, number) != number:
-                raise MXNetError(f"line {number} repeats the key {key!r} of line {seen[key]}")
-            rows.append((key, content))
-            numbers.append(number)
-        if not rows:
-            raise MXNetError("the file is empty")
-    return rows, numbers
+                rows[number] = parse(line.rstrip(padding), separator)
+            except ValueError:
+                separated = f", separated by {SEPARATORS[separator]}"
+                raise bad_line(number, line, expected + separated) from None
+    return rows, separator
 
 
-def _likely_cause(line: str, separator: str, is_first: bool) -> str:
-    if "\0" in line:
-        return "; the file is not UTF-8 text, so save it as that"
-    if is_first and all(
-        cell.lstrip("\"'# ")[:1].isalpha() for cell in line.split(separator)[1:] or [line]
-    ):
-        return "; if it is a header row or a title, remove it"
-    for other, name in _SEPARATORS.items():
-        if other in line.strip() and (separator not in line or other == ";"):
-            return f", not by {name}"
-    if not all(cell.strip() for cell in line.split(separator)):
-        return "; a value is missing"
-    return ""
+def _split(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        return line.replace('"', "").split()
+    if '"' in line:
+        with suppress(csv.Error):  # or else the quotes are part of a name
+            return next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
+    return line.split(separator)
+
+
+def _whole(cell: str) -> int:
+    # Not 1.000, which may be a thousand.
+    return int(re.sub(r"\.00?\s*$", "", cell) if "." in cell else cell)
+
+
+def _offset(cell: str) -> int:
+    if (offset := _whole(cell)) < 0:
+        raise ValueError
+    return offset
+
+
+def _are_numbers(labels: str) -> bool:
+    with suppress(ValueError):
+        parse_numbers(labels.split())
+        return True
+    return False

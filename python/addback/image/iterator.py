@@ -119,7 +119,7 @@ class ImageIter(BatchIter):
             raise BadValue("imglist cannot be combined with path_imglist or path_imgrec")
         if self._records is None:
             if listing:
-                return list(read_image_list(listing).values())
+                return [(label, name) for _, label, name in read_image_list(listing)]
             if rows is None:
                 raise BadValue("one of path_imgrec, path_imglist and imglist is required")
             return [(_labels_of(row), row[-1]) for row in rows]
@@ -132,9 +132,9 @@ class ImageIter(BatchIter):
         if offsets is None:
             raise BadValue("path_imglist with path_imgrec needs path_imgidx too")
         listed = read_image_list(listing)
-        if missing := listed.keys() - offsets.keys():
+        if missing := {key for key, _, _ in listed} - offsets.keys():
             raise BadValue(f"{listing!s} lists the key {min(missing)}, which {index!s} lacks")
-        return [(label, offsets[key]) for key, (label, _) in listed.items()]
+        return [(label, offsets[key]) for key, label, _ in listed]
 
     def _next_batch(self) -> DataBatch | None:
         if (selection := self._epochs.take()) is None:

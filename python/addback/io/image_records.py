@@ -105,7 +105,8 @@ class ImageRecordIter(FileIter):
             order_seed = seed if parsed("shuffle", shuffle, bool) else None
             round_batch = parsed("round_batch", round_batch, bool)
             self._rounds = Rounds(examples, batch_size, round_batch, order_seed)
-            listed = read_image_list(path_imglist) if path_imglist else None
+            rows = read_image_list(path_imglist) if path_imglist else ()
+            listed = {key: (label, name) for key, label, name in rows} or None
             with blame(str(path_imglist)):
                 labels = label_dtype((label for label, _ in (listed or {}).values()), width)
         super().__init__(self._rounds.batch_size)

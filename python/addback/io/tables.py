@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from addback._formats.text_files import read_csv
+from addback._formats.csv_files import read_csv
 from addback.core.errors import BadValue, MXNetError, blame
 from addback.core.files import FilePath, reading, refuse_lfs_pointer
 from addback.core.types import Array, as_dtype
@@ -63,7 +63,8 @@ class CSVIter(FileIter):
             if label_csv in (None, "NULL"):
                 self._labels = np.zeros(len(self._data), as_dtype(dtype))
             else:
-                labels = read_csv(label_csv, math.prod(label_shape), dtype)
+                separator = self._table.start.separator
+                labels = read_csv(label_csv, math.prod(label_shape), dtype, separator)
                 self._table.check_aligned(labels)
                 self._labels = labels.values.reshape(-1, *label_axes(label_shape))
                 _check_counts(data_csv, self._data, label_csv, self._labels)
