@@ -27,6 +27,10 @@ class BadValue(MXNetError, ValueError):
     """An operand of the right type, whose shape or contents do not fit."""
 
 
+class BadAssumption(MXNetError, AssertionError):
+    """Bad input that MXNet refuses with an `assert`."""
+
+
 def culprit(operator: str, node: str) -> str:
     """How errors name a use of an operator."""
     return f"{operator} {node!r}" if node else operator

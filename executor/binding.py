@@ -14,6 +14,7 @@ from addback.executor.executor import Executor
 from addback.executor.nodes.inference import given_shapes, variable_specs
 from addback.executor.nodes.node import Entry
 from addback.executor.nodes.propagation import check_names, listing
+from addback.executor.staged_executor import StagedExecutor
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import zeros
 
@@ -46,7 +47,7 @@ def bind(
         aux = _arrays(aux_states, states, "auxiliary state", required=True)
     asked = requests_by_name(grad_req, arguments)
     requests = {name: asked[name] if name in grads else OpReq.kNullOp for name in arguments}
-    return Executor(blueprint, values, grads, requests, aux)
+    return _executor_type(blueprint)(blueprint, values, grads, requests, aux)
 
 
 def simple_bind(
@@ -67,10 +68,16 @@ def simple_bind(
     )
     args = {name: source.argument(name, specs[name]) for name in arguments}
     aux = {name: source.state(name, specs[name]) for name in states}
-    typed = blueprint.typed([x._spec for x in (*args.values(), *aux.values())])
-    wanted = typed.gradient_specs({name for name in arguments if requests[name] != "null"})
+    wanted = {name: specs[name] for name in arguments if requests[name] is not OpReq.kNullOp}
+    if not blueprint.is_sized_by_values:
+        typed = blueprint.typed([x._spec for x in (*args.values(), *aux.values())])
+        wanted = typed.gradient_specs(wanted.keys())
     grads = {name: source.gradient(name, wanted[name]) for name in arguments if name in wanted}
-    return Executor(blueprint, args, grads, requests, aux)
+    return _executor_type(blueprint)(blueprint, args, grads, requests, aux)
+
+
+def _executor_type(blueprint: Blueprint) -> type[Executor]:
+    return StagedExecutor if blueprint.is_sized_by_values else Executor
 
 
 class ArraySource:

@@ -37,13 +37,14 @@ class Blueprint:
         self.arguments, self.states = variable_names(self.nodes)
         self.variables = self.arguments + self.states
         self.is_stateful = any(node.op and node.op.is_stateful for node in self.nodes)
+        self.is_sized_by_values = any(node.op and node.op.sized_by_values for node in self.nodes)
         self._cache = Cache() if self.is_stateful else _SHARED
-        self._key = "" if self.is_stateful else _structure(self.nodes, self.heads)
+        self.key = "" if self.is_stateful else _structure(self.nodes, self.heads)
 
     def cached(self, key: Hashable, make: Callable[[], T]) -> T:
         """What follows from this graph and `key` alone, and is no larger than the typed graph."""
-        key = self._key, settings.current.settings.np_shape, key
-        return self._cache.get(key, make, lambda _: NODE_BYTES * len(self.nodes) + len(self._key))
+        key = self.key, settings.current.settings.np_shape, key
+        return self._cache.get(key, make, lambda _: NODE_BYTES * len(self.nodes) + len(self.key))
 
     def typed(self, specs: Sequence[Spec]) -> Typed:
         """The graph for these specs of its `variables`."""
@@ -51,7 +52,7 @@ class Blueprint:
 
         def make() -> Typed:
             graph = specialize(self.heads, dict(zip(self.variables, specs)))
-            return Typed(graph, Cache() if self.is_stateful else _SHARED, self._key)
+            return Typed(graph, Cache() if self.is_stateful else _SHARED, self.key, self.states)
 
         return self.cached(key, make)
 
@@ -59,8 +60,9 @@ class Blueprint:
 class Typed:
     """A graph with its shapes and dtypes. The functions of all modes share its operators' state."""
 
-    def __init__(self, graph: Graph, cache: Cache, key: str) -> None:
-        self._graph, self._cache, self._key = graph, cache, key
+    def __init__(self, graph: Graph, cache: Cache, key: str, states: Collection[str]) -> None:
+        self._graph, self._cache, self._key, self.states = graph, cache, key, states
+        self._gradient_specs: tuple[Collection[str], dict[str, Spec]] = (), {}
         self.outputs = [task.outputs[0].spec for task in graph.tasks if task.store]
         inferring = (task.op.in_mode(False) for task in graph.tasks)
         # Whether a second inference gives the same, and changes nothing.
@@ -74,8 +76,19 @@ class Typed:
     def index_variables(self) -> set[str]:
         return index_variables(self._graph)
 
+    @cached_property
+    def backward_may_refuse(self) -> bool:
+        """Whether it runs a user's code, or reads a label, which forward may not have checked."""
+        return any(x.op.is_stateful or "label" in x.op.input_names() for x in self._graph.tasks)
+
     def gradient_specs(self, wanted: Collection[str]) -> dict[str, Spec]:
         """Those of new gradient arrays for these variables."""
+        latest = self._gradient_specs
+        if latest[0] != wanted:
+            latest = self._gradient_specs = frozenset(wanted), self._inferred_gradients(wanted)
+        return latest[1]
+
+    def _inferred_gradients(self, wanted: Collection[str]) -> dict[str, Spec]:
         graph = self._graph
         specs = {str(port.key): x.spec for x, port in graph.sources.items() if port.key in wanted}
         values = (x for task in graph.tasks for x in (*task.inputs, *task.outputs))

@@ -56,13 +56,30 @@ class Executor:
         owner: Owner | None = None,
         constants: Sequence[str] | None = None,  # variables that `owner` never rebinds; None: all
     ) -> None:
-        self._blueprint, self._owner = blueprint, owner or Owner.under(Conditions.now())
+        self._hold(blueprint, args, grads, grad_reqs, aux, owner)
         self._constants = frozenset(blueprint.variables if constants is None else constants)
+        self._typed = blueprint.typed([array._spec for array in self._arguments])
+        ctx = self._arguments[0].context if self._arguments else None
+        self._outputs = [NDArray._zeros(spec)._placed(ctx) for spec in self._typed.outputs]
+        self._heads: dict[int, NDArray] = {}  # copies, so that no user's array overlaps them
+        self._functions: dict[Mode, Function] = {}
+        self._latest: tuple[Function, Saved] | None = None
+        self._watches: list[Watch] = []  # on the arguments, since the latest forward
+
+    def _hold(
+        self,
+        blueprint: Blueprint,
+        args: Mapping[str, NDArray],
+        grads: Mapping[str, NDArray],
+        grad_reqs: Mapping[str, OpReq],
+        aux: Mapping[str, NDArray],
+        owner: Owner | None,
+    ) -> None:
+        self._blueprint, self._owner = blueprint, owner or Owner.under(Conditions.now())
         self.arg_dict = BoundArrays({name: args[name] for name in blueprint.arguments})
         self.aux_dict = BoundArrays({name: aux[name] for name in blueprint.states})
         self.grad_dict = BoundArrays({name: grads.get(name) for name in blueprint.arguments})
         self._arguments = self.arg_arrays + self.aux_arrays
-        self._typed = blueprint.typed([array._spec for array in self._arguments])
         for name, grad in grads.items():
             have, want = grad._spec, args[name]._spec
             if (have.shape, have.dtype) != (want.shape, want.dtype):
@@ -72,12 +89,6 @@ class Executor:
         self._requests = {n: grad_reqs[n] for n in grads if grad_reqs[n] is not OpReq.kNullOp}
         check_apart({repr(name): (grads[name], req) for name, req in self._requests.items()})
         self._gradients = [grads[name] for name in self._requests]
-        ctx = self._arguments[0].context if self._arguments else None
-        self._outputs = [NDArray._zeros(spec)._placed(ctx) for spec in self._typed.outputs]
-        self._heads: dict[int, NDArray] = {}  # copies, so that no user's array overlaps them
-        self._functions: dict[Mode, Function] = {}
-        self._latest: tuple[Function, Saved] | None = None
-        self._watches: list[Watch] = []  # on the arguments, since the latest forward
 
     @property
     def outputs(self) -> list[NDArray]:
@@ -142,28 +153,13 @@ class Executor:
 
         Gradients and auxiliary states are put back afterwards. Head gradients are all ones.
         """
-        if runs < 1:
-            raise MXNetError(f"runs is {runs}, expected at least 1")
         with self._owner.turns.lock, modes(recording=False):
             function, workspace = self._main_function(), self._owner.workspace
             changed = {**self.grad_dict, **self.aux_dict} if self._requests else {}
             before = [(name, x, x.copy()) for name, x in changed.items() if x is not None]
-            outputs = list(map(NDArray, function.outputs))
-            heads = [
-                NDArray._zeros(spec) if spec.is_sparse else NDArray._zeros(spec) + 1
-                for spec in function.heads.values()
-            ]
-
-            def timed() -> list[float]:
-                seconds: list[float] = []
-                saved = function.forward(self._arguments, outputs, workspace, seconds)
-                function.backward(saved, heads, self._gradients, workspace, seconds)
-                return seconds
-
             self._latest = None
             try:
-                timed()  # the first run also touches new memory
-                return Profile(function.plan().steps, [timed() for _ in range(runs)])
+                return function.profile(self._arguments, self._gradients, workspace, runs)
             finally:
                 assign_all(before)
 
@@ -238,8 +234,10 @@ class Executor:
 
     def _function(self, mode: Mode) -> Function:
         if mode not in self._functions:
-            arrays = self._arguments, self._gradients
-            signature = Signature(*arrays, self._requests, self._constants, self._owner.conditions)
+            arrays = self._arguments + self._gradients
+            specs, overlaps = [x._spec for x in arrays], _native.overlaps(arrays, 0)
+            conditions = self._owner.conditions
+            signature = Signature(specs, overlaps, self._requests, self._constants, conditions)
             self._functions[mode] = self._typed.function(signature, mode)
         return self._functions[mode]
 
@@ -264,7 +262,8 @@ class Executor:
                     "and backward needs it; run forward again"
                 )
 
-    def _head_gradients(self, function: Function, given: Any) -> list[NDArray]:
+    def _listed_heads(self, given: Any) -> list[Any]:
+        """The gradient of each output, or None."""
         heads = self._blueprint.heads
         if isinstance(given, Mapping):
             given = [given.get(name) for name in output_names(heads)]
@@ -272,10 +271,14 @@ class Executor:
             given = [] if given is None else [given]
         if len(given) > len(heads):
             raise MXNetError(f"got {len(given)} head gradients for {len(heads)} outputs")
+        return [*given, *[None] * (len(heads) - len(given))]
+
+    def _head_gradients(self, function: Function, given: Any) -> list[NDArray]:
+        heads, given = self._blueprint.heads, self._listed_heads(given)
         pairs, found = [], []
         for index, spec in function.heads.items():
             what = f"the head gradient of output {index} ({heads[index].node.name!r})"
-            if index >= len(given) or given[index] is None:
+            if given[index] is None:
                 raise MXNetError(f"{what} is missing, and that output is not a loss")
             if self._can_read_in_place(given[index], spec):
                 _native.check_read(given[index])

@@ -8,8 +8,9 @@ from typing import NamedTuple, Self
 from addback.core import _native, settings
 from addback.core._native import RawArray
 from addback.core.arena import plan_arena, plan_saved
-from addback.core.errors import OutOfMemory, culprit, naming
-from addback.core.overlaps import slots_for
+from addback.core.errors import MXNetError, OutOfMemory, culprit, naming
+from addback.core.forking import cached_property
+from addback.core.overlaps import Overlaps, slots_for
 from addback.core.program import assemble
 from addback.core.requests import OpReq
 from addback.core.spec import Spec
@@ -18,7 +19,9 @@ from addback.core.threads import get_num_threads
 from addback.executor.compiler.graph import Graph, Port
 from addback.executor.compiler.pipeline import Lowered, Mode, lower_graph
 from addback.executor.plan import Plan
+from addback.executor.profile import Profile
 from addback.executor.workspace import SavedBlock, Workspace
+from addback.ndarray.array import NDArray
 from addback.ops.lowering.kernel import kernel_count
 
 STEP_BYTES = 2500  # what one step's objects hold in Python and in C++, by measurement
@@ -40,15 +43,13 @@ class Signature:
 
     def __init__(
         self,
-        arguments: Sequence[RawArray],  # one for each variable, in the graph's order
-        gradients: Sequence[RawArray],  # one for each of `requests`
+        specs: Sequence[Spec],  # of each variable in the graph's order, then for each of `requests`
+        overlaps: Overlaps,  # among those arrays
         requests: Mapping[str, OpReq],
         constants: frozenset[str],  # the variables whose packed forms are worth keeping
         conditions: Conditions,
     ) -> None:
-        arrays = [*arguments, *gradients]
-        self.specs: list[Spec] = [array._spec for array in arrays]
-        self.overlaps = _native.overlaps(arrays, 0)
+        self.specs, self.overlaps = specs, overlaps
         self.requests, self.constants, self.conditions = requests, constants, conditions
         forms = " ".join([spec.key for spec in self.specs]), self.overlaps
         self.key: Hashable = forms, tuple(requests.items()), constants, conditions, kernel_count()
@@ -126,6 +127,44 @@ class Function:
         """Write or add each gradient under its request. `saved` stays as it is."""
         arrays = [*saved.arguments, *heads, *gradients, saved.block.memory]
         workspace.run(self._backward, arrays, self._scratch_bytes, seconds)
+
+    def saves_like(self, other: Function) -> bool:
+        """Whether its backward can go on from the other's forward."""
+        return other is self or self._saved_form == other._saved_form
+
+    @cached_property
+    def _saved_form(self) -> object:
+        offsets = self._saved.offsets
+        return frozenset(self.read_by_backward), *(
+            (step.node, step.op, x.spec, offsets[x.buffer] + x.offset)
+            for step in self._lowered.forward
+            for x in step.writes
+            if x.buffer in offsets
+        )
+
+    def profile(
+        self,
+        arguments: Sequence[RawArray],
+        gradients: Sequence[RawArray],
+        workspace: Workspace,
+        runs: int,
+    ) -> Profile:
+        """The median time of each step. Head gradients are all ones."""
+        if runs < 1:
+            raise MXNetError(f"runs is {runs}, expected at least 1")
+        outputs = list(map(RawArray, self.outputs))
+        heads = [
+            NDArray._zeros(x) if x.is_sparse else NDArray._zeros(x) + 1 for x in self.heads.values()
+        ]
+
+        def timed() -> list[float]:
+            seconds: list[float] = []
+            saved = self.forward(arguments, outputs, workspace, seconds)
+            self.backward(saved, heads, gradients, workspace, seconds)
+            return seconds
+
+        timed()  # the first run also touches new memory
+        return Profile(self.plan().steps, [timed() for _ in range(runs)])
 
     def _hungriest(self) -> str:
         """The operator with the largest result, which may be the dense form of a sparse input."""

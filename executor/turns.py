@@ -47,6 +47,9 @@ class Turns:
             with modes(recording=False):
                 for array, output in zip(bound, outputs):
                     array[...] = output
+        return self.note_forward(outputs)
+
+    def note_forward(self, outputs: list[NDArray]) -> list[NDArray]:
         self._latest = self._mine.turn = _Turn(outputs)
         return outputs
 

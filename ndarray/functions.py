@@ -11,6 +11,7 @@ from addback.core.errors import BadType
 from addback.core.settings import current
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import state
+from addback.ndarray.control_flow import cond, foreach, while_loop
 from addback.ndarray.creation import create
 from addback.ndarray.invoke import call
 from addback.ops.functions.front_end import FrontEnd
@@ -23,7 +24,11 @@ def _function(operator: str, name: str) -> Callable[..., Any]:
     cls = REGISTRY[operator]
     # Most small calls give one array and no attribute, and need none of the argument handling.
     has_defaults = all(field.default is not REQUIRED for field in cls.fields().values())
-    default = cls() if has_defaults and not (cls.variadic or cls.uses_mode) else None
+    default = (
+        cls()
+        if has_defaults and not (cls.variadic or cls.uses_mode or cls.sized_by_values)
+        else None
+    )
     is_unary = default and len(default.input_names()) == 1 == len(default.output_names())
     is_simple = default and is_unary and not (default.scalars or default.updates)
     quickly = shortcut(default) if default and is_simple else None
@@ -92,5 +97,8 @@ FRONT_END = FrontEnd(
     keywords=("out", "req", "name"),
     draw=_draw,
     mixing_error=BadType,
-    own_functions={"contrib": [isfinite, isinf, isnan], "random": [multinomial]},
+    own_functions={
+        "contrib": [cond, foreach, while_loop, isfinite, isinf, isnan],
+        "random": [multinomial],
+    },
 )

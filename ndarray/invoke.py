@@ -36,6 +36,10 @@ def invoke(
     """Run `op` in this thread's modes, and return its outputs: `out`, or new arrays of `cls`."""
     if op.uses_mode:
         op = op.in_mode(state.training)
+    if op.sized_by_values:
+        with blame(op.name):
+            op.result_shapes([x.shape for x in inputs])
+        op = op.sized(*inputs)
     reqs = None if req is None else _requests(op, req, out)
     return (run_recorded if state.recording else run)(cls, op, inputs, out or (), reqs, scalars)
 

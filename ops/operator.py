@@ -63,6 +63,8 @@ class Op(_Immutable):
     is_random: ClassVar[bool] = False
     is_stateful: ClassVar[bool] = False  # holds state, so calls never share their steps
     keeps_zero: ClassVar[bool] = False  # elementwise, and sparse where all inputs are alike so
+    sized_by_values: ClassVar[bool] = False  # a shape has UNKNOWN sizes, which `sized` finds
+    subgraphs: ClassVar[tuple[Any, ...]] = ()  # the heads of each graph that `holding` gave it
     uses_mode: ClassVar[bool] = False  # reads `self.training`
 
     differentiable: ClassVar[bool] = True  # False: every gradient is zero
@@ -121,6 +123,16 @@ class Op(_Immutable):
         its inferred dtype and reshaped to its inferred shape.
         """
         raise NotImplementedError
+
+    def sized(self, *args: Any, **kwargs: Any) -> Self:
+        """Given the input arrays, the operator with the sizes that follow from their values."""
+        return self
+
+    def holding(self, subgraphs: Sequence[Any]) -> Self:
+        """The operator with the graphs of its node."""
+        if subgraphs:
+            raise MXNetError("holds no subgraphs")
+        return self
 
     def infer_storage(self, *args: Any, **kwargs: Any) -> str:
         """Given every input's spec, the storage type of the outputs."""
@@ -234,7 +246,7 @@ class Op(_Immutable):
                 )
         found = self.infer_shape(*shapes)
         results = found if isinstance(found, list) else [found] * len(self.result_names())
-        for shape in results:
+        for shape in () if self.sized_by_values else results:
             check_shape(shape)
         if settings.current.settings.np_shape or () in shapes:
             return results

@@ -24,6 +24,7 @@ from addback.ops.lowering.builder import Builder, Derivation
 class Mode(NamedTuple):
     training: bool  # how BatchNorm and Dropout behave
     has_backward: bool
+    freezes: bool = True  # see passes/freeze.py. Autograd does not.
 
 
 class Lowered(NamedTuple):
@@ -44,7 +45,7 @@ def lower_graph(
     """`given` has a slot for each variable, and for each gradient in `requests`."""
     preferred, fuses = settings.current.settings.preferred, settings.current.settings.fuses
     graph = in_mode(graph, mode.training)
-    if mode.has_backward:
+    if mode.has_backward and mode.freezes:
         graph = freeze(graph, requests)
     is_native = preferred[:1] in ((), ("native",))
     if fuses and preferred[:1] != ("numpy",):
@@ -61,7 +62,9 @@ def lower_graph(
     stores = dict.fromkeys(outputs, OpReq.kWriteTo)
     stores |= {Port("gradient", name): req for name, req in requests.items()}
     # Where weights change on every step, keeping their packed forms would only cost memory.
-    builder = Builder(threads, () if any(mode) else _unchanged(graph, given, constants))
+    builder = Builder(
+        threads, () if mode.training or mode.has_backward else _unchanged(graph, given, constants)
+    )
     if all(port.key in constants for port in given):  # the caller has not told which are the data
         constants = parameter_variables(graph)
     parameters = [x for x, port in graph.sources.items() if port.key in constants]

@@ -76,7 +76,7 @@ def set_attributes(node: Node, changes: Mapping[str, str]) -> None:
         if node.op is None:
             node.attrs = variable_node(node.name, attrs).attrs
             return
-        op = node.op.parse(attrs)
+        op = node.op.parse(attrs).holding(node.op.subgraphs)
         if (op.input_names(), op.output_names()) != (node.op.input_names(), node.op.output_names()):
             raise MXNetError(f"setting {', '.join(changes)} would change its inputs or outputs")
     node.op, node.attrs = op, attrs
@@ -102,3 +102,11 @@ def substituted(
     if name and heads[0].node in copies:
         copies[heads[0].node].name = name
     return [moved(head) for head in heads]
+
+
+def numbered_variables(heads: Sequence[Entry]) -> list[Entry]:
+    """A copy of the graph in which each variable is named by its position, and declares nothing."""
+    copies = substituted(heads, {})
+    for position, node in enumerate(node for node in topological(copies) if node.op is None):
+        node.name, node.attrs = str(position), {}
+    return copies

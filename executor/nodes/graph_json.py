@@ -34,21 +34,25 @@ _JSON_TYPES = {dict: "an object", list: "a list", str: "a string", int: "an inte
 
 def write_graph(heads: Sequence[Entry]) -> str:
     """The JSON text of a graph, with one node on each line."""
+    modes = {"is_np_shape": ["int", 1]} if settings.current.settings.np_shape else {}
+    rest = _graph(heads) | {"attrs": {"mxnet_version": ["int", _WRITTEN_VERSION], **modes}}
+    # MXNet's reader knows no \u escapes.
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    lines = ",\n    ".join(map(encode, rest.pop("nodes")))
+    tail = ",\n  ".join(f'"{key}": {encode(value)}' for key, value in rest.items())
+    return f'{{\n  "nodes": [\n    {lines}\n  ],\n  {tail}\n}}\n'
+
+
+def _graph(heads: Sequence[Entry]) -> dict[str, Any]:
     nodes = topological(heads)
     index = {node: i for i, node in enumerate(nodes)}
     results = (len(node.op.result_names()) if node.op else 1 for node in nodes)
-    modes = {"is_np_shape": ["int", 1]} if settings.current.settings.np_shape else {}
-    rest = {
+    return {
+        "nodes": [_record(node, index) for node in nodes],
         "arg_nodes": [index[node] for node in nodes if node.op is None],
         "node_row_ptr": list(accumulate(results, initial=0)),
         "heads": [[index[node], output, 0] for node, output in heads],
-        "attrs": {"mxnet_version": ["int", _WRITTEN_VERSION], **modes},
     }
-    # MXNet's reader knows no \u escapes.
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    lines = ",\n    ".join(encode(_record(node, index)) for node in nodes)
-    tail = ",\n  ".join(f'"{key}": {encode(value)}' for key, value in rest.items())
-    return f'{{\n  "nodes": [\n    {lines}\n  ],\n  {tail}\n}}\n'
 
 
 def _record(node: Node, index: dict[Node, int]) -> dict[str, Any]:
@@ -59,6 +63,7 @@ def _record(node: Node, index: dict[Node, int]) -> dict[str, Any]:
         "name": node.name,
         **({"attrs": dict(sorted(node.attrs.items()))} if node.attrs else {}),
         "inputs": [[index[e.node], e.output, state] for e, state in zip(node.inputs, states)],
+        **({"subgraphs": list(map(_graph, op.subgraphs))} if op and op.subgraphs else {}),
     }
 
 
@@ -79,7 +84,11 @@ def parse_json(content: bytes) -> Any:
 def read_graph(content: bytes) -> list[Entry]:
     """The heads of the graph in a file's content."""
     graph = _typed(parse_json(content), dict, "the JSON")
-    reader = _Reader(_typed(graph.get("attrs", {}), dict, "attrs"))
+    return _heads(graph, _typed(graph.get("attrs", {}), dict, "attrs"))
+
+
+def _heads(graph: dict[str, Any], graph_attrs: dict[str, Any]) -> list[Entry]:
+    reader = _Reader(graph_attrs)
     records = _typed(graph.get("nodes"), list, "nodes")
     check_graph_size(len(records))
     for position, record in enumerate(records):
@@ -105,6 +114,7 @@ class _Reader:
             raise MXNetError(f'mxnet_version is {reprlib.repr(version)}, expected ["int", NUMBER]')
         self._version = _typed(version[1], int, "mxnet_version")
         self._np_shape = graph_attrs.get("is_np_shape") == ["int", 1]
+        self._graph_attrs = graph_attrs
         self._outputs: list[list[Entry]] = []
 
     def add(self, record: dict[str, Any]) -> None:
@@ -121,13 +131,16 @@ class _Reader:
                 node = self._variable(name, attrs, inputs)
             else:
                 cls = find(op_name)
-                if record.get("subgraphs"):
-                    raise MXNetError("subgraphs are not supported")
                 old = self._version < _ARGMAX_COUNTS_FROM_THE_END and "attrs" not in record
                 if old and cls.name in ("argmax", "argmin") and attrs.get("axis") == "-1":
                     del attrs["axis"]
                 node = self._operator(cls, name, attrs, inputs)
+                node.op = node.op and node.op.holding(self._subgraphs(record))
         self._outputs.append(output_entries(node))
+
+    def _subgraphs(self, record: dict[str, Any]) -> list[list[Entry]]:
+        graphs = _typed(record.get("subgraphs", []), list, "subgraphs")
+        return [_heads(_typed(graph, dict, "a subgraph"), self._graph_attrs) for graph in graphs]
 
     def entry(self, item: Any) -> Entry:
         if not (type(item) is list and len(item) in (2, 3) and all(type(i) is int for i in item)):

@@ -99,7 +99,7 @@ def _with_unknowns(shape: Shape) -> Shape:
 class _Shapes(Propagation[Shape]):
     def __init__(self, nodes: Sequence[Node], given: Mapping[str, Shape], partial: bool) -> None:
         super().__init__(nodes, given)
-        self._partial = partial
+        self._partial = partial or any(node.op and node.op.sized_by_values for node in nodes)
         for node in nodes:
             if node.op is None:
                 with blame(label(node)):

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import count
 from typing import NamedTuple
 
 from addback.core.errors import MXNetError
 from addback.ops.operator import Op
 
 MAX_NODES = 1_000_000
+
+next_serial = count().__next__
 
 
 @dataclass(eq=False, repr=False)
@@ -20,6 +23,7 @@ class Node:
     name: str
     attrs: dict[str, str]  # as graph files hold them: the operator's and the user's
     inputs: tuple[Entry, ...] = ()
+    serial: int = field(default_factory=next_serial, init=False)  # later nodes have higher ones
 
 
 class Entry(NamedTuple):
@@ -29,8 +33,11 @@ class Entry(NamedTuple):
     output: int = 0
 
 
-def topological(heads: Iterable[Entry]) -> list[Node]:
-    """The nodes that `heads` depend on, inputs first, in MXNet's depth-first order."""
+def topological(heads: Iterable[Entry], enters: Callable[[Node], bool] | None = None) -> list[Node]:
+    """The nodes that `heads` depend on, inputs first, in MXNet's depth-first order.
+
+    With `enters`, the inputs of the nodes for which that is false are left out.
+    """
     order: list[Node] = []
     seen: set[Node] = set()
     stack: list[tuple[Node | None, Iterable[Entry]]] = [(None, iter(heads))]
@@ -39,7 +46,7 @@ def topological(heads: Iterable[Entry]) -> list[Node]:
         child = next((entry.node for entry in pending if entry.node not in seen), None)
         if child is not None:
             seen.add(child)
-            stack.append((child, iter(child.inputs)))
+            stack.append((child, iter(child.inputs if enters is None or enters(child) else ())))
         else:
             stack.pop()
             if parent is not None:

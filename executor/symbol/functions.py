@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from addback.core.errors import BadType, BadValue
+from addback.executor.symbol.control_flow import cond, foreach, while_loop
 from addback.executor.symbol.symbol import Symbol, apply, apply_binary
 from addback.ops.functions.front_end import FrontEnd
 from addback.ops.python_operators import SCALAR_TYPES, Binary
@@ -41,7 +42,7 @@ FRONT_END = FrontEnd(
     keywords=("name", "attr"),
     draw=_draw,
     mixing_error=BadValue,
-    own_functions={"random": [multinomial]},
+    own_functions={"contrib": [cond, foreach, while_loop], "random": [multinomial]},
 )
 
 

@@ -15,6 +15,7 @@ from addback.core.requests import OpReq
 from addback.core.types import DType, Shape
 from addback.ndarray.autograd.tape import Leaf, Operand, Record, overwritten, state
 from addback.ndarray.handle import COPY, Handle
+from addback.ops.lowering.cache import Fate
 from addback.ops.lowering.kernel import subject
 from addback.ops.operator import Op
 
@@ -54,6 +55,8 @@ class Deferred(NamedTuple):
 
     def may_refuse(self) -> bool:
         """Whether it runs a user's code, or reads a label, which forward may not have checked."""
+        if isinstance(self.op, IntoArrays):
+            return self.op.may_refuse()
         is_built_in = type(subject(self.op)[0]).__module__.startswith("addback.")
         return self.op.is_stateful or not is_built_in or "label" in self.op.input_names()
 
@@ -72,6 +75,21 @@ class OnArrays(Op):
 
     def run(self, *args: Any, **kwargs: Any) -> Sequence[Handle]:
         """Its results, as new arrays."""
+        raise NotImplementedError
+
+
+class IntoArrays(Op):
+    """A step of backward that is not lowered, and honours its destinations' requests by itself."""
+
+    is_stateful: ClassVar[bool] = True
+
+    def may_refuse(self) -> bool:
+        raise NotImplementedError
+
+    def run_into(
+        self, inputs: Sequence[Any], out: Sequence[Any], fates: Sequence[Fate]
+    ) -> list[Any]:
+        """As `run` of ops/lowering/cache.py, but it returns only the new results."""
         raise NotImplementedError
 
 

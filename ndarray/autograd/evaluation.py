@@ -8,7 +8,7 @@ from typing import Any
 from addback.core import _native
 from addback.core.requests import OpReq
 from addback.core.types import FLOAT16
-from addback.ndarray.autograd.deferred import Deferred, OnArrays, Promise, Total
+from addback.ndarray.autograd.deferred import Deferred, IntoArrays, OnArrays, Promise, Total
 from addback.ndarray.autograd.recording import run_recorded
 from addback.ndarray.autograd.tape import ADD, state
 from addback.ndarray.handle import COPY, Handle
@@ -93,7 +93,10 @@ def _run(cls: type[Handle], call: Deferred) -> None:
                 new.append(y)
             else:
                 fates.append(DROPPED)
-        _fulfil(new, run(cls, op, arrays, tuple(out), tuple(fates))[len(out) :])
+        if isinstance(op, IntoArrays):
+            _fulfil(new, op.run_into(arrays, out, fates))
+        else:
+            _fulfil(new, run(cls, op, arrays, tuple(out), tuple(fates))[len(out) :])
 
 
 def _fulfil(promises: Sequence[Promise], arrays: Sequence[Any]) -> None:

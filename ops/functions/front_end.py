@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from addback.core.errors import MXNetError
@@ -17,4 +17,4 @@ class FrontEnd(NamedTuple):
     # signature of each distribution's sampler.
     draw: Callable[..., Any]
     mixing_error: type[MXNetError]  # for a sampler that gets an operand where it needs a number
-    own_functions: Mapping[str, Sequence[Callable[..., Any]]]  # written by hand, by namespace
+    own_functions: Mapping[str, Any]  # a list of those written by hand, for each namespace

@@ -33,7 +33,8 @@ def test_several_forwards_may_come_before_any_backward():
     blueprint = Blueprint((S.tanh(S.var("x") * S.var("w")) * 2)._heads)
     xs, w = [mx.nd.array([0.1, 0.2]) * n for n in (1, 2, 3)], mx.nd.array([2, -1])
     gradients, requests = [mx.nd.zeros(2)], {"w": mx.OpReq.kAddTo}
-    signature = Signature([xs[0], w], gradients, requests, frozenset(), Conditions.now())
+    specs = [x._spec for x in (xs[0], w, *gradients)]
+    signature = Signature(specs, (), requests, frozenset(), Conditions.now())
     function = blueprint.typed(signature.specs[:2]).function(signature, Mode(True, True))
     memory, outputs = workspace.Workspace(), [mx.nd.empty(2) for _ in xs]
     saved = [function.forward([x, w], [y], memory) for x, y in zip(xs, outputs)]

@@ -5,6 +5,7 @@ import pytest
 from support import checker
 from support.sample import Sample
 
+from addback.ops.operator import Op
 from addback.ops.registry import REGISTRY, find
 from addback.testing.comparison import has_no_finite_value
 
@@ -24,7 +25,9 @@ def assert_none(report):
 
 
 def test_every_operator_has_cases():
-    assert {case.op for case in CASES} == {op.name for op in REGISTRY.values() if not op.is_open}
+    assert {case.op for case in CASES} == {
+        op.name for op in REGISTRY.values() if not op.is_open and op.holding is Op.holding
+    }
 
 
 def test_every_deterministic_operator_has_known_values():

@@ -23,7 +23,7 @@ def test_a_patch_applies_and_leaves_valid_code(fault):
     source = (ROOT / fault.file).read_text(encoding="utf-8")
     assert source.count(fault.correct) == 1
     compile(source.replace(fault.correct, fault.faulty), fault.file, "exec")
-    assert (ROOT / fault.tests).is_file()
+    assert (ROOT / fault.tests.partition("::")[0]).is_file()
 
 
 @pytest.fixture(scope="module")

@@ -5,18 +5,23 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from addback.core.errors import blame
+from addback.core.errors import MXNetError, blame
 from addback.core.memory import check_dense_fit
 from addback.core.spec import Spec
 from addback.executor.compiler.graph import Graph, Port, Task, Value, new_task, store_task
 from addback.executor.nodes.inference import infer_dtypes, infer_shapes
-from addback.executor.nodes.node import Entry, topological
+from addback.executor.nodes.node import Entry, label, topological
 from addback.ops.lowering.choice import check_library
 
 
 def specialize(heads: Sequence[Entry], variables: Mapping[str, Spec]) -> Graph:
     """Check the variables' shapes and dtypes against the symbol, and type every value."""
     nodes = topological(heads)
+    if sized := next((node for node in nodes if node.op and node.op.sized_by_values), None):
+        raise MXNetError(
+            f"{label(sized)}: its shape depends on values, which bind, simple_bind and Gluon's "
+            "blocks allow, and nothing else"
+        )
     shapes = infer_shapes(nodes, {name: spec.shape for name, spec in variables.items()})
     dtypes = infer_dtypes(nodes, {name: spec.dtype for name, spec in variables.items()})
     spec_of = cache(Spec)  # most values share theirs with others

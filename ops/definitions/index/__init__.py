@@ -5,6 +5,7 @@ from addback.ops.definitions.index import (
     embedding,
     gathering,
     indexing,
+    masking,
     sequence,
     sparse,
 )

@@ -2,27 +2,20 @@
 
 from __future__ import annotations
 
-import operator
 import re
-import threading
 from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
 from addback.core.errors import MXNetError
 from addback.core.files import FilePath
-from addback.core.forking import fork_safe
-from addback.core.missing import ADVICE, missing_attribute
-from addback.core.spec import Spec
-from addback.executor.blueprint import Blueprint, Typed
-from addback.executor.compiler.pipeline import Mode
-from addback.executor.function import Conditions, Signature
+from addback.core.missing import missing_attribute
+from addback.executor.blueprint import Blueprint
+from addback.executor.stages import graph_call
 from addback.executor.symbol.creation import Group, load, var
 from addback.executor.symbol.symbol import Symbol
-from addback.executor.workspace import Workspace
 from addback.gluon.parameter import Parameter, ParameterDict
 from addback.model import save_checkpoint
 from addback.ndarray.array import NDArray
-from addback.ndarray.autograd import tape
 
 
 class SymbolBlock:
@@ -53,12 +46,7 @@ class SymbolBlock:
             for name in self._blueprint.variables
             if name not in self._input_names
         )
-        self._constants = frozenset(self.params)
-        self._packed: list[NDArray] = []  # the arrays that the workspace has seen
-        self._workspace = Workspace()
-        self._specs: list[Spec] = []
-        self._typed: Typed | None = None  # held, so that a custom operator keeps its state
-        self._lock = fork_safe(threading.Lock())
+        self._call = graph_call(self._blueprint, self.params)
 
     @staticmethod
     def imports(
@@ -90,29 +78,9 @@ class SymbolBlock:
         for name, x in named.items():
             if not isinstance(x, NDArray):
                 raise MXNetError(f"input {name!r} is a {type(x).__name__}, expected an NDArray")
-        if tape.state.recording:
-            raise MXNetError(
-                f"SymbolBlock does not run under autograd.record(); train with mx.mod; {ADVICE}"
-            )
-        with self._lock:
-            outputs = self._run(named)
+        arrays = named | {name: parameter.data() for name, parameter in self.params.items()}
+        outputs = self._call([arrays[name] for name in self._blueprint.variables])
         return outputs[0] if len(outputs) == 1 else outputs
-
-    def _run(self, inputs: Mapping[str, NDArray]) -> list[NDArray]:
-        parameters = {name: parameter.data() for name, parameter in self.params.items()}
-        if any(map(operator.is_not, parameters.values(), self._packed)):
-            self._workspace = Workspace()
-        self._packed = list(parameters.values())
-        # A view that is no range of bytes has its position in its spec, so each would compile.
-        arrays = parameters | {n: x if x._spec.tag else x._plain() for n, x in inputs.items()}
-        arguments = [arrays[name] for name in self._blueprint.variables]
-        signature = Signature(arguments, (), {}, self._constants, Conditions.now())
-        if self._typed is None or signature.specs != self._specs:
-            self._specs, self._typed = signature.specs, self._blueprint.typed(signature.specs)
-        function = self._typed.function(signature, Mode(tape.state.training, has_backward=False))
-        outputs = list(map(NDArray, function.outputs))
-        function.forward(arguments, outputs, self._workspace)
-        return outputs
 
     def hybridize(self, active: bool = True, backend: str | None = None, **hints: Any) -> None:
         """Changes nothing: the block always runs as a whole, fused graph."""

@@ -217,6 +217,15 @@ def bipartite_matching(
     `topk` limits the number of pairs. The outputs are each row's column and each column's row,
     or -1 for none. Gradients are zero."""
 
+def boolean_mask(
+    data: _Symbol | None = None, index: _Symbol | None = None, axis: int = 0,
+    size: int | None = None, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The slices of `data` along `axis` for which the vector `index` is not zero.
+
+    `size` says how many there are. Without it, a graph is cut here, and compiled for each number."""
+
 def box_decode(
     data: _Symbol | None = None, anchors: _Symbol | None = None, std0: float = 1.0,
     std1: float = 1.0, std2: float = 1.0, std3: float = 1.0, clip: float = -1.0,
@@ -293,6 +302,13 @@ def box_non_maximum_suppression(
     A negative `topk` sets no limit, and 0 returns the data as it is. The formats are \"corner\"
     (x1, y1, x2, y2) and \"center\" (x, y, width, height)."""
 
+def cond(
+    pred: _t.Any, then_func: _t.Any, else_func: _t.Any, name: _t.Any = 'cond',
+) -> _t.Any:
+    """`then_func()` if the only element of `pred` is not zero, and else `else_func()`.
+
+    Both give symbols of the same shapes and dtypes. Only the branch that is taken is computed."""
+
 def ctc_loss(
     data: _Symbol | None = None, label: _Symbol | None = None, data_lengths: _Symbol | None = None,
     label_lengths: _Symbol | None = None, use_data_lengths: bool = False,
@@ -313,6 +329,14 @@ def div_sqrt_dim(
     attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
     """y = x / sqrt(the size of x's last axis)."""
+
+def foreach(
+    body: _t.Any, data: _t.Any, init_states: _t.Any, name: _t.Any = 'foreach',
+) -> _t.Any:
+    """Call `outputs, states = body(row, states)` for each row of `data`, from `init_states` on.
+
+    Each of the four is a symbol or a nested list of them, and a state keeps its shape. Returns the
+    outputs of all steps, stacked along a new first axis, and the last states."""
 
 def getnnz(
     data: _Symbol | None = None, axis: int | None = None, *, name: str | None = None,
@@ -375,5 +399,14 @@ def quadratic(
     **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
     """y = a * x ** 2 + b * x + c."""
+
+def while_loop(
+    cond: _t.Any, func: _t.Any, loop_vars: _t.Any, max_iterations: _t.Any = None,
+    name: _t.Any = 'while_loop',
+) -> _t.Any:
+    """Call `outputs, loop_vars = func(*loop_vars)` while `cond(*loop_vars)` holds.
+
+    It stops after `max_iterations`. Returns the outputs of all steps, stacked along a new first
+    axis of that size and with zeros for the steps that did not run, and the last variables."""
 
 def __getattr__(name: str) -> _t.Any: ...
