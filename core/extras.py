@@ -7,7 +7,7 @@ from types import ModuleType
 
 from addback.core.errors import MXNetError
 
-_DISTRIBUTIONS = {"PIL": "pillow"}
+_DISTRIBUTIONS = {"cv2": "opencv-python-headless"}
 
 
 class MissingExtra(MXNetError, ImportError):

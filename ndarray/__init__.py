@@ -43,6 +43,7 @@ from addback.ndarray.creation import (
     zeros,
 )
 from addback.ndarray.functions import FRONT_END as _FRONT_END
+from addback.ndarray.images import imdecode
 from addback.ndarray.params.files import load, load_frombuffer, save
 from addback.ndarray.sparse_arrays import BaseSparseNDArray, CSRNDArray, RowSparseNDArray
 from addback.ops.functions.namespaces import install as _install
@@ -71,6 +72,7 @@ __all__ = [
     "greater",
     "greater_equal",
     "image",
+    "imdecode",
     "lesser",
     "lesser_equal",
     "linalg",

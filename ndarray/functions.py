@@ -13,6 +13,7 @@ from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import state
 from addback.ndarray.control_flow import cond, foreach, while_loop
 from addback.ndarray.creation import create
+from addback.ndarray.images import INTERNAL_FUNCTIONS
 from addback.ndarray.invoke import call
 from addback.ops.functions.front_end import FrontEnd
 from addback.ops.lowering.cache import shortcut
@@ -100,5 +101,6 @@ FRONT_END = FrontEnd(
     own_functions={
         "contrib": [cond, foreach, while_loop, isfinite, isinf, isnan],
         "random": [multinomial],
+        "_internal": INTERNAL_FUNCTIONS,
     },
 )

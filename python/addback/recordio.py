@@ -14,7 +14,7 @@ import numpy as np
 
 from addback._formats.records import RecordFile, framed
 from addback._formats.text_files import read_index
-from addback._support.pixels.codec import as_bytes, decode, encode, swap_red_and_blue
+from addback._support.imaging.codec import as_bytes, decode, encode
 from addback.core.errors import BadValue, MXNetError
 from addback.core.exact import lost_id, unrounded
 from addback.core.files import FilePath, naming_errors
@@ -159,8 +159,8 @@ class MXIndexedRecordIO(MXRecordIO):
     def open(self) -> None:
         super().open()
         has_records = not self.writable and self._reader.size()
-        self.idx = dict(read_index(self.idx_path, self.key_type)) if has_records else {}
-        self.keys = list(self.idx)
+        entries = read_index(self.idx_path, self.key_type) if has_records else []
+        self.idx, self.keys = dict(entries), [key for key, _ in entries]
 
     def seek(self, idx: Any) -> None:
         """Make the record with the key `idx` the next to be read."""
@@ -173,11 +173,9 @@ class MXIndexedRecordIO(MXRecordIO):
         return record
 
     def write_idx(self, idx: Any, buf: bytes) -> None:
-        """Append a record under a new key."""
+        """Append a record under a key. A key that is used again finds its last record."""
         self._expect("w")
         key, offset = self.key_type(idx), self._position
-        if key in self.idx:
-            raise BadValue(f"{self.idx_path!s}: the key {key!r} is already taken")
         if any(character in str(key) for character in "\t\r\n"):
             raise BadValue(f"{self.idx_path!s}: the key {key!r} holds a tab or a line break")
         self._append(framed(as_bytes(buf)), f"{key}\t{offset}\n".encode())
@@ -228,14 +226,14 @@ def unpack(s: bytes) -> tuple[IRHeader, bytes]:
 
 def pack_img(header: Any, img: Any, quality: int = 95, img_fmt: str = ".jpg") -> bytes:
     """A record of a header and a BGR image. For ".png", `quality` is the compression, to 9."""
-    return pack(header, encode(swap_red_and_blue(np.asarray(img)), img_fmt, quality))
+    return pack(header, encode(np.asarray(img), img_fmt, quality))
 
 
 def unpack_img(s: bytes, iscolor: int = -1) -> tuple[IRHeader, Array]:
     """A record's header and image: in BGR (`iscolor=1`), grey (0) or as stored (-1)."""
     header, payload = unpack(s)
-    pixels = swap_red_and_blue(decode(payload, iscolor, upright=iscolor >= 0))
-    return header, np.array(pixels[..., 0] if pixels.shape[2] == 1 else pixels, order="C")
+    pixels = decode(payload, iscolor, upright=True)
+    return header, pixels[..., 0] if pixels.shape[2] == 1 else pixels
 
 
 explain_missing(globals())

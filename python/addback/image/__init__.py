@@ -1,4 +1,6 @@
-"""`mx.image`: decoding, resizing, cropping and augmenting images. Decoding needs Pillow."""
+"""`mx.image`: decoding, resizing, cropping and augmenting images. It needs OpenCV."""
+
+import sys as _sys
 
 from addback.core.missing import explain_missing
 from addback.image.augmenters import (
@@ -22,7 +24,19 @@ from addback.image.augmenters import (
     SaturationJitterAug,
     SequentialAug,
 )
+from addback.image.detection_augmenters import (
+    CreateDetAugmenter,
+    CreateMultiRandCropAugmenter,
+    DetAugmenter,
+    DetBorrowAug,
+    DetHorizontalFlipAug,
+    DetRandomCropAug,
+    DetRandomPadAug,
+    DetRandomSelectAug,
+)
+from addback.image.detection_iterator import ImageDetIter
 from addback.image.functions import (
+    _get_interp_method,  # noqa: F401
     center_crop,
     color_normalize,
     copyMakeBorder,
@@ -36,6 +50,7 @@ from addback.image.functions import (
     scale_down,
 )
 from addback.image.iterator import ImageIter
+from addback.image.rotation import imrotate, random_rotate
 
 __all__ = [
     "Augmenter",
@@ -46,9 +61,18 @@ __all__ = [
     "ColorNormalizeAug",
     "ContrastJitterAug",
     "CreateAugmenter",
+    "CreateDetAugmenter",
+    "CreateMultiRandCropAugmenter",
+    "DetAugmenter",
+    "DetBorrowAug",
+    "DetHorizontalFlipAug",
+    "DetRandomCropAug",
+    "DetRandomPadAug",
+    "DetRandomSelectAug",
     "ForceResizeAug",
     "HorizontalFlipAug",
     "HueJitterAug",
+    "ImageDetIter",
     "ImageIter",
     "LightingAug",
     "RandomCropAug",
@@ -65,11 +89,16 @@ __all__ = [
     "imdecode",
     "imread",
     "imresize",
+    "imrotate",
     "random_crop",
+    "random_rotate",
     "random_size_crop",
     "resize_short",
     "scale_down",
 ]
 
+# MXNet's two submodules, whose names are all here.
+image = detection = _sys.modules[__name__]
+_sys.modules[f"{__name__}.image"] = _sys.modules[f"{__name__}.detection"] = image
 
 explain_missing(globals())

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from addback._support.pixels import colour
+from addback._support.imaging import colour
 from addback.core.errors import BadValue
 from addback.core.types import Array
 from addback.image import functions
@@ -20,8 +20,8 @@ from addback.ndarray.creation import array
 _GREY = np.array([0.21, 0.72, 0.07], np.float32)
 
 
-class Augmenter:
-    """The base of augmenters. The keyword arguments are what `dumps` lists."""
+class Described:
+    """What keeps its keyword arguments for `dumps`."""
 
     def __init__(self, **kwargs: Any) -> None:
         self._kwargs = {
@@ -32,6 +32,10 @@ class Augmenter:
     def dumps(self) -> Any:
         """The name and arguments, as JSON."""
         return json.dumps([type(self).__name__.lower(), self._kwargs])
+
+
+class Augmenter(Described):
+    """The base of augmenters. The keyword arguments are what `dumps` lists."""
 
     def __call__(self, src: NDArray) -> NDArray:
         raise NotImplementedError(f"{type(self).__name__} must define __call__")
@@ -243,12 +247,28 @@ def CreateAugmenter(
         steps.append(RandomSizedCropAug(size, 0.08, (3 / 4, 4 / 3), inter_method))
     else:
         steps.append((RandomCropAug if rand_crop else CenterCropAug)(size, inter_method))
-    mean = array([123.68, 116.28, 103.53]) if mean is True else mean
-    std = array([58.395, 57.12, 57.375]) if std is True else std
+    if rand_mirror:
+        steps.append(HorizontalFlipAug(0.5))
+    colours = colour_steps(mean, std, brightness, contrast, saturation, hue, pca_noise, rand_gray)
+    return steps + colours
+
+
+def colour_steps(
+    mean: Any,
+    std: Any,
+    brightness: float,
+    contrast: float,
+    saturation: float,
+    hue: float,
+    pca_noise: float,
+    rand_gray: float,
+) -> list[Augmenter]:
+    """The cast to float32, and the changes of colour that follow it."""
+    mean = colour.IMAGENET_MEAN if mean is True else mean
+    std = colour.IMAGENET_STD if std is True else std
     if mean is False or std is False:
         raise BadValue("mean and std are arrays, True or None, and not False")
     optional = (
-        (rand_mirror, HorizontalFlipAug(0.5)),
         (True, CastAug()),
         (brightness or contrast or saturation, ColorJitterAug(brightness, contrast, saturation)),
         (hue, HueJitterAug(hue)),
@@ -256,7 +276,7 @@ def CreateAugmenter(
         (rand_gray > 0, RandomGrayAug(rand_gray)),
         (mean is not None or std is not None, ColorNormalizeAug(mean, std)),
     )
-    return steps + [step for wanted, step in optional if wanted]
+    return [step for wanted, step in optional if wanted]
 
 
 def _within(limit: float) -> float:

@@ -8,18 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from addback._support.pixels.codec import as_bytes, decode, saturate, swap_red_and_blue
-from addback._support.pixels.resize import resize, short_side_size
+from addback._support.imaging.codec import as_bytes, decode, to_rgb_in_place
+from addback._support.imaging.geometry import add_border, interpolation, resize, short_side_size
 from addback.core.errors import BadType, BadValue
 from addback.core.files import FilePath, reading
 from addback.core.types import Array
 from addback.ndarray.array import NDArray
-from addback.ndarray.creation import array
+from addback.ndarray.creation import array, from_numpy
 
 Size = tuple[int, int]
 Cropped = tuple[NDArray, tuple[int, int, int, int]]
 
-_BORDERS: dict[int, Any] = {1: "edge", 2: "symmetric", 3: "wrap", 4: "reflect"}
 _CROP_ATTEMPTS = 10
 
 
@@ -31,8 +30,13 @@ def pixels_of(src: Any) -> Array:
     return src._elements() if isinstance(src, NDArray) else src
 
 
-def as_image(pixels: Array, out: NDArray | None = None) -> NDArray:
-    image = array(pixels, dtype=pixels.dtype)
+def as_image(pixels: Array) -> NDArray:
+    return array(pixels, dtype=pixels.dtype)
+
+
+def _handed_over(fresh: Array, out: NDArray | None = None) -> NDArray:
+    """Pixels that nothing else holds, as an array in the same memory or copied to `out`."""
+    image = from_numpy(np.ascontiguousarray(fresh))
     return image if out is None else image.copyto(out)
 
 
@@ -49,7 +53,7 @@ def imdecode(buf: Any, flag: int = 1, to_rgb: bool = True, out: NDArray | None =
     if flag not in (0, 1):
         raise BadValue(f"flag is {flag!r}, expected 1 (colour) or 0 (grey)")
     pixels = decode(as_bytes(buf), flag)
-    return as_image(pixels if to_rgb else swap_red_and_blue(pixels), out)
+    return _handed_over(to_rgb_in_place(pixels) if to_rgb else pixels, out)
 
 
 def imresize(src: NDArray, w: int, h: int, interp: int = 1, out: NDArray | None = None) -> NDArray:
@@ -58,7 +62,12 @@ def imresize(src: NDArray, w: int, h: int, interp: int = 1, out: NDArray | None 
     `interp` is 0 (nearest), 1 (bilinear), 2 (bicubic), 3 (area), 4 (Lanczos), 9 (bicubic to
     enlarge, area to shrink) or 10 (random).
     """
-    return as_image(resize(pixels_of(src), w, h, interp, random.randrange), out)
+    return _handed_over(resize(pixels_of(src), w, h, interp, random.randrange), out)
+
+
+def _get_interp_method(interp: int, sizes: tuple[int, ...] = ()) -> int:
+    """What `interp` comes to for the old and the new height and width. GluonCV calls it."""
+    return interpolation(interp, sizes[:2], sizes[2:], random.randrange)
 
 
 def resize_short(src: NDArray, size: int, interp: int = 2) -> NDArray:
@@ -88,7 +97,7 @@ def fixed_crop(
         raise BadValue(f"{w} by {h} at ({x0}, {y0}) is not inside an image of {columns} by {rows}")
     window = pixels[y0 : y0 + h, x0 : x0 + w]
     if size is not None and tuple(size) != (w, h):
-        window = resize(window, size[0], size[1], interp, random.randrange)
+        return _handed_over(resize(window, size[0], size[1], interp, random.randrange))
     return as_image(window)
 
 
@@ -159,13 +168,8 @@ def copyMakeBorder(
     pixels = pixels_of(src)
     if min(top, bot, left, right) < 0:
         raise BadValue(f"the border is {(top, bot, left, right)}, expected no negative size")
-    if type in _BORDERS:
-        return as_image(np.pad(pixels, ((top, bot), (left, right), (0, 0)), _BORDERS[type]), out)
-    if type != 0:
+    if type not in range(5):
         raise BadValue(f"type is {type!r}, expected 0 to 4")
-    rows, columns, channels = pixels.shape
-    fill = [*values, *[0] * channels][:channels] if len(values) else [value]
-    framed = np.empty((top + rows + bot, left + columns + right, channels), pixels.dtype)
-    framed[...] = saturate(np.array(fill, np.float64), pixels.dtype)
-    framed[top : top + rows, left : left + columns] = pixels
-    return as_image(framed, out)
+    channels = pixels.shape[2]
+    fill = [*values, *[0] * channels][:channels] if len(values) else value
+    return _handed_over(add_border(pixels, (top, bot, left, right), fill, type), out)

@@ -2,7 +2,8 @@
 
 from addback.core.missing import explain_missing
 from addback.io.arrays import NDArrayIter
-from addback.io.image_records import ImageRecordIter
+from addback.io.detection_records import ImageDetRecordIter
+from addback.io.image_records import ImageRecordInt8Iter, ImageRecordIter, ImageRecordUInt8Iter
 from addback.io.libsvm import LibSVMIter
 from addback.io.protocol import DataBatch, DataDesc, DataIter
 from addback.io.tables import CSVIter, MNISTIter
@@ -13,7 +14,12 @@ __all__ = [
     "DataBatch",
     "DataDesc",
     "DataIter",
+    "ImageDetRecordIter",
+    "ImageRecordInt8Iter",
     "ImageRecordIter",
+    "ImageRecordIter_v1",
+    "ImageRecordUInt8Iter",
+    "ImageRecordUInt8Iter_v1",
     "LibSVMIter",
     "MNISTIter",
     "NDArrayIter",
@@ -21,5 +27,6 @@ __all__ = [
     "ResizeIter",
 ]
 
+ImageRecordIter_v1, ImageRecordUInt8Iter_v1 = ImageRecordIter, ImageRecordUInt8Iter
 
 explain_missing(globals())

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
 
 from addback.core.errors import BadValue
 from addback.core.exact import exact_dtype
+from addback.core.files import FilePath
 from addback.core.types import Array, DType, Shape
 from addback.ops.attributes import describe, parser_for
+
+Fields = TypeVar("Fields")
 
 
 def parsed(name: str, value: Any, kind: Any) -> Any:
@@ -19,6 +22,12 @@ def parsed(name: str, value: Any, kind: Any) -> Any:
         return parser_for(kind)(value)
     except (TypeError, ValueError, OverflowError):
         raise BadValue(f"{name} is {value!r}, expected {describe(kind)}") from None
+
+
+def take_fields(record: type[Fields], arguments: dict[str, Any]) -> Fields:
+    """A named tuple of the arguments that are its fields, which are removed from `arguments`."""
+    kinds = get_type_hints(record)
+    return record(**{n: parsed(n, arguments.pop(n), kinds[n]) for n in kinds if n in arguments})
 
 
 def count(name: str, value: Any, least: int = 1) -> int:
@@ -35,11 +44,12 @@ def sizes(name: str, value: Any) -> Shape:
     return shape
 
 
-def image_shape(value: Any) -> Shape:
+def image_shape(value: Any, channels: tuple[int, ...] = (1, 3)) -> Shape:
     shape = sizes("data_shape", value)
-    if len(shape) != 3 or shape[0] not in (1, 3):
+    if len(shape) != 3 or shape[0] not in channels:
         raise BadValue(
-            f"data_shape is {shape}, expected (channels, height, width) with 1 or 3 channels"
+            f"data_shape is {shape}, expected (channels, height, width) with "
+            f"{' or '.join(map(str, channels))} channels"
         )
     return shape
 
@@ -60,6 +70,16 @@ def label_dtype(labels: Iterable[Array], label_width: int, wanted: DType | None 
     # As one array, int64 rows would be rounded to the float64 of the others.
     is_mixed = len({row.dtype for row in rows}) > 1
     return exact_dtype(np.array(rows, object if is_mixed else None), wanted)
+
+
+def labels_by_key(path: FilePath, lines: Iterable[tuple[int, Array, str]]) -> dict[int, Array]:
+    """The labels that a list gives to records. A line may repeat, but not contradict another."""
+    labels: dict[int, Array] = {}
+    for key, label, _ in lines:
+        first = labels.setdefault(key, label)
+        if first is not label and not np.array_equal(first, label):
+            raise BadValue(f"{path!s} gives the record {key} different labels on two lines")
+    return labels
 
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:

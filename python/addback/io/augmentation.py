@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple, get_type_hints
+from typing import NamedTuple
 
 import numpy as np
 
-from addback._support.pixels import colour
-from addback._support.pixels.codec import saturate
-from addback._support.pixels.resize import METHODS, resize, short_side_size
+from addback._support.imaging import colour
+from addback._support.imaging.colour import saturate
+from addback._support.imaging.geometry import METHODS, add_border, resize, short_side_size, warp
 from addback.core.errors import BadValue
-from addback.core.types import Array, Shape
+from addback.core.types import Array
 from addback.io.arguments import check_choice, count, parsed
 
 _CROP_ATTEMPTS = 10
@@ -22,6 +22,14 @@ class Augmentation(NamedTuple):
 
     resize: int = -1
     inter_method: int = 1
+    max_rotate_angle: int = 0
+    rotate: int = -1
+    rotate_list: str = ""
+    max_shear_ratio: float = 0.0
+    min_random_scale: float = 1.0
+    max_random_scale: float = 1.0
+    min_img_size: float = 0.0
+    max_img_size: float = 1e10
     pad: int = 0
     fill_value: int = 255
     random_resized_crop: bool = False
@@ -29,69 +37,46 @@ class Augmentation(NamedTuple):
     max_random_area: float = 1.0
     min_aspect_ratio: float | None = None
     max_aspect_ratio: float = 0.0
+    min_crop_size: int = -1
+    max_crop_size: int = -1
     rand_crop: bool = False
     brightness: float = 0.0
     contrast: float = 0.0
     saturation: float = 0.0
+    random_h: int = 0
+    random_l: int = 0
+    random_s: int = 0
     pca_noise: float = 0.0
-    mirror: bool = False
-    rand_mirror: bool = False
-    mean_r: float = 0.0
-    mean_g: float = 0.0
-    mean_b: float = 0.0
-    max_random_contrast: float = 0.0
-    max_random_illumination: float = 0.0
-    scale: float = 1.0
-    std_r: float = 1.0
-    std_g: float = 1.0
-    std_b: float = 1.0
 
-    @classmethod
-    def take_from(cls, arguments: dict[str, Any], shape: Shape, dtype: Any) -> Augmentation:
-        """Remove the arguments that are fields from `arguments`, and check them."""
-        kinds = get_type_hints(cls)
-        self = cls(**{n: parsed(n, arguments.pop(n), kinds[n]) for n in kinds if n in arguments})
+    def check(self, channels: int) -> None:
         check_choice("inter_method", self.inter_method, METHODS)
         count("pad", self.pad, 0)
         if not 0 <= self.fill_value <= 255:
             raise BadValue(f"fill_value is {self.fill_value}, expected 0 to 255")
-        if 0 in (self.std_r, self.std_g, self.std_b):
-            raise BadValue("std_r, std_g and std_b must not be 0")
-        if shape[0] == 1:
-            self._refuse(("contrast", "saturation", "pca_noise"), "for grey images")
-        if dtype == np.uint8:
-            self._refuse(cls._fields[cls._fields.index("mean_r") :], "with dtype uint8")
+        if channels != 3:
+            names = ("contrast", "saturation", "random_h", "random_l", "random_s", "pca_noise")
+            self._refuse(names, "without 3 channels")
+        ranges = {"aspect_ratio": self._ratios}
         if self.random_resized_crop:
             self._refuse(("rand_crop",), "with random_resized_crop")
-            for name, (low, high) in (("random_area", self._areas), ("aspect_ratio", self._ratios)):
-                if not 0 < low <= high:
-                    raise BadValue(f"min_{name} and max_{name} give the range {low} to {high}")
-        elif self._ratios != (1, 1) or self._areas != (1, 1):
-            names = ("min_aspect_ratio", "max_aspect_ratio", "min_random_area", "max_random_area")
-            self._refuse(names, "without random_resized_crop")
-        return self
+            ranges["random_area"] = self._areas
+        else:
+            ranges["random_scale"] = (self.min_random_scale, self.max_random_scale)
+            if (self.min_crop_size, self.max_crop_size) != (-1, -1):
+                ranges["crop_size"] = (self.min_crop_size, self.max_crop_size)
+        for name, (low, high) in ranges.items():
+            if not 0 <= low <= high < math.inf or not high or (name == "crop_size" and not low):
+                raise BadValue(f"min_{name} and max_{name} give the range {low} to {high}")
+        self._listed_angles()
 
-    def apply(self, pixels: Array, out: Array, rng: np.random.Generator) -> None:
-        """Write the finished image to `out`, which has its channels first."""
-        channels, height, width = out.shape
+    def apply(self, pixels: Array, width: int, height: int, rng: np.random.Generator) -> Array:
+        """The image at `width` by `height`."""
         if self.resize > 0:
             pixels = self._resized(pixels, *short_side_size(pixels, self.resize), rng)
+        pixels = self._warped(pixels, rng)
         if self.pad:
-            border = [(self.pad, self.pad)] * 2 + [(0, 0)]
-            pixels = np.pad(pixels, border, constant_values=self.fill_value)
-        pixels = self._jittered(self._cropped(pixels, width, height, rng), rng)
-        if self.mirror or (self.rand_mirror and rng.random() < 0.5):
-            pixels = pixels[:, ::-1]
-        out[...] = pixels.transpose(2, 0, 1)
-        if out.dtype == np.uint8:
-            return
-        gain = self.scale * (1 + rng.uniform(-1, 1) * self.max_random_contrast)
-        shift = self.scale * rng.uniform(-1, 1) * self.max_random_illumination
-        means, stds = (self.mean_r, self.mean_g, self.mean_b), (self.std_r, self.std_g, self.std_b)
-        for plane, mean, std in zip(out, means[:channels], stds):
-            plane -= mean
-            plane *= gain / std
-            plane += shift / std
+            pixels = add_border(pixels, (self.pad,) * 4, self.fill_value)
+        return self._jittered(self._cropped(pixels, width, height, rng), rng)
 
     @property
     def _areas(self) -> tuple[float, float]:
@@ -109,7 +94,36 @@ class Augmentation(NamedTuple):
                 raise BadValue(f"{name}={value!r} is not supported {when}")
 
     def _resized(self, pixels: Array, width: int, height: int, rng: np.random.Generator) -> Array:
-        return resize(pixels, width, height, self.inter_method, lambda n: int(rng.integers(n)))
+        return resize(pixels, width, height, self.inter_method, rng.integers)
+
+    def _listed_angles(self) -> tuple[int, ...]:
+        if not self.rotate_list:
+            return ()
+        return tuple(parsed("rotate_list", f"({self.rotate_list},)", tuple[int, ...]))
+
+    def _warped(self, pixels: Array, rng: np.random.Generator) -> Array:
+        """The image turned, sheared, scaled and stretched. A resized crop does the last two."""
+        scales, ratios = (self.min_random_scale, self.max_random_scale), self._ratios
+        if self.random_resized_crop:
+            scales = ratios = (1, 1)
+        turns = self.max_rotate_angle > 0 or self.rotate > 0 or self.rotate_list
+        if not turns and self.max_shear_ratio <= 0 and scales == ratios == (1, 1):
+            return pixels
+        if self.rotate_list:
+            degrees = int(rng.choice(self._listed_angles()))
+        elif self.rotate > 0:
+            degrees = self.rotate
+        else:
+            limit = max(self.max_rotate_angle, 0)
+            degrees = int(rng.integers(-limit, limit + 1))
+        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+        shear = rng.uniform(-1, 1) * self.max_shear_ratio
+        scale, ratio = rng.uniform(*scales), rng.uniform(*ratios)
+        stretch = np.array([[1, shear * ratio], [0, ratio]]) * 2 * scale / (1 + ratio)
+        size = np.float32(scale) * np.array(pixels.shape[1::-1], np.float32)
+        size = np.maximum(np.minimum(size, self.max_img_size), max(self.min_img_size, 1))
+        matrix = stretch @ [[cos, sin], [-sin, cos]]
+        return warp(pixels, matrix, size, self.fill_value, self.inter_method, rng.integers)
 
     def _cropped(self, pixels: Array, width: int, height: int, rng: np.random.Generator) -> Array:
         if self.random_resized_crop and (self._areas, self._ratios) != ((1, 1), (1, 1)):
@@ -119,6 +133,15 @@ class Augmentation(NamedTuple):
                 columns, rows = round(math.sqrt(area * ratio)), round(math.sqrt(area / ratio))
                 if 0 < rows <= pixels.shape[0] and 0 < columns <= pixels.shape[1]:
                     return self._resized(_window(pixels, columns, rows, rng), width, height, rng)
+        if self.max_crop_size > 0 and not self.random_resized_crop:
+            if min(pixels.shape[:2]) < self.max_crop_size:
+                raise BadValue(
+                    f"it is {pixels.shape[1]} by {pixels.shape[0]}, "
+                    f"but max_crop_size is {self.max_crop_size}"
+                )
+            side = int(rng.integers(self.min_crop_size, self.max_crop_size + 1))
+            square = _window(pixels, side, side, rng if self.rand_crop else None)
+            return self._resized(square, width, height, rng)
         if pixels.shape[0] < height:
             pixels = self._resized(
                 pixels, _scaled(pixels.shape[1], height, len(pixels)), height, rng
@@ -130,9 +153,13 @@ class Augmentation(NamedTuple):
     def _jittered(self, pixels: Array, rng: np.random.Generator) -> Array:
         changes = (colour.brightness, colour.contrast, colour.saturation)
         limits = (self.brightness, self.contrast, self.saturation)
-        for i in rng.permutation(3):
+        for i in rng.permutation(3) if any(limits) else ():
             if limits[i]:
                 pixels = saturate(changes[i](pixels, 1 + rng.uniform(-1, 1) * limits[i]), np.uint8)
+        if any(hls := (self.random_h, self.random_l, self.random_s)):
+            # MXNet's blend of two draws, which makes the largest shifts rare.
+            shifts = np.array([0.2, 0.8]) @ rng.uniform(-1, 1, (2, 3)) * hls
+            pixels = colour.shift_hls(pixels, *shifts.astype(int))
         if self.pca_noise:
             pixels = saturate(
                 colour.lighting(pixels, rng.normal(size=3) * self.pca_noise), np.uint8
@@ -147,6 +174,8 @@ def _scaled(size: int, new: int, old: int) -> int:
 
 def _window(pixels: Array, width: int, height: int, rng: np.random.Generator | None) -> Array:
     """A window at a random position, or without `rng` in the centre."""
-    room = np.array(pixels.shape[:2]) - (height, width)
-    top, left = room // 2 if rng is None else rng.integers(room + 1)
+    down, across = pixels.shape[0] - height, pixels.shape[1] - width
+    top, left = down // 2, across // 2
+    if rng is not None:
+        top, left = int(rng.integers(down + 1)), int(rng.integers(across + 1))
     return pixels[top : top + height, left : left + width]

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import os
 from collections import deque
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from addback._formats.records import RecordFile
 from addback._formats.text_files import read_image_list, read_index
-from addback._support.pixels.codec import decode
+from addback._support.imaging.codec import JPEG_START, decode, to_rgb_in_place
+from addback._support.imaging.opencv import opencv
 from addback.core.errors import BadValue, blame
-from addback.core.extras import require
 from addback.core.files import FilePath
-from addback.core.types import Array, Shape, as_dtype
+from addback.core.types import Array, DType, Shape, as_dtype
 from addback.io.arguments import (
     check_choice,
     check_label,
@@ -21,48 +24,62 @@ from addback.io.arguments import (
     image_shape,
     label_axes,
     label_dtype,
+    labels_by_key,
     parsed,
     part_of,
     refuse_others,
+    take_fields,
 )
 from addback.io.augmentation import Augmentation
 from addback.io.background import Background
 from addback.io.epochs import Rounds, Selection
+from addback.io.normalization import Normalization
 from addback.io.protocol import DataBatch, FileIter
+from addback.ndarray.creation import from_numpy
+from addback.ndarray.params.files import load, save
 from addback.recordio import unpack
 
 # The chunk arguments only approximate the full shuffle that `shuffle` gives here.
 _HARMLESS = ("verbose", "ctx", "device_id", "shuffle_chunk_size", "shuffle_chunk_seed")
-_NEUTRAL = {
-    "aug_seq": "aug_default",
-    "max_crop_size": -1,
-    "max_img_size": 1e10,
-    "max_random_scale": 1.0,
-    "max_rotate_angle": 0,
-    "max_shear_ratio": 0.0,
-    "mean_a": 0.0,
-    "mean_img": "",
-    "min_crop_size": -1,
-    "min_img_size": 0.0,
-    "min_random_scale": 1.0,
-    "random_h": 0,
-    "random_l": 0,
-    "random_s": 0,
-    "rotate": -1,
-    "rotate_list": "",
-    "std_a": 1.0,
-}
+_DTYPES = ("float16", "float32", "float64", "uint8", "int8")
+_COLOUR_FLAGS = {1: 0, 3: 1, 4: -1}
 
 
-class ImageRecordIter(FileIter):
-    """Batches of RGB or grey images of `data_shape`, from the records that `pack_img` makes.
+class Source:
+    """The records of a file, and their labels."""
 
-    Each image is resized (`resize`, `inter_method`), padded (`pad`, `fill_value`), cropped (in the
-    centre, or by `rand_crop` or `random_resized_crop`), jittered (`brightness`, `contrast`,
-    `saturation`, `pca_noise`), mirrored (`mirror`, `rand_mirror`) and normalized (`mean_r`,
-    `std_r` and so on, `scale`). `path_imglist` replaces the labels, by each record's id.
-    The batches depend on `seed` and `seed_aug`, and not on the number of threads.
-    """
+    def __init__(self, records: FilePath, index: FilePath | None, listing: FilePath | None):
+        self.file = RecordFile(records)
+        offsets = (at for _, at in read_index(index)) if index else self.file.offsets()
+        self.offsets = np.array(sorted(offsets))
+        self.listed = labels_by_key(listing, read_image_list(listing)) if listing else None
+
+    def name(self, offset: int) -> str:
+        return f"{self.file.name}: the record at byte {offset}"
+
+    def read(self, offset: int) -> tuple[int, Any, bytes]:
+        """A record's id, label and encoded image."""
+        record, _ = self.file.read(offset)
+        with blame(self.name(offset)):
+            header, payload = unpack(record)
+            if self.listed is None:
+                return header.id, header.label, payload
+            if header.id not in self.listed:
+                raise BadValue(f"its id, {header.id}, is not in path_imglist")
+            return header.id, self.listed[header.id], payload
+
+
+class Recipe(NamedTuple):
+    """How an iterator turns a decoded image and its label into an example."""
+
+    prepare: Callable[[Array, Any, np.random.Generator], tuple[Array, Any]]
+    normalization: Normalization
+    label_width: int
+    label_dtype: DType
+
+
+class RecordIter(FileIter):
+    """The reading, threads and mean image that the iterators of image records share."""
 
     def __init__(
         self,
@@ -72,7 +89,7 @@ class ImageRecordIter(FileIter):
         batch_size: int,
         path_imgidx: FilePath | None = None,
         path_imglist: FilePath | None = None,
-        label_width: int = 1,
+        mean_img: FilePath | None = None,
         shuffle: bool = False,
         seed: int = 0,
         seed_aug: int | None = None,
@@ -86,35 +103,30 @@ class ImageRecordIter(FileIter):
         label_name: str = "softmax_label",
         **kwargs: Any,
     ) -> None:
-        with blame("ImageRecordIter"):
-            require("PIL.Image", "image")
-            shape, dtype = image_shape(data_shape), as_dtype(dtype)
-            check_choice("dtype", dtype.name, ("float16", "float32", "float64", "uint8"))
-            augmentation = Augmentation.take_from(kwargs, shape, dtype)
-            refuse_others(kwargs, _HARMLESS, _NEUTRAL)
-            width, seed = count("label_width", label_width), parsed("seed", seed, int)
-            self._seed = (seed if seed_aug is None else parsed("seed_aug", seed_aug, int)) % 2**64
+        with blame(type(self).__name__):
+            opencv()
+            shape, dtype = image_shape(data_shape, tuple(_COLOUR_FLAGS)), as_dtype(dtype)
+            check_choice("dtype", dtype.name, _DTYPES)
+            seed, seed_aug = parsed("seed", seed, int), parsed("seed_aug", seed_aug, int | None)
+            self._seed = (seed if seed_aug is None else seed_aug) % 2**64
             threads = count("preprocess_threads", preprocess_threads)
             self._ahead = max(threads, count("prefetch_buffer", prefetch_buffer, 0))
-            file = RecordFile(path_imgrec)
-            offsets = sorted(
-                dict(read_index(path_imgidx)).values() if path_imgidx else file.offsets()
-            )
-            with blame(file.name):
-                examples = part_of(len(offsets), num_parts, part_index)
+            source = Source(path_imgrec, path_imgidx, path_imglist)
+            with blame(source.file.name):
+                examples = part_of(len(source.offsets), num_parts, part_index)
             order_seed = seed if parsed("shuffle", shuffle, bool) else None
             round_batch = parsed("round_batch", round_batch, bool)
             self._rounds = Rounds(examples, batch_size, round_batch, order_seed)
-            rows = read_image_list(path_imglist) if path_imglist else ()
-            listed = {key: (label, name) for key, label, name in rows} or None
-            with blame(str(path_imglist)):
-                labels = label_dtype((label for label, _ in (listed or {}).values()), width)
+            recipe = self._recipe(kwargs, source, shape)
+            recipe.normalization.check()
+            refuse_others(kwargs, _HARMLESS, {"aug_seq": "aug_default"})
+            self._loader = _Loader(source, recipe, shape, dtype)
+            self._background = Background(threads)
+            if mean_img and dtype != np.uint8:
+                self._loader = self._loader._replace(mean_image=self._mean_image(mean_img))
         super().__init__(self._rounds.batch_size)
-        self._describe(data_name, shape, dtype, label_name, label_axes((width,)), labels)
-        self._loader = _Loader(
-            file, np.array(offsets), listed, shape, dtype, width, labels, augmentation
-        )
-        self._background = Background(threads)
+        labels = label_axes((recipe.label_width,))
+        self._describe(data_name, shape, dtype, label_name, labels, recipe.label_dtype)
         self._plan: deque[Selection] = deque()
         self._epoch = 0
         self.reset()
@@ -123,6 +135,10 @@ class ImageRecordIter(FileIter):
         self._background.clear()
         self._plan = deque(self._rounds.next_epoch(finished=not self._plan))
         self._epoch += 1
+
+    def _recipe(self, arguments: dict[str, Any], source: Source, shape: Shape) -> Recipe:
+        """Remove the subclass's own arguments from `arguments`, and check them."""
+        raise NotImplementedError
 
     def _next_batch(self) -> DataBatch | None:
         if not self._plan:
@@ -136,42 +152,113 @@ class ImageRecordIter(FileIter):
         data, labels, ids = self._background.take()
         return self._batch(data, labels, pad, ids)
 
+    def _mean_image(self, path: FilePath) -> Array:
+        """The array in the file, which is first computed and saved if there is none."""
+        if not os.path.exists(path):
+            save(path, {"mean_img": from_numpy(self._computed_mean())})
+        saved = load(path)
+        arrays = list(saved.values() if isinstance(saved, dict) else saved)
+        if (shapes := [array.shape for array in arrays]) != [self._loader.shape]:
+            raise BadValue(
+                f"{path!s} holds arrays of shapes {shapes}, expected one of data_shape "
+                f"{self._loader.shape}; delete it to have the mean image computed again"
+            )
+        return np.asarray(arrays[0].asnumpy(), np.float32)
+
+    def _computed_mean(self) -> Array:
+        """Over all parts of the file, so that every worker arrives at the same."""
+        recipe = self._loader.recipe._replace(normalization=Normalization())
+        loader = self._loader._replace(recipe=recipe, dtype=np.dtype(np.uint8))
+        examples, rows = np.arange(len(loader.source.offsets)), self._rounds.batch_size
+        total = np.zeros(loader.shape, np.float64)
+        for start in range(0, len(examples), rows):
+            self._background.submit(loader.load, examples[start : start + rows], (0, start))
+            while len(self._background) > (self._ahead if start + rows < len(examples) else 0):
+                total += self._background.take()[0].sum(0)
+        return (total / len(examples)).astype(np.float32)
+
+
+class ImageRecordIter(RecordIter):
+    """Batches of grey, RGB or RGBA images of `data_shape`, from the records of `pack_img`.
+
+    Each image is resized (`resize`), warped (`max_rotate_angle`, `max_shear_ratio`,
+    `max_random_scale`, `max_aspect_ratio`), padded (`pad`), cropped (in the centre, or by
+    `rand_crop`, `random_resized_crop` or `max_crop_size`), jittered (`brightness`, `contrast`,
+    `saturation`, `random_h`, `pca_noise`), mirrored (`mirror`, `rand_mirror`) and normalized
+    (`mean_img` or `mean_r`, `std_r`, `scale`). `path_imglist` replaces the labels, by each record's
+    id. The batches depend on `seed` and `seed_aug`, and not on the number of threads.
+    """
+
+    def _recipe(self, arguments: dict[str, Any], source: Source, shape: Shape) -> Recipe:
+        augmentation = take_fields(Augmentation, arguments)
+        augmentation.check(shape[0])
+        width = count("label_width", arguments.pop("label_width", 1))
+        with blame("path_imglist"):
+            labels = label_dtype((source.listed or {}).values(), width)
+        prepare = partial(_prepare, augmentation, shape, width)
+        return Recipe(prepare, take_fields(Normalization, arguments), width, labels)
+
+
+class ImageRecordUInt8Iter(ImageRecordIter):
+    """`ImageRecordIter` with `dtype="uint8"`: the pixels, without normalization."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        kwargs["dtype"] = "uint8"
+        super().__init__(**kwargs)
+
+
+class ImageRecordInt8Iter(ImageRecordIter):
+    """`ImageRecordIter` with `dtype="int8"`: the pixels less the rounded mean, clipped."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        kwargs["dtype"] = "int8"
+        super().__init__(**kwargs)
+
+
+def _prepare(
+    augmentation: Augmentation,
+    shape: Shape,
+    label_width: int,
+    pixels: Array,
+    label: Any,
+    rng: np.random.Generator,
+) -> tuple[Array, Any]:
+    check_label(label, label_width)
+    return augmentation.apply(pixels, shape[2], shape[1], rng), label
+
 
 class _Loader(NamedTuple):
     """All that the threads need, apart from the iterator so that they do not keep it alive."""
 
-    file: RecordFile
-    offsets: Array
-    listed: dict[int, tuple[Array, str]] | None
+    source: Source
+    recipe: Recipe
     shape: Shape
-    dtype: Any
-    label_width: int
-    label_dtype: Any
-    augmentation: Augmentation
+    dtype: DType
+    mean_image: Array | None = None
 
     def load(self, examples: Array, seeds: tuple[int, ...]) -> tuple[Array, Array, Array]:
-        rng, rows = np.random.default_rng(seeds), len(examples)
-        data = np.empty((rows, *self.shape), np.uint8 if self.dtype == np.uint8 else np.float32)
-        labels, ids = (
-            np.empty((rows, self.label_width), self.label_dtype),
-            np.empty(rows, np.uint64),
-        )
-        for row, offset in enumerate(self.offsets[examples].tolist()):
-            record, _ = self.file.read(offset)
-            with blame(f"{self.file.name}: the record at byte {offset}"):
-                header, payload = unpack(record)
-                labels[row], ids[row] = self._label(header), header.id
-                # MXNet turns a JPEG upright here, but no other kind of image.
-                pixels = decode(payload, self.shape[0] // 3, payload.startswith(b"\xff\xd8"))
-                self.augmentation.apply(pixels, data[row], rng)
-        labels = labels.reshape(rows, *label_axes((self.label_width,)))
+        rng, rows, recipe = np.random.default_rng(seeds), len(examples), self.recipe
+        data = np.empty((rows, *self.shape), np.float32 if self.dtype.kind == "f" else self.dtype)
+        labels = np.empty((rows, recipe.label_width), recipe.label_dtype)
+        ids = np.empty(rows, np.uint64)
+        for row, offset in enumerate(self.source.offsets[examples].tolist()):
+            ids[row], label, payload = self.source.read(offset)
+            with blame(self.source.name(offset)):
+                pixels, labels[row] = recipe.prepare(self._decoded(payload), label, rng)
+            if pixels.shape[:2] != self.shape[1:]:
+                data[row] = 0
+            corner = np.s_[:, : pixels.shape[0], : pixels.shape[1]]
+            mean = None if self.mean_image is None else self.mean_image[corner]
+            recipe.normalization.write(pixels, mean, data[row][corner], rng)
+        labels = labels.reshape(rows, *label_axes((recipe.label_width,)))
         return data.astype(self.dtype, copy=False), labels, ids
 
-    def _label(self, header: Any) -> Any:
-        label = header.label
-        if self.listed is not None:
-            if header.id not in self.listed:
-                raise BadValue(f"its id, {header.id}, is not in path_imglist")
-            label = self.listed[header.id][0]
-        check_label(label, self.label_width)
-        return label
+    def _decoded(self, payload: bytes) -> Array:
+        channels = self.shape[0]
+        # MXNet turns a JPEG upright here, but no other kind of image.
+        pixels = decode(payload, _COLOUR_FLAGS[channels], payload.startswith(JPEG_START))
+        if pixels.shape[2] != channels or pixels.dtype != np.uint8:
+            raise BadValue(
+                f"it has {pixels.shape[2]} channels of {pixels.dtype}, expected {channels} of uint8"
+            )
+        return to_rgb_in_place(pixels)

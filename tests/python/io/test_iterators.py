@@ -106,7 +106,7 @@ def test_the_seed_decides_and_the_threads_do_not(makers, options):
     assert run(seed=1, preprocess_threads=1) == run(seed=1, preprocess_threads=3) != run(seed=2)
 
 
-@pytest.mark.parametrize("name", ["max_rotate_angle", "max_aspect_ratio", "rand_corp"])
+@pytest.mark.parametrize("name", ["aug_seq", "rand_corp"])
 def test_other_arguments_are_refused(makers, name):
     with pytest.raises(mx.MXNetError, match=name):
         makers["records"](batch_size=1, random_h=0, **{name: 1})

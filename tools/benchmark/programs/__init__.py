@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from tools.benchmark.job import Program
-from tools.benchmark.programs import small_calls, sparse
+from tools.benchmark.programs import images, small_calls, sparse
 
 PROGRAMS = {
     "imperative-small": Program(small_calls.on_mx, small_calls.on_torch),
@@ -16,5 +16,7 @@ PROGRAMS = {
         )
         for millions in (1, 10)
     },
+    "imresize": Program(images.resize_on_mx),
+    "ImageRecordIter": Program(images.records_on_mx, write_files=images.write_records),
     "train-linear-csr": Program(sparse.linear_on_mx),
 }

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
+from addback._support.imaging.opencv import opencv
 from addback.core.types import Array
 
+IMAGENET_MEAN = np.array([123.68, 116.28, 103.53])
+IMAGENET_STD = np.array([58.395, 57.12, 57.375])
 # The principal components of ImageNet's colours.
 EIGENVALUES = np.array([55.46, 4.794, 1.148])
 EIGENVECTORS = np.array(
@@ -43,3 +48,19 @@ def lighting(
     """The image shifted along each principal component by its amount."""
     shifted: Array = pixels + ((vectors * amounts) @ values).astype(np.float32)
     return shifted
+
+
+def shift_hls(pixels: Array, hue: int, lightness: int, saturation: int) -> Array:
+    """A uint8 image with each amount added. A full turn of the hue is 180."""
+    cv2, levels = opencv(), np.arange(256)
+    table = np.dstack([(levels + hue) % 180, levels + lightness, levels + saturation])
+    shifted = cv2.LUT(cv2.cvtColor(pixels, cv2.COLOR_RGB2HLS), saturate(table, np.uint8))
+    return np.asarray(cv2.cvtColor(shifted, cv2.COLOR_HLS2RGB))
+
+
+def saturate(values: Array, dtype: Any) -> Array:
+    """`values` in `dtype`: rounded and clipped, if that is an integer type."""
+    if np.dtype(dtype).kind in "iu" and values.dtype != dtype:
+        values = np.rint(values)
+        values = values.clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return values.astype(dtype, copy=False)
