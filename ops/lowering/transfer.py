@@ -41,6 +41,11 @@ def transformed(builder: Builder, source: Tensor, spec: Spec) -> Tensor:
     return make("transformed", [source], spec, recipe)
 
 
+def reorder(builder: Builder, sources: Sequence[Tensor], result: Tensor) -> None:
+    """The recipe of a copy in another layout."""
+    transfer(builder, sources[0], result, "reorder")
+
+
 def transfer(
     builder: Builder, source: Tensor, target: Tensor, kind: Kind, adds: bool = False
 ) -> None:

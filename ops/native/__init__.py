@@ -4,6 +4,8 @@ from addback.ops.native import (
     attention,
     cast,
     convolution,
+    correlation,
+    deformable,
     detection,
     dropout,
     elementwise,

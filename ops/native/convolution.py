@@ -8,6 +8,7 @@ from functools import partial
 
 from addback.core import _native
 from addback.core.steps import Tensor
+from addback.ops.convolution_parts.channels_last import register_channels_last
 from addback.ops.convolution_parts.folding import FoldedInputs, as_fused, fused_kernel
 from addback.ops.convolution_parts.sweep import backward_sweeps, forward_sweep
 from addback.ops.convolution_parts.transposed import register_deconvolution
@@ -89,4 +90,5 @@ def backward_weights(op: Convolution, call: Call) -> Kernel:
     return weight_gradient(op, call, f"{algorithm.name}_weights", parameters, algorithm.detail)
 
 
+register_channels_last("native")
 register_deconvolution("native", forward, backward_data, backward_weights)

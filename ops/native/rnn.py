@@ -133,6 +133,7 @@ class _Layers:
 
 
 def _check(op: RNN, data: Spec) -> None:
+    require(op.is_plain, "no lengths or clipping")
     mask_size = op.num_layers * data.shape[0] * data.shape[1] * op.directions * op.state_size
     require(not op.is_random or mask_size <= masks.PERIOD, "the mask is too large")
 

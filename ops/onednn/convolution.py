@@ -9,6 +9,7 @@ from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
 from addback.core.types import Shape
+from addback.ops.convolution_parts.channels_last import register_channels_last
 from addback.ops.convolution_parts.folding import FoldedInputs, as_fused, fused_kernel
 from addback.ops.convolution_parts.transposed import register_deconvolution
 from addback.ops.convolution_parts.weight_gradient import any_weight_gradient
@@ -166,4 +167,5 @@ def backward_weights(op: Convolution, call: Call) -> Kernel:
     return weights._replace(gives=gives, emit=emit, accumulates={*weights.accumulates, 1})
 
 
+register_channels_last("onednn")
 register_deconvolution("onednn", forward, backward_data, backward_weights)

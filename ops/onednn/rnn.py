@@ -89,8 +89,7 @@ class _Layer:
 @kernel("onednn", RNN)
 def forward(op: RNN, call: Call) -> Kernel:
     faults.decline_rnn(op)
-    is_plain = not op.use_sequence_length and not op.projection_size
-    require(is_plain and op.lstm_state_clip_min is None, "no lengths, projection or clipping")
+    require(op.is_plain and not op.projection_size, "no lengths, projection or clipping")
     require(not op.is_random, "no kernel with dropout")
     require(not op.training, "it keeps no history for backward")
     layers = [_Layer(op, number, call.inputs[0]) for number in range(op.num_layers)]

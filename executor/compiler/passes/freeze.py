@@ -6,7 +6,9 @@ from collections.abc import Collection
 
 from addback.executor.compiler.graph import Graph
 from addback.executor.compiler.passes.differentiate import dependent_values
+from addback.ops.definitions.nn.fused import FusedNorm
 from addback.ops.definitions.nn.normalization import BatchNorm
+from addback.ops.operator import Op
 
 
 def freeze(graph: Graph, wanted: Collection[str]) -> Graph:
@@ -17,9 +19,13 @@ def freeze(graph: Graph, wanted: Collection[str]) -> Graph:
     """
     depends = dependent_values(graph, wanted)
     tasks = [
-        task._replace(op=task.op.replace(momentum=1.0))
-        if isinstance(task.op, BatchNorm) and depends.isdisjoint(task.outputs)
-        else task
+        task._replace(op=_frozen(task.op)) if depends.isdisjoint(task.outputs) else task
         for task in graph.tasks
     ]
     return Graph(tasks, graph.sources)
+
+
+def _frozen(op: Op) -> Op:
+    if isinstance(op, FusedNorm):
+        return op.replace(norm=_frozen(op.norm))
+    return op.replace(momentum=1.0) if isinstance(op, BatchNorm) else op

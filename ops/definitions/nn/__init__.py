@@ -4,6 +4,7 @@ from addback.ops.definitions.nn import (
     convolution,
     ctc,
     deconvolution,
+    deformable,
     dropout,
     layer_norm,
     layer_variants,

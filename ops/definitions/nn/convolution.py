@@ -10,19 +10,20 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
+from addback.ops.definitions.nn.channels_last import SpatialLayer
 from addback.ops.definitions.nn.window import Window, check_layout
-from addback.ops.operator import Op
 from addback.ops.registry import register
 
 
 @register("Convolution")
-class Convolution(Op):
+class Convolution(SpatialLayer):
     """Cross-correlation of (batch, channel, ...) data over 1, 2 or 3 spatial axes.
 
     y[n, f, i] = bias[f] + sum over c, k of weight[f, c, k] * x[n, c, i*stride + k*dilate - pad]
 
     x is zero outside its bounds. Channels and filters are split into `num_group` groups, and a
     filter sees its own group only: `weight` has shape (num_filter, channels / num_group, *kernel).
+    A `layout` of NWC, NHWC or NDHWC moves axis 1 of the data, weight and output to the end.
     `workspace`, `cudnn_tune` and `cudnn_off` have no effect on a CPU.
     """
 

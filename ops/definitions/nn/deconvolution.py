@@ -9,14 +9,14 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
+from addback.ops.definitions.nn.channels_last import SpatialLayer
 from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.definitions.nn.window import Window
-from addback.ops.operator import Op
 from addback.ops.registry import register
 
 
 @register("Deconvolution")
-class Deconvolution(Op):
+class Deconvolution(SpatialLayer):
     """The transpose of `Convolution`, on (batch, channel, ...) data with 1, 2 or 3 spatial axes.
 
     y[n, f, i*stride + k*dilate - pad] = bias[f] + sum over c, i, k of weight[c, f, k] * x[n, c, i]
@@ -24,7 +24,7 @@ class Deconvolution(Op):
     `weight` has shape (channels, num_filter / num_group, *kernel). An axis of the output has size
     (size - 1)*stride + (kernel - 1)*dilate + 1 - 2*pad + adj. A `target_shape` gives those sizes
     instead, and replaces `pad` and `adj`. `workspace`, `cudnn_tune` and `cudnn_off` have no effect
-    on a CPU.
+    on a CPU. `layout` is as in `Convolution`.
     """
 
     inputs = ("data", "weight", "bias")

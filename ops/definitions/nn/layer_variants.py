@@ -1,16 +1,17 @@
-"""The older and the multi-device spellings of convolution, pooling and BatchNorm."""
+"""The older, the multi-device and the fused spellings of convolution, pooling and BatchNorm."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
 
-from addback.core.errors import MXNetError
-from addback.core.types import Array, Shape
+from addback.core.types import Array, DType, Shape
+from addback.ops.definitions.elementwise.activation import Relu
 from addback.ops.definitions.nn.convolution import Convolution
+from addback.ops.definitions.nn.fused import FusedNorm
 from addback.ops.definitions.nn.normalization import BatchNorm
 from addback.ops.definitions.nn.pooling import Pooling
 from addback.ops.operator import Field, Op
@@ -22,27 +23,52 @@ register(BatchNorm.name, "CuDNNBatchNorm")(BatchNorm)
 
 @register("BatchNorm_v1")
 class BatchNormV1(BatchNorm):
-    """`BatchNorm` along axis 1. `output_mean_var` is not supported."""
+    """`BatchNorm` along axis 1. `output_mean_var` adds the mean and the variance."""
 
     @classmethod
     def fields(cls) -> Mapping[str, Field]:
         names = ("eps", "momentum", "fix_gamma", "use_global_stats", "output_mean_var")
         return {name: BatchNorm.fields()[name] for name in names}
 
-    def validate(self) -> None:
-        super().validate()
-        if self.output_mean_var:
-            raise MXNetError("output_mean_var=True is not supported; BatchNorm has it")
+    def shown_spread(self, var: Array) -> Array:
+        return var
 
 
 @register("_contrib_SyncBatchNorm")
 class SyncBatchNorm(BatchNormV1):
-    """`BatchNorm` along axis 1. `output_mean_var` is not supported.
+    """`BatchNorm` along axis 1. `output_mean_var` adds the mean and the variance.
 
     The whole batch is on one device, so `ndev` and `key` have no effect.
     """
 
     hints = ("ndev", "key")
+
+
+@register("_contrib_BatchNormWithReLU")
+class BatchNormWithReLU(BatchNorm):
+    """y = max(BatchNorm(x), 0), with the attributes and further outputs of `BatchNorm`."""
+
+    def in_mode(self, training: bool) -> Op:  # type: ignore[override]
+        """It runs as the fused operator, on that one's kernels."""
+        return _RectifiedNorm(norm=BatchNorm(**vars(self)).in_mode(training), activation=Relu())
+
+
+class _RectifiedNorm(FusedNorm):
+    """Unlike what the fusion pass makes, it is called directly, and so checks its inputs."""
+
+    name = BatchNormWithReLU.name
+
+    def output_names(self) -> tuple[str, ...]:
+        return self.norm.output_names()
+
+    def hidden_names(self) -> tuple[str, ...]:
+        return self.norm.hidden_names()
+
+    def result_shapes(self, shapes: Sequence[Shape]) -> list[Shape]:
+        return self.norm.result_shapes(shapes)
+
+    def result_dtypes(self, dtypes: Sequence[DType]) -> list[DType]:
+        return self.norm.result_dtypes(dtypes)
 
 
 @register("Pooling_v1")

@@ -90,7 +90,7 @@ class BatchNorm(Op):
         output = data - self._along(mean, data)
         output *= self._along(inverse if self.fix_gamma else inverse * gamma, data)
         output += self._along(beta, data)
-        statistics = (mean, inverse, var) if self.output_mean_var else (mean, var)
+        statistics = (mean, self.shown_spread(var), var) if self.output_mean_var else (mean, var)
         return output, *statistics, *updates
 
     def backward(self, grad: Array, data: Array, gamma: Array, mean: Array, var: Array) -> Any:
@@ -102,6 +102,10 @@ class BatchNorm(Op):
             grad = grad - through_statistics / (data.size // gamma.size)
         for_data = grad * self._along(inverse if self.fix_gamma else inverse * gamma, data)
         return for_data, np.zeros_like(gamma) if self.fix_gamma else for_gamma, for_beta
+
+    def shown_spread(self, var: Array) -> Any:
+        """The third output, with `output_mean_var`."""
+        return self._inverse_deviation(var)
 
     def _inverse_deviation(self, var: Array) -> Any:
         return 1 / np.sqrt(var.astype(np.float64) + self.eps)

@@ -9,14 +9,14 @@ import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
+from addback.ops.definitions.nn.channels_last import SpatialLayer
 from addback.ops.definitions.nn.window import Window, check_layout
 from addback.ops.definitions.shared.sums import accumulator, total
-from addback.ops.operator import Op
 from addback.ops.registry import register
 
 
 @register("Pooling")
-class Pooling(Op):
+class Pooling(SpatialLayer):
     """Reduces each window of (batch, channel, ...) data with 1, 2 or 3 spatial axes.
 
     max  the largest element, or NaN if there is one; the first such element gets the gradient
@@ -32,7 +32,7 @@ class Pooling(Op):
 
     What overhangs the padding never counts. A window without any data gives 0, or for max the
     lowest number. `global_pool` makes one window of all the data, whatever `kernel`, `stride`
-    and `pad` are. `cudnn_off` has no effect on a CPU.
+    and `pad` are. `cudnn_off` has no effect on a CPU. `layout` is as in `Convolution`.
     """
 
     floats_only = True

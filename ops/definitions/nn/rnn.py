@@ -11,9 +11,10 @@ import numpy as np
 from addback.core.errors import MXNetError
 from addback.core.types import Array, Shape
 from addback.ops.definitions.nn.dropout import Dropout
-from addback.ops.definitions.nn.rnn_cells import CELLS, CellRun, States, Weights
+from addback.ops.definitions.nn.rnn_cells import CELLS, CellRun, Lstm, States, Weights
 from addback.ops.definitions.shape.rearrange import Concat
 from addback.ops.definitions.shared.axes import normalize_axis
+from addback.ops.definitions.shared.counts import whole_numbers
 from addback.ops.definitions.shared.masks import drawn_mask
 from addback.ops.operator import UNKNOWN, Op
 from addback.ops.registry import register
@@ -35,12 +36,17 @@ class RNN(Op):
     `parameters` is flat: W_i, W_h (and W_p) of each layer and direction, then b_i, b_h of each.
     `state` (h) and `state_cell` (c) have shape (layers * directions, batch, size), and
     `state_outputs` adds their last values as outputs. In training, dropout with probability `p`
-    is applied between layers. State clipping and `use_sequence_length` are not supported.
+    is applied between layers.
+
+    An LSTM's c is clipped to `lstm_state_clip_min` and `lstm_state_clip_max`, and with
+    `lstm_state_clip_nan` a NaN in it becomes the lower limit. With `use_sequence_length`, each
+    sequence has only its first `sequence_length` steps, in both directions; later outputs are 0.
     """
 
     inputs = ("data", "parameters", "state", "state_cell", "sequence_length")
     floats_only = True
     uses_mode = True
+    own_dtype = no_gradient = ("sequence_length",)
 
     state_size: int
     num_layers: int
@@ -63,6 +69,15 @@ class RNN(Op):
         return CELLS[self.mode].gates
 
     @property
+    def state_count(self) -> int:
+        return 2 if self.mode == "lstm" else 1
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it has neither lengths nor clipping."""
+        return not self.use_sequence_length and self.lstm_state_clip_min is None
+
+    @property
     def hidden_size(self) -> int:
         """The size of h."""
         return self.projection_size or self.state_size
@@ -81,20 +96,21 @@ class RNN(Op):
             raise MXNetError(f"num_layers is {self.num_layers}, over the limit of {_MAX_LAYERS}")
         if self.projection_size and self.mode != "lstm":
             raise MXNetError(f"projection_size needs mode 'lstm', got {self.mode!r}")
-        clipping = ("lstm_state_clip_min", "lstm_state_clip_max", "lstm_state_clip_nan")
-        for name in (*clipping, "use_sequence_length"):
-            if (value := getattr(self, name)) != self.fields()[name].default:
-                raise MXNetError(f"{name}={value} is not supported")
+        low, high = self.lstm_state_clip_min, self.lstm_state_clip_max
+        if (low is None) != (high is None) or not (low or 0) <= (high or 0):
+            raise MXNetError(f"lstm_state_clip_min is {low} and _max is {high}, expected a range")
+        if low is not None and self.mode != "lstm":
+            raise MXNetError(f"lstm_state_clip_min needs mode 'lstm', got {self.mode!r}")
 
     def in_mode(self, training: bool) -> Self:
         op = super().in_mode(training)
         return op.replace(p=0.0) if op.p and not training else op
 
     def input_names(self) -> tuple[str, ...]:
-        return self.inputs[: 4 if self.mode == "lstm" else 3]
+        return self.inputs[: 2 + self.state_count] + self.inputs[4:] * self.use_sequence_length
 
     def output_names(self) -> tuple[str, ...]:
-        count = len(self.input_names()) - 1 if self.state_outputs else 1
+        count = 1 + self.state_count if self.state_outputs else 1
         return ("output", "state_output", "statecell_output")[:count]
 
     def hidden_names(self) -> tuple[str, ...]:
@@ -121,13 +137,19 @@ class RNN(Op):
             "parameters": (self.layout(data[2])[1],),
             "state": (*rows, self.hidden_size),
             "state_cell": (*rows, self.state_size),
+            "sequence_length": data[1:2],
         }
 
     def infer_shape(self, data: Shape, parameters: Shape, *states: Shape) -> list[Shape]:
         output = (*data[:2], self.directions * self.hidden_size)
         masks: list[Shape] = [(self.num_layers - 1, *output)] if self.is_random else []
         history = [self.history_shape(*data[:2])] * self.training
-        return [output, *(states if self.state_outputs else ()), *masks, *history]
+        return [
+            output,
+            *(states[: self.state_count] if self.state_outputs else ()),
+            *masks,
+            *history,
+        ]
 
     def reference(self, data: Array, parameters: Array, *states: Array) -> Any:
         masks = []
@@ -145,7 +167,7 @@ class RNN(Op):
         # `history` is for the native kernel. The reference runs forward again, and so checks it.
         data, parameters, *states = inputs
         _, runs = self._run(data, parameters, tuple(states), mask, keeps=True)
-        grad, for_last = grads[0], grads[1:] or [np.zeros_like(state) for state in states]
+        grad, for_last = grads[0], grads[1:] or list(map(np.zeros_like, states[: self.state_count]))
         for_parameters = np.zeros(parameters.shape, parameters.dtype)
         for_weights = self._weights(for_parameters, data.shape[2])
         for_first: list[States] = [()] * len(runs)
@@ -170,13 +192,25 @@ class RNN(Op):
         keeps: bool,
     ) -> tuple[Array, list[CellRun]]:
         cell, weights = CELLS[self.mode], self._weights(parameters, data.shape[2])
+        if self.lstm_state_clip_min is not None and self.lstm_state_clip_max is not None:
+            cell = Lstm(
+                (self.lstm_state_clip_min, self.lstm_state_clip_max), self.lstm_state_clip_nan
+            )
+        live = None
+        if self.use_sequence_length:
+            states, lengths = (
+                states[:-1],
+                whole_numbers("sequence_length", states[-1], 0, len(data)),
+            )
+            live = np.arange(len(data))[:, None, None] < lengths[:, None]
+            data = np.where(live, data, 0)
         runs: list[CellRun] = []
         for layer in range(self.num_layers):
             if layer and mask is not None:
                 data = data * mask[layer - 1]
             for reverse in (False, True)[: self.directions]:
                 first = tuple(state[len(runs)] for state in states)
-                runs.append(CellRun(cell, weights[len(runs)], data, first, reverse, keeps))
+                runs.append(CellRun(cell, weights[len(runs)], data, first, reverse, keeps, live))
             data = np.concatenate([run.output for run in runs[-self.directions :]], 2)
         return data, runs
 

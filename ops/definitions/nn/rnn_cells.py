@@ -54,20 +54,30 @@ class _Tanh(Cell):
         return grad, grad, (0,)
 
 
-class _Lstm(Cell):
+class Lstm(Cell):
     gates = 4
     history = "i", "f", "g", "o", "c", "h"
+
+    def __init__(self, limits: tuple[float, float] | None = None, clips_nan: bool = False) -> None:
+        self._limits, self._clips_nan = limits, clips_nan
 
     def forward(self, x: Array, h: Array, states: States) -> tuple[States, Any]:
         i, f, g, o = _split(x + h, 4)
         i, f, g, o = _sigmoid(i), _sigmoid(f), np.tanh(g), _sigmoid(o)
         cell = f * states[1] + i * g
+        is_clipped = None
+        if self._limits:
+            low, high = self._limits
+            is_clipped = (cell < low) | (cell > high) | (np.isnan(cell) & self._clips_nan)
+            cell = np.where(is_clipped, np.fmin(np.fmax(cell, low), high), cell)
         squashed = np.tanh(cell)
-        return (o * squashed, cell), (i, f, g, o, states[1], squashed)
+        return (o * squashed, cell), (i, f, g, o, states[1], squashed, is_clipped)
 
     def backward(self, grads: States, kept: Any) -> tuple[Array, Array, tuple[Any, ...]]:
-        i, f, g, o, old_cell, squashed = kept
+        i, f, g, o, old_cell, squashed, is_clipped = kept
         for_cell = grads[1] + grads[0] * o * (1 - squashed * squashed)
+        if is_clipped is not None:
+            for_cell = np.where(is_clipped, 0, for_cell)
         parts = [
             for_cell * g * i * (1 - i),
             for_cell * old_cell * f * (1 - f),
@@ -96,23 +106,34 @@ class _Gru(Cell):
         return for_x, for_h, (grads[0] * z,)
 
 
-CELLS: dict[str, Cell] = {"rnn_relu": _Relu(), "rnn_tanh": _Tanh(), "lstm": _Lstm(), "gru": _Gru()}
+CELLS: dict[str, Cell] = {"rnn_relu": _Relu(), "rnn_tanh": _Tanh(), "lstm": Lstm(), "gru": _Gru()}
 
 
 class CellRun:
-    """Runs a cell over (time, batch, size) data. `keeps` stores what `backward` needs."""
+    """Runs a cell over (time, batch, size) data. `keeps` stores what `backward` needs.
+
+    Where `live`, of shape (time, batch, 1), is false, a step gives 0 and leaves the states alone.
+    """
 
     def __init__(
-        self, cell: Cell, weights: Weights, data: Array, states: States, reverse: bool, keeps: bool
+        self,
+        cell: Cell,
+        weights: Weights,
+        data: Array,
+        states: States,
+        reverse: bool,
+        keeps: bool,
+        live: Array | None = None,
     ) -> None:
         self._cell, self._weights, self._data = cell, weights, data
+        self._live = live
         self._times = range(len(data))[:: -1 if reverse else 1]
         self._kept: dict[int, tuple[Array, States, Any]] = {}
         self.output = np.empty((len(data), *states[0].shape), data.dtype)
         from_input = _times_matrix(data, weights.input.T)
         from_input += weights.input_bias
         for t in self._times:
-            old = states[0]
+            before, old = states, states[0]
             from_hidden = old @ weights.hidden.T
             from_hidden += weights.hidden_bias
             states, kept = cell.forward(from_input[t], from_hidden, states)
@@ -120,8 +141,14 @@ class CellRun:
                 self._kept[t] = old, states, kept
             if weights.projection is not None:
                 states = (states[0] @ weights.projection.T, *states[1:])
-            self.output[t] = states[0]
+            (self.output[t],) = self._where_live(t, states[:1], (0,))
+            states = self._where_live(t, states, before)
         self.states = states
+
+    def _where_live(self, t: int, values: States, otherwise: tuple[Any, ...]) -> States:
+        if self._live is None:
+            return values
+        return tuple(np.where(self._live[t], *pair) for pair in zip(values, otherwise))
 
     def history(self) -> Array:
         """For each step and sequence, the cell's gates, c, h, and h again if it is projected."""
@@ -144,12 +171,12 @@ class CellRun:
         olds = np.empty_like(self.output)
         for t in reversed(self._times):
             olds[t], (unprojected, *_), kept = self._kept[t]
-            for_output = grads[0] + grad[t]
+            for_output, *for_cell = self._where_live(t, (grads[0] + grad[t], *grads[1:]), (0, 0))
             if weights.projection is not None and into.projection is not None:
                 into.projection[...] += for_output.T @ unprojected
                 for_output = for_output @ weights.projection
-            for_x[t], for_h[t], direct = self._cell.backward((for_output, *grads[1:]), kept)
-            grads = (direct[0] + for_h[t] @ weights.hidden, *direct[1:])
+            for_x[t], for_h[t], direct = self._cell.backward((for_output, *for_cell), kept)
+            grads = self._where_live(t, (direct[0] + for_h[t] @ weights.hidden, *direct[1:]), grads)
         into.input[...] += _rows(for_x).T @ _rows(self._data)
         into.hidden[...] += _rows(for_h).T @ _rows(olds)
         into.input_bias[...] += for_x.sum((0, 1), dtype=np.float64)

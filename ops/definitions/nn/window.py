@@ -81,7 +81,9 @@ class Window(NamedTuple):
 def check_layout(layout: str | None, rank: int) -> None:
     """Refuse every layout but channels-first with `rank` spatial axes."""
     if layout not in (None, _CHANNELS_FIRST[rank]):
-        raise MXNetError(f"layout {layout!r} is not supported here; use {_CHANNELS_FIRST[rank]!r}")
+        raise MXNetError(
+            f"layout does not fit {rank} spatial axes, as {_CHANNELS_FIRST[rank]!r} does"
+        )
 
 
 def _axis_taps(

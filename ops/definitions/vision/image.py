@@ -17,12 +17,16 @@ def _check_rank(data: Shape, axes: str) -> None:
         raise MXNetError(f"data has shape {data}, expected ({axes}) or (batch, {axes})")
 
 
+def check_pixels(data: Shape) -> None:
+    _check_rank(data, "height, width, channel")
+
+
 @register("_image_to_tensor")
 class ToTensor(Op):
     """y[c, i, j] = x[i, j, c] / 255 in float32, for an image or a batch of them."""
 
     def infer_shape(self, data: Shape) -> Shape:
-        _check_rank(data, "height, width, channel")
+        check_pixels(data)
         return (*data[:-3], data[-1], *data[-3:-1])
 
     def infer_dtype(self, data: DType) -> DType:

@@ -85,6 +85,7 @@ class MultiBoxDetection(Op):
     are -1. A row's class becomes -1 if it is not among the `nms_topk` best, or if a better one of
     its class (of any with `force_suppress`) overlaps it by `nms_threshold` or more. An
     `nms_threshold` outside (0, 1] turns off sorting and suppression. Gradients are zero.
+    Class 0 is the background: as in MXNet, `background_id` has no effect.
     """
 
     inputs = ("cls_prob", "loc_pred", "anchor")
@@ -101,8 +102,6 @@ class MultiBoxDetection(Op):
 
     def validate(self) -> None:
         _check_variances(self.variances)
-        if self.background_id != 0:
-            raise MXNetError(f"background_id is {self.background_id}, but only 0 is supported")
 
     def parameter_shapes(self, cls_prob: Shape) -> Mapping[str, Shape]:
         if len(cls_prob) != 3 or cls_prob[1] < 2:

@@ -41,21 +41,26 @@ class RegionOp(Op):
         return (rois[0], *self.pooled_shape(data[1]))
 
 
-def _check_scale(scale: float) -> None:
+def check_scale(scale: float) -> None:
     if not 0 < scale < np.inf:
         raise MXNetError(f"spatial_scale is {scale}, expected a positive number")
 
 
-def _regions(rois: Array) -> Iterator[tuple[int, int, Array]]:
-    """Each region's number, image and [[y1, y2], [x1, x2]], unless its image is negative."""
+def finite_rows(rois: Array) -> Iterator[tuple[int, int, Array]]:
+    """Each region's number, image and further values, unless its image is negative."""
     for number, roi in enumerate(rois):
         if (stray := roi[~np.isfinite(roi)]).size:
             raise MXNetError(f"row {number} of rois holds {stray[0]}, expected finite numbers")
         if int(roi[0]) >= 0:
-            yield number, int(roi[0]), roi[1:].reshape(2, 2).T[::-1]
+            yield number, int(roi[0]), roi[1:]
 
 
-def _rounded(values: Array) -> Any:
+def _regions(rois: Array) -> Iterator[tuple[int, int, Array]]:
+    """As `finite_rows`, with the values as [[y1, y2], [x1, x2]]."""
+    return ((number, image, x.reshape(2, 2).T[::-1]) for number, image, x in finite_rows(rois))
+
+
+def rounded(values: Array) -> Any:
     """Halves go away from zero."""
     return np.trunc(values + np.copysign(0.5, values, dtype=np.float64)).astype(values.dtype)
 
@@ -80,7 +85,7 @@ class ROIPooling(RegionOp):
 
     def validate(self) -> None:
         check_plane_size("pooled_size", self.pooled_size)
-        _check_scale(self.spatial_scale)
+        check_scale(self.spatial_scale)
 
     def pooled_shape(self, channels: int) -> Shape:
         return (channels, *self.pooled_size)
@@ -108,7 +113,7 @@ class ROIPooling(RegionOp):
         batch, _, height, width = data
         for number, image, spans in _regions(rois):
             if image < batch:
-                spans = _rounded(spans * rois.dtype.type(self.spatial_scale))
+                spans = rounded(spans * rois.dtype.type(self.spatial_scale))
                 rows, has_rows = _bin_pixels(spans[0], self.pooled_size[0], height)
                 columns, has_columns = _bin_pixels(spans[1], self.pooled_size[1], width)
                 members = (image * height + rows[:, None, :, None]) * width + columns[:, None]
@@ -205,7 +210,7 @@ class ROIAlign(RegionAverage):
 
     def validate(self) -> None:
         check_plane_size("pooled_size", self.pooled_size)
-        _check_scale(self.spatial_scale)
+        check_scale(self.spatial_scale)
 
     def pooled_shape(self, channels: int) -> Shape:
         bins = self.pooled_size[0] * self.pooled_size[1] if self.position_sensitive else 1
@@ -264,7 +269,7 @@ class PSROIPooling(RegionAverage):
         return self.group_size or self.pooled_size
 
     def validate(self) -> None:
-        _check_scale(self.spatial_scale)
+        check_scale(self.spatial_scale)
         if min(self.output_dim, self.pooled_size, self.groups) < 1:
             raise MXNetError(f"output_dim, pooled_size and group_size must be positive in {self!r}")
 
@@ -281,7 +286,7 @@ class PSROIPooling(RegionAverage):
         return channels[:, group[:, None], group]
 
     def axis_weights(self, span: Array, bins: int, size: int) -> Any:
-        scaled = (_rounded(span) + np.arange(2, dtype=span.dtype)) * self.spatial_scale
+        scaled = (rounded(span) + np.arange(2, dtype=span.dtype)) * self.spatial_scale
         step = np.maximum(np.diff(scaled), 0.1) / bins
         starts, ends = _bins(np.arange(bins + 1, dtype=span.dtype) * step + scaled[:1], size)
         return averaging_matrix(starts, ends, size, span.dtype)

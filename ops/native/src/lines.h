@@ -20,6 +20,8 @@ INLINE Vec across_lanes(Vec x, Combine combine) {
   return x;
 }
 
+INLINE float sum_of(Vec x) { return across_lanes(x, [](Vec a, Vec b) INLINE_LAMBDA { return a + b; })[0]; }
+
 // Vectors that lie `step` apart. A term is a function of (offset, lanes), and is called once for each.
 template <class Lanes>
 struct Column {

@@ -67,7 +67,7 @@ def BatchNorm_v1(
     name: str | None = None, attr: _t.Mapping[str, str] | None = None,
     **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
-    """`BatchNorm` along axis 1. `output_mean_var` is not supported."""
+    """`BatchNorm` along axis 1. `output_mean_var` adds the mean and the variance."""
 
 def BilinearSampler(
     data: _Symbol | None = None, grid: _Symbol | None = None, cudnn_off: bool | None = None, *,
@@ -128,6 +128,7 @@ def Convolution(
 
     x is zero outside its bounds. Channels and filters are split into `num_group` groups, and a
     filter sees its own group only: `weight` has shape (num_filter, channels / num_group, *kernel).
+    A `layout` of NWC, NHWC or NDHWC moves axis 1 of the data, weight and output to the end.
     `workspace`, `cudnn_tune` and `cudnn_off` have no effect on a CPU."""
 
 def Convolution_v1(
@@ -145,7 +146,21 @@ def Convolution_v1(
 
     x is zero outside its bounds. Channels and filters are split into `num_group` groups, and a
     filter sees its own group only: `weight` has shape (num_filter, channels / num_group, *kernel).
+    A `layout` of NWC, NHWC or NDHWC moves axis 1 of the data, weight and output to the end.
     `workspace`, `cudnn_tune` and `cudnn_off` have no effect on a CPU."""
+
+def Correlation(
+    data1: _Symbol | None = None, data2: _Symbol | None = None, kernel_size: int = 1,
+    max_displacement: int = 1, stride1: int = 1, stride2: int = 1, pad_size: int = 0,
+    is_multiply: bool = True, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """y[n, d, p] = the mean of data1[n, c, p + k] * data2[n, c, p + k + d] over channels c and the
+    offsets k of a square of `kernel_size`; without `is_multiply`, of their absolute difference.
+
+    The displacements d, by rows, are the multiples of `stride2` up to `max_displacement` along both
+    axes. Both images get `pad_size` zeros on each side. The positions p are `stride1` apart, and
+    keep max_displacement + kernel_size // 2 from the edges."""
 
 def Crop(
     *data: _Symbol | _t.Sequence[_Symbol], offset: _t.Sequence[int] | int = (0, 0),
@@ -198,7 +213,7 @@ def Deconvolution(
     `weight` has shape (channels, num_filter / num_group, *kernel). An axis of the output has size
     (size - 1)*stride + (kernel - 1)*dilate + 1 - 2*pad + adj. A `target_shape` gives those sizes
     instead, and replaces `pad` and `adj`. `workspace`, `cudnn_tune` and `cudnn_off` have no effect
-    on a CPU."""
+    on a CPU. `layout` is as in `Convolution`."""
 
 def Dropout(
     data: _Symbol | None = None, p: float = 0.5,
@@ -391,7 +406,7 @@ def Pooling(
 
     What overhangs the padding never counts. A window without any data gives 0, or for max the
     lowest number. `global_pool` makes one window of all the data, whatever `kernel`, `stride`
-    and `pad` are. `cudnn_off` has no effect on a CPU."""
+    and `pad` are. `cudnn_off` has no effect on a CPU. `layout` is as in `Convolution`."""
 
 def Pooling_v1(
     data: _Symbol | None = None, kernel: _t.Sequence[int] | int = (),
@@ -426,7 +441,11 @@ def RNN(
     `parameters` is flat: W_i, W_h (and W_p) of each layer and direction, then b_i, b_h of each.
     `state` (h) and `state_cell` (c) have shape (layers * directions, batch, size), and
     `state_outputs` adds their last values as outputs. In training, dropout with probability `p`
-    is applied between layers. State clipping and `use_sequence_length` are not supported."""
+    is applied between layers.
+
+    An LSTM's c is clipped to `lstm_state_clip_min` and `lstm_state_clip_max`, and with
+    `lstm_state_clip_nan` a NaN in it becomes the lower limit. With `use_sequence_length`, each
+    sequence has only its first `sequence_length` steps, in both directions; later outputs are 0."""
 
 def ROIPooling(
     data: _Symbol | None = None, rois: _Symbol | None = None,

@@ -31,6 +31,17 @@ def AdaptiveAvgPooling2D(
     Along an axis of n inputs and m outputs, window i is floor(i*n/m) up to ceil((i + 1)*n/m).
     `output_size` is (height, width), or one number for both, or empty for (1, 1)."""
 
+def BatchNormWithReLU(
+    data: _Symbol | None = None, gamma: _Symbol | None = None, beta: _Symbol | None = None,
+    moving_mean: _Symbol | None = None, moving_var: _Symbol | None = None,
+    eps: float = 0.0010000000474974513, momentum: float = 0.8999999761581421,
+    fix_gamma: bool = True, use_global_stats: bool = False, output_mean_var: bool = False,
+    axis: int = 1, cudnn_off: bool = False, min_calib_range: float | None = None,
+    max_calib_range: float | None = None, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_Hints],
+) -> _Symbol:
+    """y = max(BatchNorm(x), 0), with the attributes and further outputs of `BatchNorm`."""
+
 def BilinearResize2D(
     data: _Symbol | None = None, like: _Symbol | None = None, height: int = 1, width: int = 1,
     scale_height: float | None = None, scale_width: float | None = None,
@@ -65,6 +76,49 @@ def CTCLoss(
     `use_label_lengths` add inputs that give each sample's lengths. A label that is too long for
     its data has the loss inf and a zero gradient."""
 
+def DeformableConvolution(
+    data: _Symbol | None = None, offset: _Symbol | None = None, weight: _Symbol | None = None,
+    bias: _Symbol | None = None, kernel: _t.Sequence[int] | int = ...,
+    stride: _t.Sequence[int] | int = (), dilate: _t.Sequence[int] | int = (),
+    pad: _t.Sequence[int] | int = (), num_filter: int = ..., num_group: int = 1,
+    num_deformable_group: int = 1, workspace: int = 1024, no_bias: bool = False,
+    layout: str | None = None, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_Hints],
+) -> _Symbol:
+    """A 2-D `Convolution` that reads each tap at a moved point, by bilinear interpolation.
+
+    `offset` has the output's height and width, and the channels (num_deformable_group, *kernel, 2):
+    the move down and the move to the right, for each group of the data's channels. A point before
+    the first pixel, or a whole pixel past the last, gives 0. `workspace` has no effect."""
+
+def DeformablePSROIPooling(
+    data: _Symbol | None = None, rois: _Symbol | None = None, trans: _Symbol | None = None,
+    spatial_scale: float = ..., output_dim: int = ..., group_size: int = ...,
+    pooled_size: int = ..., part_size: int = 0, sample_per_part: int = 1, trans_std: float = 0.0,
+    no_trans: bool = False, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """`PSROIPooling` whose bins move, and average `sample_per_part` squared bilinear samples.
+
+    `trans` is (regions, 2 * classes, part_size, part_size): for each class, an equal share of
+    `output_dim`, the moves to the right and down, in units of `trans_std` times the region's size.
+    A `part_size` of 0 means `pooled_size`. With `no_trans` nothing moves. Samples over half a pixel
+    outside the data do not count. `rois` gets no gradient."""
+
+def ModulatedDeformableConvolution(
+    data: _Symbol | None = None, offset: _Symbol | None = None, mask: _Symbol | None = None,
+    weight: _Symbol | None = None, bias: _Symbol | None = None,
+    kernel: _t.Sequence[int] | int = ..., stride: _t.Sequence[int] | int = (),
+    dilate: _t.Sequence[int] | int = (), pad: _t.Sequence[int] | int = (), num_filter: int = ...,
+    num_group: int = 1, num_deformable_group: int = 1, workspace: int = 1024, no_bias: bool = False,
+    im2col_step: int = 64, layout: str | None = None, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_Hints],
+) -> _Symbol:
+    """`DeformableConvolution` in which each sample is multiplied by its value in `mask`.
+
+    The channels of `mask` are (num_deformable_group, *kernel). The data is surrounded by zeros, so
+    a sample fades out over the pixel beyond each edge. `workspace` and `im2col_step` do nothing."""
+
 def MultiBoxDetection(
     cls_prob: _Symbol | None = None, loc_pred: _Symbol | None = None, anchor: _Symbol | None = None,
     clip: bool = True, threshold: float = 0.01, background_id: int = 0, nms_threshold: float = 0.5,
@@ -81,7 +135,8 @@ def MultiBoxDetection(
     Anchors whose best class scores at least `threshold` come first, best first, and the other rows
     are -1. A row's class becomes -1 if it is not among the `nms_topk` best, or if a better one of
     its class (of any with `force_suppress`) overlaps it by `nms_threshold` or more. An
-    `nms_threshold` outside (0, 1] turns off sorting and suppression. Gradients are zero."""
+    `nms_threshold` outside (0, 1] turns off sorting and suppression. Gradients are zero.
+    Class 0 is the background: as in MXNet, `background_id` has no effect."""
 
 def MultiBoxPrior(
     data: _Symbol | None = None, sizes: _t.Sequence[float] | float = (1.0,),
@@ -177,6 +232,19 @@ def ROIAlign(
     that is not positive, one for each pixel of its length. With `position_sensitive`, each bin has
     its own input channel, so the output has channels / bins of them. `rois` gets no gradient."""
 
+def RROIAlign(
+    data: _Symbol | None = None, rois: _Symbol | None = None,
+    pooled_size: _t.Sequence[int] | int = ..., spatial_scale: float = ..., sampling_ratio: int = -1,
+    *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """`ROIAlign` for turned regions: a row of `rois` is (image, x, y, width, height, degrees).
+
+    The centre (x, y) and the sizes are multiplied by `spatial_scale`, and the region is turned
+    anticlockwise about its centre. A bin has `sampling_ratio` samples along each axis, or if that
+    is not positive, one for each pixel of its length. A row with a negative image gives zeros.
+    `rois` gets no gradient."""
+
 def SparseEmbedding(
     data: _Symbol | None = None, weight: _Symbol | None = None, input_dim: int = ...,
     output_dim: int = ..., dtype: _DTypeLike = ..., sparse_grad: bool = True, *,
@@ -193,7 +261,7 @@ def SyncBatchNorm(
     name: str | None = None, attr: _t.Mapping[str, str] | None = None, ndev: _t.Any = ...,
     key: _t.Any = ..., **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
-    """`BatchNorm` along axis 1. `output_mean_var` is not supported.
+    """`BatchNorm` along axis 1. `output_mean_var` adds the mean and the variance.
 
     The whole batch is on one device, so `ndev` and `key` have no effect."""
 

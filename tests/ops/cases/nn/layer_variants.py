@@ -12,6 +12,31 @@ CASES = [
         training=True,
         dtypes=("float32", "float64"),
     ),
+    *(
+        Case(
+            "_contrib_BatchNormWithReLU", NORM_INPUTS, {"fix_gamma": False}, training, True, SINGLE
+        )
+        for training in (False, True)
+    ),
+    Case(
+        "_contrib_BatchNormWithReLU",
+        given([[1], [5]], [3], [1], [1], [2]),
+        {"fix_gamma": False, "eps": 0, "momentum": 0.5},
+        training=True,
+        dtypes=SINGLE,
+        expected=[[0], [4]],
+        others=[[2], [3]],
+    ),
+    Case(
+        "_contrib_SyncBatchNorm",
+        given([[1], [5]], [1], [0], [1], [2]),
+        {"eps": 12, "momentum": 0.5, "output_mean_var": True},
+        training=True,
+        dtypes=SINGLE,
+        expected=[[-0.5], [0.5]],
+        others=[[3], [4], [2], [3]],
+        no_derivative="no gradient flows through the statistics",
+    ),
     Case("Pooling_v1", [(1, 2, 4, 4)], WINDOW, fast=True),
     Case("Pooling_v1", [(1, 2, 3, 4)], WINDOW | {"pad": (1, 0)}),
     Case(

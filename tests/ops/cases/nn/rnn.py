@@ -1,4 +1,6 @@
-from .. import SINGLE, Case, Input, given, scrambled
+from .. import SINGLE, Case, Input, given, indices, scrambled
+
+NO_STEPS = "expected from 0 to 0"
 
 
 def rnn(mode, count, layers=1, bidirectional=False, time=3, training=False, **attrs):
@@ -6,7 +8,11 @@ def rnn(mode, count, layers=1, bidirectional=False, time=3, training=False, **at
     rows = layers * (1 + bidirectional)
     states = [(rows, 2, attrs.get("projection_size", 2))] + [(rows, 2, 2)] * (mode == "lstm")
     attrs |= {"mode": mode, "state_size": 2, "num_layers": layers, "bidirectional": bidirectional}
-    return Case("RNN", [(time, 2, 3), Input((count,), -0.7, 0.7), *states], attrs, training)
+    states += [indices([1, 3])] * ("use_sequence_length" in attrs)
+    inputs = [(time, 2, 3), Input((count,), -0.7, 0.7), *states]
+    return Case(
+        "RNN", inputs, attrs, training, refuses_empty=NO_STEPS * ("use_sequence_length" in attrs)
+    )
 
 
 CASES = [
@@ -17,6 +23,29 @@ CASES = [
     rnn("lstm", 56, time=0, state_outputs=True),
     rnn("gru", 78, 2, state_outputs=True, p=0.5),
     rnn("gru", 78, 2, p=0.5, training=True),
+    rnn("gru", 78, 2, state_outputs=True, use_sequence_length=True),
+    rnn("lstm", 112, 1, True, state_outputs=True, use_sequence_length=True),
+    rnn("lstm", 56, state_outputs=True, lstm_state_clip_min=-0.3, lstm_state_clip_max=0.4),
+    # Both directions add up their input, and the second one starts at the sequence's own end.
+    Case(
+        "RNN",
+        [*given([[[1]], [[2]], [[4]]], [1, 1, 1, 1, 0, 0, 0, 0], [[[8]], [[16]]]), indices([2])],
+        {"mode": "rnn_relu", "state_size": 1, "num_layers": 1, "bidirectional": True}
+        | {"use_sequence_length": True, "state_outputs": True},
+        expected=[[[9, 19]], [[11, 18]], [[0, 0]]],
+        others=[[[[11]], [[19]]]],
+        refuses_empty=NO_STEPS,
+    ),
+    # Every gate is a half, so c = clip(6 / 2) and h = tanh(c) / 2.
+    Case(
+        "RNN",
+        given([[[1]]], [0] * 16, [[[1]]], [[[6]]]),
+        {"mode": "lstm", "state_size": 1, "num_layers": 1, "state_outputs": True}
+        | {"lstm_state_clip_min": -1, "lstm_state_clip_max": 1},
+        dtypes=SINGLE,
+        expected=[[[0.38079708]]],
+        others=[[[[0.38079708]]], [[[1]]]],
+    ),
     Case(
         "RNN",
         [Input(values=[[[1]], [[-9]], [[2]]]), Input(values=[2, 3, 1, -2]), Input(values=[[[1]]])],
