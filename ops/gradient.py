@@ -17,6 +17,9 @@ A rule's parameter names say what it reads, and only that is kept for it:
 
 It returns one gradient, or a sequence with one for each input that is not in `no_gradient`.
 None stands for zeros. Rules return values: none of them sees a write request.
+
+A `gradient` is differentiated again through the operators that it calls. A `backward` needs a
+`second_rule` for that, in ops/definitions/second_order/.
 """
 
 from __future__ import annotations
@@ -134,6 +137,31 @@ class Backward(Op):
         names = parameter_names(self.forward, self.method)
         results = getattr(self.forward, self.method)(**{name: known.get(name) for name in names})
         return _as_list(results)[: len(self.targets)]
+
+    def gradient(
+        self, F: Namespace[Any], grads: list[Any], inputs: list[Any], needed: tuple[bool, ...]
+    ) -> Sequence[Any]:
+        if self.forward.name not in _SECOND_RULES:
+            raise MXNetError(f"{self.forward.name} has no second derivative")
+        return _SECOND_RULES[self.forward.name](F, self, grads, inputs, needed)
+
+
+# From `F`, a `Backward`, the gradients of its outputs, its inputs and which of them need a
+# gradient, to the gradient of each input.
+SecondRule = Callable[..., Sequence[Any]]
+
+# By name and not by class, since a subclass may compute something else.
+_SECOND_RULES: dict[str, SecondRule] = {}
+
+
+def second_rule(*operators: str) -> Callable[[SecondRule], SecondRule]:
+    """Register the gradient of the `backward` methods of these operators."""
+
+    def add(rule: SecondRule) -> SecondRule:
+        _SECOND_RULES.update(dict.fromkeys(operators, rule))
+        return rule
+
+    return add
 
 
 def gradient_targets(op: Op) -> list[int]:

@@ -8,6 +8,7 @@ from addback.ops.definitions import (
     optimizer,
     random,
     reduce,
+    second_order,
     shape,
     vision,
 )

@@ -115,3 +115,13 @@ def digamma(x: Array) -> Any:
     y = y - sum(1 / (start + n) for n in range(_SHIFT))
     fraction = x - np.rint(x)
     return np.where(x <= 0, np.where(fraction == 0, np.inf, y - pi / np.tan(pi * fraction)), y)
+
+
+def trigamma(x: Array) -> Any:
+    """The derivative of digamma, in float64. It is infinite at 0 and negative whole numbers."""
+    x = x.astype(np.float64)
+    start = np.where(x <= 0, 1 - x, x)
+    z = start + _SHIFT
+    y = (1 + 0.5 / z + np.polyval(_BERNOULLI[::-1], 1 / (z * z)) / (z * z)) / z
+    y = y + sum((start + n) ** -2 for n in range(_SHIFT))
+    return np.where(x <= 0, (pi / _sin_pi(x)) ** 2 - y, y)

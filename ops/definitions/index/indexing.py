@@ -143,6 +143,9 @@ class _Unindex(_Indexed):
         values = grad.reshape(self.selected_shape(self.shape, [index.shape for index in indices]))
         return Patch(self.shape, self.numpy_key(indices), values, repeats=True)
 
+    def gradient(self, F: Namespace[Any], grad: Any, inputs: list[Any]) -> Any:
+        return F.apply(Index(num_args=self.num_args, key_text=self.key_text), [grad, *inputs[1:]])
+
 
 @register("_index_assign")
 class IndexAssign(_Indexed):
