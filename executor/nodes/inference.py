@@ -12,11 +12,9 @@ from addback.core.spec import Spec
 from addback.core.types import FLOAT16, FLOAT32, FLOAT64, DType, Shape, as_dtype, check_shape
 from addback.executor.nodes.attributes import declared_dtype, declared_shape, declared_stype
 from addback.executor.nodes.node import Entry, Node, label
+from addback.executor.nodes.partial_shapes import probed, tied
 from addback.executor.nodes.propagation import Propagation, listing
 from addback.ops.operator import UNKNOWN, Op
-
-# Two stand-ins for an unknown size, with many divisors so that reshapes and splits accept them.
-_TRIAL_SIZES = (960, 1920)
 
 
 def infer_shapes(
@@ -28,6 +26,7 @@ def infer_shapes(
     """
     shapes = _Shapes(nodes, given, partial)
     shapes.settle()
+    shapes.settle_the_rest()
     if not partial:
         unknown = [name for name, e in shapes.variables.items() if not is_known(shapes.get(e))]
         unknown = unknown or [
@@ -100,10 +99,16 @@ class _Shapes(Propagation[Shape]):
     def __init__(self, nodes: Sequence[Node], given: Mapping[str, Shape], partial: bool) -> None:
         super().__init__(nodes, given)
         self._partial = partial or any(node.op and node.op.sized_by_values for node in nodes)
+        self._is_stuck = False
         for node in nodes:
             if node.op is None:
                 with blame(label(node)):
                     self._declare(node, given.get(node.name))
+
+    def settle_the_rest(self) -> None:
+        """Go on with shapes that are known in part. That costs more, and few graphs need it."""
+        self._is_stuck = True
+        self.revisit()
 
     def _declare(self, variable: Node, shape: Shape | None) -> None:
         if shape is None:
@@ -146,8 +151,9 @@ class _Shapes(Propagation[Shape]):
             self._unify(node, op)
         elif (output := self.get(Entry(node))) is not None and is_known(output):
             self._offer(node, op, op.shapes_from_output(output, *inputs))
-        if self._partial:
-            self._try_sizes(node, op)
+        # A user's own shape rule meets stand-ins only if partial shapes were asked for.
+        if self._is_stuck and (self._partial or not op.is_open):
+            self._use_partial_shapes(node, op)
         return False
 
     def _unify(self, node: Node, op: Op) -> None:
@@ -157,30 +163,12 @@ class _Shapes(Propagation[Shape]):
         if (output := self.get(Entry(node))) is not None:
             self._offer(node, op, dict.fromkeys(op.input_names(), output))
 
-    def _try_sizes(self, node: Node, op: Op) -> None:
-        """Shape rules take whole shapes: keep the sizes that do not depend on the unknown ones."""
-        try:
-            trials = [self._trial(node, op, size) for size in _TRIAL_SIZES]
-        except MXNetError:
-            return  # the stand-in does not suit this operator, which says nothing of the graph
-        for entry, shape in trials[0].items():
-            other = trials[1].get(entry)
-            if other is not None and len(other) == len(shape) and not is_known(self.get(entry)):
-                common = tuple(a if a == b else UNKNOWN for a, b in zip(shape, other))
-                self._merge(entry, common, label(entry.node))
-
-    def _trial(self, node: Node, op: Op, stand_in: int) -> dict[Entry, Shape]:
-        filled = [
-            shape and tuple(stand_in if size == UNKNOWN else size for size in shape)
-            for shape in map(self.get, node.inputs)
-        ]
-        expected = op.expected_shapes(filled)
-        inputs = [expected.get(name, shape) for name, shape in zip(op.input_names(), filled)]
-        found = {entry: shape for entry, shape in zip(node.inputs, inputs) if shape is not None}
-        if None not in inputs:
-            results = op.result_shapes([found[entry] for entry in node.inputs])
-            found.update((Entry(node, i), shape) for i, shape in enumerate(results))
-        return found
+    def _use_partial_shapes(self, node: Node, op: Op) -> None:
+        entries = [*node.inputs, *(Entry(node, i) for i in range(len(op.result_names())))]
+        names = (*op.input_names(), *op.result_names())
+        for rule in (tied, probed):
+            for position, shape in rule(op, list(map(self.get, entries))):
+                self._merge(entries[position], shape, names[position])
 
 
 class _DTypes(Propagation[DType]):
@@ -212,6 +200,10 @@ class _DTypes(Propagation[DType]):
                     self.put(entry, expected[name])
         known = [dtype for dtype in map(self.get, node.inputs) if dtype is not None]
         if len(known) < len(inputs):
+            if getattr(op, "dtype", None) is not None:  # as that of a cast, it may need no input's
+                small, large = (_output_dtype(op, dtype) for dtype in (FLOAT16, FLOAT64))
+                if small is not None and large is not None and small == large:
+                    self._merge(Entry(node), small, "as later nodes use it, the output")
             return False
         for i, (name, dtype) in enumerate(zip(op.result_names(), op.result_dtypes(known))):
             self._merge(Entry(node, i), dtype, f"as later nodes use it, {name}")
@@ -220,12 +212,15 @@ class _DTypes(Propagation[DType]):
 
 def _keeps_dtype(op: Op) -> bool:
     """Whether output 0 has the dtype of the inputs, so that it tells theirs. A cast's does not."""
+    found = [_output_dtype(op, dtype) for dtype in (FLOAT16, FLOAT64)]
+    return [dtype is not None and dtype.name for dtype in found] == ["float16", "float64"]
+
+
+def _output_dtype(op: Op, main: DType) -> DType | None:
+    """That of output 0 if the inputs have this one. None if they cannot."""
     names = op.input_names()
     try:
-        for dtype in (FLOAT16, FLOAT64):
-            expected = op.expected_dtypes([dtype] * len(names))
-            if op.result_dtypes([expected.get(name, dtype) for name in names])[0] != dtype:
-                return False
+        expected = op.expected_dtypes([main] * len(names))
+        return op.result_dtypes([expected.get(name, main) for name in names])[0]
     except MXNetError:
-        return False
-    return True
+        return None

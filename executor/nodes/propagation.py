@@ -22,6 +22,7 @@ class Propagation(Generic[T]):
         self._values: dict[Entry, T] = {}
         self._readers: dict[Entry, list[Node]] = {}
         self._unfinished = {node for node in nodes if node.op}
+        self._nodes = nodes
         self._queue = deque(node for node in nodes if node.op)
         self._queued = set(self._queue)
         for node in nodes:
@@ -54,6 +55,12 @@ class Propagation(Generic[T]):
                 with blame(label(node)):
                     if self.visit(node, node.op):
                         self._unfinished.remove(node)
+
+    def revisit(self) -> None:
+        """Settle again, from every unfinished node."""
+        self._queue.extend(node for node in self._nodes if node in self._unfinished)
+        self._queued.update(self._queue)
+        self.settle()
 
     def found(self) -> dict[Entry, T]:
         values = self._values
