@@ -102,7 +102,7 @@ def _integer(value: Any) -> int:
 
 def _items(value: Any) -> list[Any]:
     if isinstance(value, str):
-        text = value.strip()
+        text = "" if _is_none(value) else value.strip()
         if text[:1] + text[-1:] in ("()", "[]"):
             text = text[1:-1].strip()
         return list(text.removesuffix(",").split(",")) if text else []

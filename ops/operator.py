@@ -161,6 +161,11 @@ class Op(_Immutable):
         return _fields(plain)
 
     @classmethod
+    def ignores(cls, attribute: str) -> bool:
+        """As in MXNet, an operator without attributes of its own takes any, to no effect."""
+        return not cls.fields() and attribute not in cls.inputs
+
+    @classmethod
     def parse(cls, attributes: Mapping[str, Any]) -> Self:
         """The operator with these attributes, given as Python values or as text."""
         fields, values = cls.fields(), {}
@@ -171,7 +176,7 @@ class Op(_Immutable):
                 except (ValueError, TypeError, OverflowError):
                     expected = describe(fields[name].annotation)
                     raise MXNetError(f"{name} is {value!r}, expected {expected}") from None
-            elif name not in cls.hints and not is_unread(name):
+            elif not (name in cls.hints or is_unread(name) or cls.ignores(name)):
                 known = ", ".join(fields) or "none"
                 raise MXNetError(f"unknown attribute {name!r}; its attributes are: {known}")
         for name, field in fields.items():

@@ -28,6 +28,11 @@ class _Output(Op):
 class _Regression(_Output):
     grad_scale: float = 1.0
 
+    @classmethod
+    def ignores(cls, attribute: str) -> bool:
+        """MXNet's regression outputs take any attribute too."""
+        return attribute not in cls.inputs
+
     def parameter_shapes(self, data: Shape) -> Mapping[str, Shape]:
         return {"label": data[:1] if data[1:] == (1,) else data}
 
