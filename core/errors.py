@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 class MXNetError(RuntimeError):
@@ -29,6 +30,30 @@ class BadValue(MXNetError, ValueError):
 
 class BadAssumption(MXNetError, AssertionError):
     """Bad input that MXNet refuses with an `assert`."""
+
+
+class _DenseArraysOnly(MXNetError):
+    _lacking: str
+
+    def __init__(self, function: Callable[..., Any], alias: str | None, *args: Any) -> None:
+        super().__init__(function, alias, *args)
+        self.function, self.alias = function.__name__, alias
+
+    def __str__(self) -> str:
+        name = f"{self.function} ({self.alias})" if self.alias else self.function
+        return f"{name} needs a dense NDArray, not {self._lacking}"
+
+
+class NotImplementedForSymbol(_DenseArraysOnly):
+    """`function`, also written as the operator `alias`, cannot take a symbol."""
+
+    _lacking = "a Symbol"
+
+
+class NotSupportedForSparseNDArray(_DenseArraysOnly):
+    """`function`, also written as the operator `alias`, cannot take a sparse array."""
+
+    _lacking = "a sparse one"
 
 
 def culprit(operator: str, node: str) -> str:

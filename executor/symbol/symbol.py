@@ -7,7 +7,14 @@ from operator import index as as_integer
 from typing import Any, NoReturn, Self, SupportsIndex, TypeVar
 
 from addback.core.context import check_context
-from addback.core.errors import BadIndex, BadType, BadValue, MXNetError, blame
+from addback.core.errors import (
+    BadIndex,
+    BadType,
+    BadValue,
+    MXNetError,
+    NotImplementedForSymbol,
+    blame,
+)
 from addback.core.files import FilePath, atomic_write
 from addback.core.types import Shape
 from addback.executor import binding
@@ -106,6 +113,15 @@ def _forward(operators: Binary) -> Callable[[Any, Any], Any]:
 
 def _both_ways(operators: Binary) -> tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]]:
     return _forward(operators), lambda self, other: apply_binary(operators, other, self)
+
+
+def _needs_values(name: str) -> Callable[..., NoReturn]:
+    def method(self: Symbol, *args: Any, **kwargs: Any) -> NoReturn:
+        """Refused: an NDArray has this method, but a symbol has no values."""
+        raise NotImplementedForSymbol(method, None)
+
+    method.__name__ = name
+    return method
 
 
 class Symbol:
@@ -291,7 +307,7 @@ class Symbol:
         return apply("abs", [self], {})
 
     def __bool__(self) -> NoReturn:
-        raise MXNetError("a Symbol has no value, so it is neither true nor false")
+        raise NotImplementedForSymbol(self.__bool__, "bool")
 
     def __call__(self, /, *args: Symbol, name: str | None = None, **kwargs: Symbol) -> Symbol:
         """A copy in which symbols replace variables: `head(data=features)`."""
@@ -318,6 +334,22 @@ class Symbol:
         """Cuts `axis` into a number of parts, or before each of the given indices."""
         options = {"axis": axis, "squeeze_axis": squeeze_axis}
         return apply("_split_v2", [ary], options | split_attributes(indices_or_sections))
+
+    def as_nd_ndarray(self) -> Self:
+        """The symbol itself, as for an NDArray."""
+        return self
+
+    as_in_context = _needs_values("as_in_context")
+    asnumpy = _needs_values("asnumpy")
+    asscalar = _needs_values("asscalar")
+    backward = _needs_values("backward")
+    copy = _needs_values("copy")
+    detach = _needs_values("detach")
+    wait_to_read = _needs_values("wait_to_read")
+
+    def gradient(self, wrt: Any) -> NoReturn:
+        """Refused, as in MXNet."""
+        raise MXNetError("a Symbol has no gradient symbol; bind it and call backward")
 
     # ---- Binding ----
 

@@ -24,7 +24,7 @@ def backward(
 ) -> None:
     """Write or add the gradient of every leaf, under its request."""
     starts = list(map(tape.source_of, heads))
-    records, leaves = _reachable(heads, starts)
+    records, leaves = reachable(heads, starts)
     wanted = [leaf for leaf in leaves if leaf.req is not OpReq.kNullOp]
     check_apart({f"variable {i}": (leaf.grad, leaf.req) for i, leaf in enumerate(wanted)})
     with tape.modes(recording=False, training=training):
@@ -52,7 +52,7 @@ def gradients(
 ) -> list[Any]:
     """The gradients of `variables` as new arrays. Their `grad` buffers are left alone."""
     starts = list(map(tape.source_of, heads))
-    records, leaves = _reachable(heads, starts)
+    records, leaves = reachable(heads, starts)
     origins = [tape.origin_of(variable) for variable in variables]
     known = {*records, *leaves}
     for position, origin in enumerate(origins):
@@ -81,7 +81,7 @@ def _has_gradient(origin: Origin | None) -> bool:
     return isinstance(origin, Leaf) and origin.req is not OpReq.kNullOp
 
 
-def _reachable(
+def reachable(
     heads: Sequence[Handle], starts: Sequence[Origin | None]
 ) -> tuple[list[Record], list[Leaf]]:
     """The records behind `heads`, each after those that it reads, and the leaves."""

@@ -8,6 +8,8 @@ from typing import Any
 
 from addback.core.errors import MXNetError
 from addback.core.requests import as_request
+from addback.executor.symbol.from_tape import recorded_symbol
+from addback.executor.symbol.symbol import Symbol
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd import backprop, tape
 from addback.ndarray.custom.function import Function
@@ -15,6 +17,7 @@ from addback.ndarray.custom.function import Function
 __all__ = [
     "Function",
     "backward",
+    "get_symbol",
     "grad",
     "is_recording",
     "is_training",
@@ -106,6 +109,11 @@ def grad(
     return backprop.gradients(
         *_paired(heads, head_grads), _listed(variables), retain, train_mode, create_graph
     )
+
+
+def get_symbol(x: NDArray) -> Symbol:
+    """The recorded computation of `x`, whose inputs are named `var0`, `var1` and so on."""
+    return recorded_symbol(_listed([x])[0])
 
 
 def _listed(arrays: _Arrays) -> list[NDArray]:

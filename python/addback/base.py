@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from addback.core.errors import MXNetError
+from addback.core.errors import MXNetError, NotImplementedForSymbol, NotSupportedForSparseNDArray
 from addback.core.missing import explain_missing
 
 __all__ = [
@@ -28,30 +27,6 @@ string_types = (str,)
 numeric_types = (float, int, np.generic)
 integer_types = (int, np.int32, np.int64)
 mx_real_t = np.float32
-
-
-class _DenseArraysOnly(MXNetError):
-    _lacking: str
-
-    def __init__(self, function: Callable[..., Any], alias: str | None, *args: Any) -> None:
-        super().__init__(function, alias, *args)
-        self.function, self.alias = function.__name__, alias
-
-    def __str__(self) -> str:
-        name = f"{self.function} ({self.alias})" if self.alias else self.function
-        return f"{name} needs a dense NDArray, not {self._lacking}"
-
-
-class NotImplementedForSymbol(_DenseArraysOnly):
-    """`function`, also written as the operator `alias`, cannot take a symbol."""
-
-    _lacking = "a Symbol"
-
-
-class NotSupportedForSparseNDArray(_DenseArraysOnly):
-    """`function`, also written as the operator `alias`, cannot take a sparse array."""
-
-    _lacking = "a sparse one"
 
 
 def py_str(text: bytes) -> str:
