@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from addback import ndarray as nd
+import addback.ndarray as nd
 from addback.core.errors import BadType, BadValue
 from addback.ndarray.array import NDArray
 

@@ -10,7 +10,7 @@ import numpy as np
 from addback._support.imaging.boxes import split_label
 from addback.core.errors import BadValue, blame
 from addback.core.types import FLOAT32, Array, Shape
-from addback.io.arguments import check_label, parsed, take_fields
+from addback.io.arguments import check_choice, check_label, parsed, take_fields
 from addback.io.detection_augmentation import DetectionAugmentation
 from addback.io.image_records import Recipe, RecordIter, Source
 from addback.io.normalization import Normalization
@@ -32,9 +32,7 @@ class ImageDetRecordIter(RecordIter):
     def _recipe(self, arguments: dict[str, Any], source: Source, shape: Shape) -> Recipe:
         augmentation = take_fields(DetectionAugmentation, arguments)
         augmentation.check(shape[0])
-        sequence = arguments.pop("aug_seq", "det_aug_default")
-        if sequence != "det_aug_default":
-            raise BadValue(f"aug_seq is {sequence!r}, expected 'det_aug_default'")
+        check_choice("aug_seq", arguments.pop("aug_seq", "det_aug_default"), ["det_aug_default"])
         for name in ("std_r", "std_g", "std_b", "std_a"):  # here, 0 means none
             arguments[name] = parsed(name, arguments.get(name, 0), float) or 1
         # These would mirror the image without its boxes.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -27,7 +28,6 @@ from addback.io.arguments import (
     labels_by_key,
     parsed,
     part_of,
-    refuse_others,
     take_fields,
 )
 from addback.io.augmentation import Augmentation
@@ -40,7 +40,7 @@ from addback.ndarray.params.files import load, save
 from addback.recordio import unpack
 
 # The chunk arguments only approximate the full shuffle that `shuffle` gives here.
-_HARMLESS = ("verbose", "ctx", "device_id", "shuffle_chunk_size", "shuffle_chunk_seed")
+_HARMLESS = {"verbose", "ctx", "device_id", "shuffle_chunk_size", "shuffle_chunk_seed"}
 _DTYPES = ("float16", "float32", "float64", "uint8", "int8")
 _COLOUR_FLAGS = {1: 0, 3: 1, 4: -1}
 
@@ -119,7 +119,8 @@ class RecordIter(FileIter):
             self._rounds = Rounds(examples, batch_size, round_batch, order_seed)
             recipe = self._recipe(kwargs, source, shape)
             recipe.normalization.check()
-            refuse_others(kwargs, _HARMLESS, {"aug_seq": "aug_default"})
+            if unknown := sorted(kwargs.keys() - _HARMLESS):  # MXNet's own scripts have some
+                warnings.warn(f"there is no argument {', '.join(unknown)}; ignored", stacklevel=2)
             self._loader = _Loader(source, recipe, shape, dtype)
             self._background = Background(threads)
             if mean_img and dtype != np.uint8:
@@ -192,6 +193,7 @@ class ImageRecordIter(RecordIter):
     def _recipe(self, arguments: dict[str, Any], source: Source, shape: Shape) -> Recipe:
         augmentation = take_fields(Augmentation, arguments)
         augmentation.check(shape[0])
+        check_choice("aug_seq", arguments.pop("aug_seq", "aug_default"), ["aug_default"])
         width = count("label_width", arguments.pop("label_width", 1))
         with blame("path_imglist"):
             labels = label_dtype((source.listed or {}).values(), width)

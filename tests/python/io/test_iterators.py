@@ -106,10 +106,11 @@ def test_the_seed_decides_and_the_threads_do_not(makers, options):
     assert run(seed=1, preprocess_threads=1) == run(seed=1, preprocess_threads=3) != run(seed=2)
 
 
-@pytest.mark.parametrize("name", ["aug_seq", "rand_corp"])
-def test_other_arguments_are_refused(makers, name):
-    with pytest.raises(mx.MXNetError, match=name):
-        makers["records"](batch_size=1, random_h=0, **{name: 1})
+def test_other_arguments_are_named(makers):
+    with pytest.raises(mx.MXNetError, match="aug_seq"):
+        makers["records"](batch_size=1, aug_seq="mine")
+    with pytest.warns(UserWarning, match="no argument rand_corp;"):
+        makers["records"](batch_size=1, verbose=False, rand_corp=True)
 
 
 def test_an_error_in_a_thread_reaches_the_caller(makers):
