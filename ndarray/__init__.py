@@ -6,7 +6,7 @@ import typing as _typing
 
 import addback.ndarray.custom.operator
 import addback.ops.catalog  # noqa: F401 (registers the operators that the modules below look up)
-from addback.ndarray import sparse
+from addback.ndarray import sparse, utils
 from addback.ndarray.array import NDArray
 from addback.ndarray.binary import (
     add,
@@ -43,6 +43,7 @@ from addback.ndarray.creation import (
     zeros,
 )
 from addback.ndarray.functions import FRONT_END as _FRONT_END
+from addback.ndarray.functions import histogram, onehot_encode
 from addback.ndarray.images import imdecode
 from addback.ndarray.params.files import load, load_frombuffer, save
 from addback.ndarray.sparse_arrays import BaseSparseNDArray, CSRNDArray, RowSparseNDArray
@@ -71,6 +72,7 @@ __all__ = [
     "full",
     "greater",
     "greater_equal",
+    "histogram",
     "image",
     "imdecode",
     "lesser",
@@ -88,6 +90,7 @@ __all__ = [
     "moveaxis",
     "multiply",
     "not_equal",
+    "onehot_encode",
     "ones",
     "op",
     "power",
@@ -99,6 +102,7 @@ __all__ = [
     "to_dlpack_for_read",
     "to_dlpack_for_write",
     "true_divide",
+    "utils",
     "waitall",
     "zeros",
 ]

@@ -202,6 +202,15 @@ class NDArray(Handle):
     __getitem__ = views.item
     __setitem__ = assign
 
+    def slice_assign(self, rhs: NDArray, begin: Any, end: Any, step: Any) -> Self:
+        """Writes `rhs` where `slice` would take it from, and returns this array."""
+        return self._call("_slice_assign", rhs=rhs, begin=begin, end=end, step=step, out=self)
+
+    def slice_assign_scalar(self, value: float, begin: Any, end: Any, step: Any) -> Self:
+        """Writes `value` into all that `slice` would take, and returns this array."""
+        bounds = {"begin": begin, "end": end, "step": step}
+        return self._call("_slice_assign_scalar", scalar=value, out=self, **bounds)
+
     def __len__(self) -> int:
         if not self.shape:
             raise BadType("an array of shape () has no length")

@@ -291,6 +291,16 @@ def SyncBatchNorm(
 
     The whole batch is on one device, so `ndev` and `key` have no effect."""
 
+def allclose(
+    a: _NDArray | None = None, b: _NDArray | None = None, rtol: float = 1e-05, atol: float = 1e-08,
+    equal_nan: bool = True, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """1 if |a - b| <= atol + rtol * |b| everywhere, else 0, as uint8.
+
+    With `equal_nan`, NaN is close to NaN."""
+
 def arange_like(
     data: _NDArray | None = None, start: float = 0.0, step: float = 1.0, repeat: int = 1,
     ctx: str = '', axis: int | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
@@ -455,6 +465,37 @@ def getnnz(
 
     Of any other array it counts those that are not zero."""
 
+def gradientmultiplier(
+    data: _NDArray | None = None, scalar: float = 1.0, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    is_int: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """y = x, but the gradient is multiplied by `scalar`. A negative one reverses it."""
+
+def hawkesll(
+    lda: _NDArray | None = None, alpha: _NDArray | None = None, beta: _NDArray | None = None,
+    state: _NDArray | None = None, lags: _NDArray | None = None, marks: _NDArray | None = None,
+    valid_length: _NDArray | None = None, max_time: _NDArray | None = None, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> list[_NDArray]:
+    """The log likelihood of N sequences under K independent Hawkes processes, and the new `state`.
+
+    Mark k has the intensity lda[n, k] + alpha[k] * beta[k] * s(t). The memory s starts as
+    state[n, k], decays at the rate beta[k], and rises by 1 with each event of that mark. `lags`
+    holds the times between events and `marks` their marks, both of shape (N, T). Sequence n has
+    valid_length[n] events, and is observed until max_time[n]."""
+
+def index_array(
+    data: _NDArray | None = None, axes: _t.Sequence[int] | int | None = None, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """y[i..., :] = the coordinates i..., or those along `axes`, as int64."""
+
 def index_copy(
     old_tensor: _NDArray | None = None, index_vector: _NDArray | None = None,
     new_tensor: _NDArray | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
@@ -530,6 +571,28 @@ def quadratic(
     **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
     """y = a * x ** 2 + b * x + c."""
+
+def rand_zipfian(
+    true_classes: _NDArray, num_sampled: int, range_max: int, ctx: _Context | None = None,
+) -> _t.Any:
+    """Draws `num_sampled` classes below `range_max`, with replacement, for a sampled softmax.
+
+    Class k has the probability log((k + 2) / (k + 1)) / log(range_max + 1). Returns the classes,
+    and how often each of `true_classes` and each drawn class is expected among them."""
+
+def round_ste(
+    data: _NDArray | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """y = round(x), but the gradient passes through unchanged."""
+
+def sign_ste(
+    data: _NDArray | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """y = sign(x), but the gradient passes through unchanged."""
 
 def while_loop(
     cond: _t.Any, func: _t.Any, loop_vars: _t.Any, max_iterations: _t.Any = None,

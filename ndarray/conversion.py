@@ -43,6 +43,8 @@ def host_array(source: Any, dtype: DType) -> Array:
     """`source` as real numbers. A NumPy array is not copied, so it may keep another dtype."""
     try:
         values = np.asarray(source)
+        if values.dtype.kind in "SU" and not isinstance(source, str | bytes):
+            values = _from_numerals(values, dtype)
         if values.dtype.kind == "O" and not any(value is None for value in values.flat):
             values = values.astype(dtype)
     except (TypeError, ValueError, OverflowError) as error:
@@ -54,6 +56,13 @@ def host_array(source: Any, dtype: DType) -> Array:
     if dtype.kind in "iu" and values.size and not isinstance(source, np.ndarray | Handle):
         return _as_integers(source, values, dtype)
     return values
+
+
+def _from_numerals(texts: Array, dtype: DType) -> Array:
+    if dtype.kind in "iu":
+        with suppress(ValueError, OverflowError):  # such as "2.5"
+            return texts.astype(np.int64)  # a double would round a long id
+    return texts.astype(np.float64)
 
 
 def _as_integers(source: Any, values: Array, dtype: DType) -> Array:

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from addback.core.context import Context
-from addback.core.errors import BadType
+from addback.core.errors import BadType, BadValue
 from addback.core.settings import current
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import state
 from addback.ndarray.control_flow import cond, foreach, while_loop
-from addback.ndarray.creation import create
+from addback.ndarray.creation import create, full
 from addback.ndarray.images import INTERNAL_FUNCTIONS
 from addback.ndarray.invoke import call
+from addback.ops.functions.candidates import zipfian_candidates
 from addback.ops.functions.front_end import FrontEnd
 from addback.ops.lowering.cache import shortcut
 from addback.ops.operator import REQUIRED
@@ -74,6 +78,44 @@ def multinomial(
     return call(NDArray, "_sample_multinomial", data, out=out, **options, **kwargs)
 
 
+def rand_zipfian(
+    true_classes: NDArray, num_sampled: int, range_max: int, ctx: Context | None = None
+) -> Any:
+    """Draws `num_sampled` classes below `range_max`, with replacement, for a sampled softmax.
+
+    Class k has the probability log((k + 2) / (k + 1)) / log(range_max + 1). Returns the classes,
+    and how often each of `true_classes` and each drawn class is expected among them.
+    """
+    return zipfian_candidates(FRONT_END, true_classes, num_sampled, range_max, ctx=ctx)
+
+
+def histogram(a: NDArray, bins: Any = 10, range: Any = None) -> Any:
+    """The counts of `a`'s elements in bins, and the edges of the bins.
+
+    `bins` is an array of edges, or the number of equal bins in `range`. The counts are int64, but
+    without either edges or a `range`, the bins span the data and both results are float32.
+    """
+    if isinstance(bins, NDArray):
+        return call(NDArray, "_histogram", a, bins)
+    if not isinstance(bins, Integral):
+        raise BadValue(f"histogram: bins is {bins!r}, expected an integer or an NDArray")
+    if range is not None:
+        return call(NDArray, "_histogram", a, bin_cnt=bins, range=range)
+    a = a if np.dtype(a.dtype).kind == "f" else a.astype("float64")
+    ends = (a.min().item(), a.max().item()) if a.size else (0, 1)
+    return tuple(result.astype("float32") for result in histogram(a, bins, ends))
+
+
+def onehot_encode(indices: NDArray, out: NDArray) -> Any:
+    """Fills the matrix `out` with zeros, but for out[i, indices[i]] = 1, and returns it."""
+    return call(NDArray, "_onehot_encode", indices, out, out=out)
+
+
+def _set_value(src: float, out: NDArray) -> NDArray:
+    """Fills `out` with the number `src`, and returns it."""
+    return full(None, src, out=out)
+
+
 def isnan(data: NDArray) -> NDArray:
     """1 where `data` is NaN, else 0."""
     result: NDArray = data != data
@@ -99,8 +141,8 @@ FRONT_END = FrontEnd(
     draw=_draw,
     mixing_error=BadType,
     own_functions={
-        "contrib": [cond, foreach, while_loop, isfinite, isinf, isnan],
+        "contrib": [cond, foreach, while_loop, isfinite, isinf, isnan, rand_zipfian],
         "random": [multinomial],
-        "_internal": INTERNAL_FUNCTIONS,
+        "_internal": [*INTERNAL_FUNCTIONS, _set_value],
     },
 )

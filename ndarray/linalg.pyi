@@ -21,6 +21,41 @@ class _AllHints(_Hints, total=False):
     cudnn_off: bool
     cudnn_tune: str | None
 
+def det(
+    A: _NDArray | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The determinant of each matrix."""
+
+def extractdiag(
+    A: _NDArray | None = None, offset: int = 0, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The diagonal of each square matrix that lies `offset` above the main one."""
+
+def extracttrian(
+    A: _NDArray | None = None, offset: int = 0, lower: bool = True, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """A triangle of each square matrix, row by row.
+
+    It lies above and on the diagonal of a positive `offset`, or below and on that of a negative
+    one. For the main diagonal, `lower` decides."""
+
+def gelqf(
+    A: _NDArray | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> list[_NDArray]:
+    """Q and L with A = L @ Q, where Q has orthonormal rows and L is lower triangular.
+
+    A has full rank, and no more rows than columns."""
+
 def gemm(
     A: _NDArray | None = None, B: _NDArray | None = None, C: _NDArray | None = None,
     transpose_a: bool = False, transpose_b: bool = False, alpha: float = 1.0, beta: float = 1.0,
@@ -42,5 +77,106 @@ def gemm2(
     """y = alpha * A @ B for each pair of matrices, either of which may be transposed first.
 
     Rows lie along `axis` and columns along the last axis. The others are batch axes."""
+
+def inverse(
+    A: _NDArray | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The inverse of each matrix. A singular matrix is refused."""
+
+def makediag(
+    A: _NDArray | None = None, offset: int = 0, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """Square matrices of zeros, with each vector on the diagonal `offset` above the main one."""
+
+def maketrian(
+    A: _NDArray | None = None, offset: int = 0, lower: bool = True, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """Square matrices of zeros, with each vector where `extracttrian` would take it from."""
+
+def potrf(
+    A: _NDArray | None = None, lower: bool = True, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The lower triangular L with A = L @ L.T, for symmetric positive definite A.
+
+    Only the lower triangle of A is read, and the gradient is symmetric. With `lower=False` it
+    reads the upper triangle and gives L.T."""
+
+def potri(
+    A: _NDArray | None = None, lower: bool = True, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The inverse of A @ A.T, where A is a lower triangular factor such as `potrf` gives.
+
+    With `lower=False`, that of A.T @ A for upper triangular A."""
+
+def slogdet(
+    A: _NDArray | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> list[_NDArray]:
+    """The sign of each matrix's determinant, and the logarithm of its absolute value.
+
+    A singular matrix gives 0 and -inf, and its gradient is NaN."""
+
+def sumlogdiag(
+    A: _NDArray | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The sum of the logarithms of each square matrix's diagonal."""
+
+def syevd(
+    A: _NDArray | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> list[_NDArray]:
+    """U and L with A = U.T @ diag(L) @ U, for symmetric A. The eigenvalues L ascend.
+
+    Each row of U is an eigenvector whose largest element is positive. Only the lower triangle of A
+    is read, and the gradient is symmetric."""
+
+def syrk(
+    A: _NDArray | None = None, transpose: bool = False, alpha: float = 1.0, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """y = alpha * A @ A.T for each matrix, or alpha * A.T @ A with `transpose`."""
+
+def trmm(
+    A: _NDArray | None = None, B: _NDArray | None = None, transpose: bool = False,
+    rightside: bool = False, lower: bool = True, alpha: float = 1.0, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """y = alpha * A @ B, or alpha * B @ A with `rightside`. `transpose` transposes A first.
+
+    Only the lower triangle of A is read, or the upper one with `lower=False`."""
+
+def trsm(
+    A: _NDArray | None = None, B: _NDArray | None = None, transpose: bool = False,
+    rightside: bool = False, lower: bool = True, alpha: float = 1.0, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The y with A @ y = alpha * B, or y @ A = alpha * B with `rightside`.
+
+    `transpose` transposes A first. Only the lower triangle of A is read, or the upper one with
+    `lower=False`."""
 
 def __getattr__(name: str) -> _t.Any: ...

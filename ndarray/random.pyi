@@ -99,6 +99,87 @@ def normal_like(
 ) -> _NDArray:
     """Normal samples with mean `loc` and standard deviation `scale`, shaped like x."""
 
+def pdf_dirichlet(
+    sample: _NDArray | None = None, alpha: _NDArray | None = None, is_log: bool = False, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The Dirichlet density of the vectors along the last axis, or with `is_log` its logarithm.
+
+    `alpha` has the shape of `sample`, or lacks its last axis but one."""
+
+def pdf_exponential(
+    sample: _NDArray | None = None, lam: _NDArray | None = None, is_log: bool = False, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The exponential density with rate `lam`, or with `is_log` its logarithm.
+
+    `lam` has the shape of `sample`, or lacks its last axis."""
+
+def pdf_gamma(
+    sample: _NDArray | None = None, alpha: _NDArray | None = None, beta: _NDArray | None = None,
+    is_log: bool = False, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The gamma density with shape `alpha` and rate `beta`, or with `is_log` its logarithm.
+
+    The samplers' `beta` is the scale, 1 / rate. The parameters have the shape of `sample`, or lack
+    its last axis."""
+
+def pdf_generalized_negative_binomial(
+    sample: _NDArray | None = None, mu: _NDArray | None = None, alpha: _NDArray | None = None,
+    is_log: bool = False, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The negative binomial probability with mean `mu` and dispersion `alpha`.
+
+    `is_log` gives its logarithm. The parameters have the shape of `sample`, or lack its last axis."""
+
+def pdf_negative_binomial(
+    sample: _NDArray | None = None, k: _NDArray | None = None, p: _NDArray | None = None,
+    is_log: bool = False, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The probability of `sample` failures before `k` successes of probability `p` each.
+
+    `is_log` gives its logarithm. The parameters have the shape of `sample`, or lack its last axis."""
+
+def pdf_normal(
+    sample: _NDArray | None = None, mu: _NDArray | None = None, sigma: _NDArray | None = None,
+    is_log: bool = False, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The normal density with mean `mu` and deviation `sigma`, or with `is_log` its logarithm.
+
+    The parameters have the shape of `sample`, or lack its last axis."""
+
+def pdf_poisson(
+    sample: _NDArray | None = None, lam: _NDArray | None = None, is_log: bool = False, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The Poisson probability with mean `lam`, or with `is_log` its logarithm.
+
+    `lam` has the shape of `sample`, or lacks its last axis."""
+
+def pdf_uniform(
+    sample: _NDArray | None = None, low: _NDArray | None = None, high: _NDArray | None = None,
+    is_log: bool = False, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The density of the uniform distribution from `low` to `high`, or with `is_log` its logarithm.
+
+    The parameters have the shape of `sample`, or lack its last axis."""
+
 def poisson(
     lam: _t.Any = 1, shape: _t.Any = None, dtype: _t.Any = None, ctx: _Context | None = None,
     out: _NDArray | None = None, **kwargs: _t.Any,

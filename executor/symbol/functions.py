@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from numbers import Integral
 from typing import Any
 
 from addback.core.errors import BadType, BadValue
 from addback.executor.symbol.control_flow import cond, foreach, while_loop
 from addback.executor.symbol.symbol import Symbol, apply, apply_binary
+from addback.ops.functions.candidates import zipfian_candidates
 from addback.ops.functions.front_end import FrontEnd
 from addback.ops.python_operators import SCALAR_TYPES, Binary
 
@@ -36,13 +38,34 @@ def multinomial(
     return apply("_sample_multinomial", (data,), options | kwargs)
 
 
+def rand_zipfian(true_classes: Symbol, num_sampled: int, range_max: int) -> Any:
+    """Draws `num_sampled` classes below `range_max`, with replacement, for a sampled softmax.
+
+    Class k has the probability log((k + 2) / (k + 1)) / log(range_max + 1). Returns the classes,
+    and how often each of `true_classes` and each drawn class is expected among them.
+    """
+    return zipfian_candidates(FRONT_END, true_classes, num_sampled, range_max)
+
+
+def histogram(a: Symbol, bins: Any = 10, range: Any = None, **kwargs: Any) -> Symbol:
+    """The int64 counts of `a`'s elements in bins, and the edges of the bins.
+
+    `bins` is a symbol of edges, or the number of equal bins in `range`.
+    """
+    if isinstance(bins, Symbol):
+        return apply("_histogram", (a, bins), kwargs)
+    if not isinstance(bins, Integral) or range is None:
+        raise BadValue("histogram takes a symbol as bins, or an integer together with a range")
+    return apply("_histogram", (a,), {"bin_cnt": bins, "range": range, **kwargs})
+
+
 FRONT_END = FrontEnd(
     operand=Symbol,
     function=_function,
     keywords=("name", "attr"),
     draw=_draw,
     mixing_error=BadValue,
-    own_functions={"contrib": [cond, foreach, while_loop], "random": [multinomial]},
+    own_functions={"contrib": [cond, foreach, rand_zipfian, while_loop], "random": [multinomial]},
 )
 
 

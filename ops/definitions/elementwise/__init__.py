@@ -7,5 +7,6 @@ from addback.ops.definitions.elementwise import (
     elementary,
     leaky,
     nonlinear_arithmetic,
+    surrogates,
     unary,
 )

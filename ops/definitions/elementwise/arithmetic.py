@@ -83,7 +83,7 @@ class _ScalesCsr(Broadcast):
         return CSR if isinstance(self, _Mul) or 1 in (1, 1, *rhs.shape)[-2:] else DENSE
 
 
-@register("elemwise_add", "_add", "_plus", "_Plus")
+@register("elemwise_add", "_add", "_plus", "_Plus", "_grad_add")
 class ElemwiseAdd(_Add, Elementwise):
     """y = lhs + rhs."""
 

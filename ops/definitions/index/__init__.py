@@ -3,9 +3,11 @@
 from addback.ops.definitions.index import (
     coordinates,
     embedding,
+    encoding,
     gathering,
     indexing,
     masking,
+    replacing,
     sequence,
     sparse,
 )

@@ -1,3 +1,11 @@
-"""Matrix products."""
+"""Matrix products, factorizations and solvers."""
 
-from addback.ops.definitions.linalg import attention, batched, dense
+from addback.ops.definitions.linalg import (
+    attention,
+    batched,
+    dense,
+    determinants,
+    factorizations,
+    packing,
+    structured,
+)

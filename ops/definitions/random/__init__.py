@@ -1,3 +1,3 @@
-"""Random samples."""
+"""Random samples, and their densities."""
 
-from addback.ops.definitions.random import choice, distributions
+from addback.ops.definitions.random import choice, densities, distributions, zipfian

@@ -2,7 +2,9 @@
 
 from addback.ops.definitions.shape import (
     casts,
+    columns,
     creation,
+    gradient_helpers,
     rearrange,
     repetition,
     shape_reading,

@@ -27,7 +27,7 @@ class View(Op):
         return reshaped(F, grad, shapes[0])
 
 
-@register("_copy", "identity")
+@register("_copy", "identity", "_copyto", "_CrossDeviceCopy")
 class Copy(View):
     """y = x."""
 

@@ -29,6 +29,7 @@ if _typing.TYPE_CHECKING:
 
 Variable = var
 split_v2 = Symbol.split_v2
+histogram = _functions.histogram
 hypot = _functions.binary_function("hypot", _operators.FUNCTIONS["hypot"], _math.hypot)
 # `max` and `min` in this module are the operators, once those have been used.
 maximum = _functions.binary_function("maximum", _operators.FUNCTIONS["maximum"], _builtins.max)
@@ -43,6 +44,7 @@ __all__ = [
     "contrib",
     "eye",
     "full",
+    "histogram",
     "hypot",
     "image",
     "linalg",

@@ -281,6 +281,16 @@ def GroupNorm(
     and each group (not each channel) its gamma and beta. `output_mean_var` adds the outputs mean
     and sqrt(var + eps), through which no gradient flows."""
 
+def IdentityAttachKLSparseReg(
+    data: _Symbol | None = None, moving_avg: _Symbol | None = None, sparseness_target: float = 0.1,
+    penalty: float = 0.001, momentum: float = 0.9, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """y = x, with the gradient of a penalty that draws each unit's mean to `sparseness_target`.
+
+    x lies between 0 and 1. The penalty is `penalty` times the Kullback-Leibler divergence of the
+    target from the moving average over batches, which training updates."""
+
 def InstanceNorm(
     data: _Symbol | None = None, gamma: _Symbol | None = None, beta: _Symbol | None = None,
     eps: float = 0.0010000000474974513, *, name: str | None = None,
@@ -907,6 +917,15 @@ def clip(
 ) -> _Symbol:
     """y = min(max(x, a_min), a_max). NaN is passed on."""
 
+def col2im(
+    data: _Symbol | None = None, output_size: _t.Sequence[int] | int = ...,
+    kernel: _t.Sequence[int] | int = ..., stride: _t.Sequence[int] | int = (),
+    dilate: _t.Sequence[int] | int = (), pad: _t.Sequence[int] | int = (), *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """Adds each column to the window that `im2col` takes it from, in images of `output_size`."""
+
 def concat(
     *data: _Symbol | _t.Sequence[_Symbol], dim: int = 1, name: str | None = None,
     attr: _t.Mapping[str, str] | None = None, num_args: _t.Any = ..., **hints: _t.Unpack[_AllHints],
@@ -1045,6 +1064,13 @@ def expm1(
 ) -> _Symbol:
     """y = exp(x) - 1, accurate near 0."""
 
+def fill_element_0index(
+    lhs: _Symbol | None = None, mhs: _Symbol | None = None, rhs: _Symbol | None = None, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """A copy of the matrix `lhs` with y[i, rhs[i]] = mhs[i]."""
+
 def fix(
     data: _Symbol | None = None, *, name: str | None = None,
     attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
@@ -1116,6 +1142,49 @@ def identity(
 ) -> _Symbol:
     """y = x."""
 
+def im2col(
+    data: _Symbol | None = None, kernel: _t.Sequence[int] | int = ...,
+    stride: _t.Sequence[int] | int = (), dilate: _t.Sequence[int] | int = (),
+    pad: _t.Sequence[int] | int = (), *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The windows of (batch, channel, ...) data, as (batch, channel * kernel size, windows)."""
+
+def khatri_rao(
+    *data: _Symbol | _t.Sequence[_Symbol], name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, num_args: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """Column k of y is the Kronecker product of column k of every matrix."""
+
+def linalg_det(
+    A: _Symbol | None = None, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The determinant of each matrix."""
+
+def linalg_extractdiag(
+    A: _Symbol | None = None, offset: int = 0, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The diagonal of each square matrix that lies `offset` above the main one."""
+
+def linalg_extracttrian(
+    A: _Symbol | None = None, offset: int = 0, lower: bool = True, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """A triangle of each square matrix, row by row.
+
+    It lies above and on the diagonal of a positive `offset`, or below and on that of a negative
+    one. For the main diagonal, `lower` decides."""
+
+def linalg_gelqf(
+    A: _Symbol | None = None, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """Q and L with A = L @ Q, where Q has orthonormal rows and L is lower triangular.
+
+    A has full rank, and no more rows than columns."""
+
 def linalg_gemm(
     A: _Symbol | None = None, B: _Symbol | None = None, C: _Symbol | None = None,
     transpose_a: bool = False, transpose_b: bool = False, alpha: float = 1.0, beta: float = 1.0,
@@ -1134,6 +1203,81 @@ def linalg_gemm2(
     """y = alpha * A @ B for each pair of matrices, either of which may be transposed first.
 
     Rows lie along `axis` and columns along the last axis. The others are batch axes."""
+
+def linalg_inverse(
+    A: _Symbol | None = None, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The inverse of each matrix. A singular matrix is refused."""
+
+def linalg_makediag(
+    A: _Symbol | None = None, offset: int = 0, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """Square matrices of zeros, with each vector on the diagonal `offset` above the main one."""
+
+def linalg_maketrian(
+    A: _Symbol | None = None, offset: int = 0, lower: bool = True, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """Square matrices of zeros, with each vector where `extracttrian` would take it from."""
+
+def linalg_potrf(
+    A: _Symbol | None = None, lower: bool = True, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The lower triangular L with A = L @ L.T, for symmetric positive definite A.
+
+    Only the lower triangle of A is read, and the gradient is symmetric. With `lower=False` it
+    reads the upper triangle and gives L.T."""
+
+def linalg_potri(
+    A: _Symbol | None = None, lower: bool = True, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The inverse of A @ A.T, where A is a lower triangular factor such as `potrf` gives.
+
+    With `lower=False`, that of A.T @ A for upper triangular A."""
+
+def linalg_slogdet(
+    A: _Symbol | None = None, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The sign of each matrix's determinant, and the logarithm of its absolute value.
+
+    A singular matrix gives 0 and -inf, and its gradient is NaN."""
+
+def linalg_sumlogdiag(
+    A: _Symbol | None = None, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The sum of the logarithms of each square matrix's diagonal."""
+
+def linalg_syrk(
+    A: _Symbol | None = None, transpose: bool = False, alpha: float = 1.0, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """y = alpha * A @ A.T for each matrix, or alpha * A.T @ A with `transpose`."""
+
+def linalg_trmm(
+    A: _Symbol | None = None, B: _Symbol | None = None, transpose: bool = False,
+    rightside: bool = False, lower: bool = True, alpha: float = 1.0, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """y = alpha * A @ B, or alpha * B @ A with `rightside`. `transpose` transposes A first.
+
+    Only the lower triangle of A is read, or the upper one with `lower=False`."""
+
+def linalg_trsm(
+    A: _Symbol | None = None, B: _Symbol | None = None, transpose: bool = False,
+    rightside: bool = False, lower: bool = True, alpha: float = 1.0, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The y with A @ y = alpha * B, or y @ A = alpha * B with `rightside`.
+
+    `transpose` transposes A first. Only the lower triangle of A is read, or the upper one with
+    `lower=False`."""
 
 def log(
     data: _Symbol | None = None, *, name: str | None = None,
@@ -1357,6 +1501,79 @@ def random_normal(
     attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
     """Normal samples with mean `loc` and standard deviation `scale`."""
+
+def random_pdf_dirichlet(
+    sample: _Symbol | None = None, alpha: _Symbol | None = None, is_log: bool = False, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The Dirichlet density of the vectors along the last axis, or with `is_log` its logarithm.
+
+    `alpha` has the shape of `sample`, or lacks its last axis but one."""
+
+def random_pdf_exponential(
+    sample: _Symbol | None = None, lam: _Symbol | None = None, is_log: bool = False, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The exponential density with rate `lam`, or with `is_log` its logarithm.
+
+    `lam` has the shape of `sample`, or lacks its last axis."""
+
+def random_pdf_gamma(
+    sample: _Symbol | None = None, alpha: _Symbol | None = None, beta: _Symbol | None = None,
+    is_log: bool = False, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The gamma density with shape `alpha` and rate `beta`, or with `is_log` its logarithm.
+
+    The samplers' `beta` is the scale, 1 / rate. The parameters have the shape of `sample`, or lack
+    its last axis."""
+
+def random_pdf_generalized_negative_binomial(
+    sample: _Symbol | None = None, mu: _Symbol | None = None, alpha: _Symbol | None = None,
+    is_log: bool = False, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The negative binomial probability with mean `mu` and dispersion `alpha`.
+
+    `is_log` gives its logarithm. The parameters have the shape of `sample`, or lack its last axis."""
+
+def random_pdf_negative_binomial(
+    sample: _Symbol | None = None, k: _Symbol | None = None, p: _Symbol | None = None,
+    is_log: bool = False, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The probability of `sample` failures before `k` successes of probability `p` each.
+
+    `is_log` gives its logarithm. The parameters have the shape of `sample`, or lack its last axis."""
+
+def random_pdf_normal(
+    sample: _Symbol | None = None, mu: _Symbol | None = None, sigma: _Symbol | None = None,
+    is_log: bool = False, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The normal density with mean `mu` and deviation `sigma`, or with `is_log` its logarithm.
+
+    The parameters have the shape of `sample`, or lack its last axis."""
+
+def random_pdf_poisson(
+    sample: _Symbol | None = None, lam: _Symbol | None = None, is_log: bool = False, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The Poisson probability with mean `lam`, or with `is_log` its logarithm.
+
+    `lam` has the shape of `sample`, or lacks its last axis."""
+
+def random_pdf_uniform(
+    sample: _Symbol | None = None, low: _Symbol | None = None, high: _Symbol | None = None,
+    is_log: bool = False, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The density of the uniform distribution from `low` to `high`, or with `is_log` its logarithm.
+
+    The parameters have the shape of `sample`, or lack its last axis."""
 
 def random_poisson(
     lam: float = 1.0, shape: _t.Sequence[int] | int | None = None, ctx: str = '',

@@ -265,6 +265,15 @@ def SyncBatchNorm(
 
     The whole batch is on one device, so `ndev` and `key` have no effect."""
 
+def allclose(
+    a: _Symbol | None = None, b: _Symbol | None = None, rtol: float = 1e-05, atol: float = 1e-08,
+    equal_nan: bool = True, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """1 if |a - b| <= atol + rtol * |b| everywhere, else 0, as uint8.
+
+    With `equal_nan`, NaN is close to NaN."""
+
 def arange_like(
     data: _Symbol | None = None, start: float = 0.0, step: float = 1.0, repeat: int = 1,
     ctx: str = '', axis: int | None = None, *, name: str | None = None,
@@ -414,6 +423,33 @@ def getnnz(
 
     Of any other array it counts those that are not zero."""
 
+def gradientmultiplier(
+    data: _Symbol | None = None, scalar: float = 1.0, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, is_int: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """y = x, but the gradient is multiplied by `scalar`. A negative one reverses it."""
+
+def hawkesll(
+    lda: _Symbol | None = None, alpha: _Symbol | None = None, beta: _Symbol | None = None,
+    state: _Symbol | None = None, lags: _Symbol | None = None, marks: _Symbol | None = None,
+    valid_length: _Symbol | None = None, max_time: _Symbol | None = None, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The log likelihood of N sequences under K independent Hawkes processes, and the new `state`.
+
+    Mark k has the intensity lda[n, k] + alpha[k] * beta[k] * s(t). The memory s starts as
+    state[n, k], decays at the rate beta[k], and rises by 1 with each event of that mark. `lags`
+    holds the times between events and `marks` their marks, both of shape (N, T). Sequence n has
+    valid_length[n] events, and is observed until max_time[n]."""
+
+def index_array(
+    data: _Symbol | None = None, axes: _t.Sequence[int] | int | None = None, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """y[i..., :] = the coordinates i..., or those along `axes`, as int64."""
+
 def index_copy(
     old_tensor: _Symbol | None = None, index_vector: _Symbol | None = None,
     new_tensor: _Symbol | None = None, *, name: str | None = None,
@@ -467,6 +503,26 @@ def quadratic(
     **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
     """y = a * x ** 2 + b * x + c."""
+
+def rand_zipfian(
+    true_classes: _Symbol, num_sampled: int, range_max: int,
+) -> _t.Any:
+    """Draws `num_sampled` classes below `range_max`, with replacement, for a sampled softmax.
+
+    Class k has the probability log((k + 2) / (k + 1)) / log(range_max + 1). Returns the classes,
+    and how often each of `true_classes` and each drawn class is expected among them."""
+
+def round_ste(
+    data: _Symbol | None = None, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """y = round(x), but the gradient passes through unchanged."""
+
+def sign_ste(
+    data: _Symbol | None = None, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """y = sign(x), but the gradient passes through unchanged."""
 
 def while_loop(
     cond: _t.Any, func: _t.Any, loop_vars: _t.Any, max_iterations: _t.Any = None,

@@ -85,6 +85,79 @@ def normal_like(
 ) -> _Symbol:
     """Normal samples with mean `loc` and standard deviation `scale`, shaped like x."""
 
+def pdf_dirichlet(
+    sample: _Symbol | None = None, alpha: _Symbol | None = None, is_log: bool = False, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The Dirichlet density of the vectors along the last axis, or with `is_log` its logarithm.
+
+    `alpha` has the shape of `sample`, or lacks its last axis but one."""
+
+def pdf_exponential(
+    sample: _Symbol | None = None, lam: _Symbol | None = None, is_log: bool = False, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The exponential density with rate `lam`, or with `is_log` its logarithm.
+
+    `lam` has the shape of `sample`, or lacks its last axis."""
+
+def pdf_gamma(
+    sample: _Symbol | None = None, alpha: _Symbol | None = None, beta: _Symbol | None = None,
+    is_log: bool = False, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The gamma density with shape `alpha` and rate `beta`, or with `is_log` its logarithm.
+
+    The samplers' `beta` is the scale, 1 / rate. The parameters have the shape of `sample`, or lack
+    its last axis."""
+
+def pdf_generalized_negative_binomial(
+    sample: _Symbol | None = None, mu: _Symbol | None = None, alpha: _Symbol | None = None,
+    is_log: bool = False, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The negative binomial probability with mean `mu` and dispersion `alpha`.
+
+    `is_log` gives its logarithm. The parameters have the shape of `sample`, or lack its last axis."""
+
+def pdf_negative_binomial(
+    sample: _Symbol | None = None, k: _Symbol | None = None, p: _Symbol | None = None,
+    is_log: bool = False, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The probability of `sample` failures before `k` successes of probability `p` each.
+
+    `is_log` gives its logarithm. The parameters have the shape of `sample`, or lack its last axis."""
+
+def pdf_normal(
+    sample: _Symbol | None = None, mu: _Symbol | None = None, sigma: _Symbol | None = None,
+    is_log: bool = False, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The normal density with mean `mu` and deviation `sigma`, or with `is_log` its logarithm.
+
+    The parameters have the shape of `sample`, or lack its last axis."""
+
+def pdf_poisson(
+    sample: _Symbol | None = None, lam: _Symbol | None = None, is_log: bool = False, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The Poisson probability with mean `lam`, or with `is_log` its logarithm.
+
+    `lam` has the shape of `sample`, or lacks its last axis."""
+
+def pdf_uniform(
+    sample: _Symbol | None = None, low: _Symbol | None = None, high: _Symbol | None = None,
+    is_log: bool = False, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The density of the uniform distribution from `low` to `high`, or with `is_log` its logarithm.
+
+    The parameters have the shape of `sample`, or lack its last axis."""
+
 def poisson(
     lam: _t.Any = 1, shape: _t.Any = None, dtype: _t.Any = None, **kwargs: _t.Any,
 ) -> _Symbol:
