@@ -64,6 +64,9 @@ def as_numpy(
 ) -> NDArray[Any]: ...
 def address(array: RawArray, /) -> int: ...
 def sparse_of(array: RawArray, /) -> Sparse: ...
+def parse_csv(text: bytes, separator: str, width: int, /) -> tuple[int, bytes | None, list[int]]:
+    """The lines read, their float64 values or None if the next is bad, and the empty lines."""
+
 def parse_libsvm(
     text: bytes, width: int, label_count: int, /
 ) -> tuple[int, str, bytes, bytes, bytes, bytes, bytes]:

@@ -3,6 +3,7 @@
 
 #include "bad_data.h"
 #include "call.h"
+#include "csv.h"
 #include "gil.h"
 #include "libsvm.h"
 #include "native.h"
@@ -32,6 +33,7 @@ PYBIND11_MODULE(_native, module) {
   bind_array(module);
   bind_program(module);
   bind_call(module);
+  bind_csv(module);
   bind_libsvm(module);
   bind_native(module);
   bind_onednn(module);

@@ -1,4 +1,4 @@
-"""CSV files of numbers, which NumPy parses a passage at a time."""
+"""CSV files of numbers, which are parsed a passage at a time."""
 
 from __future__ import annotations
 
@@ -25,12 +25,14 @@ from addback._formats.text_layout import (
     is_value,
     reading_text,
 )
+from addback.core import _native
 from addback.core.errors import MXNetError
 from addback.core.exact import exact_dtype, lost_id
 from addback.core.files import FilePath
 from addback.core.types import FLOAT32, Array, DType
 
 _PASSAGE = 1 << 16  # characters
+_FLOAT32_LIMIT = 2**24  # up to here, it holds every integer
 _BREAK = "\x1f"  # stands between cells, whatever the file's separator, so that commas are numbers'
 
 
@@ -80,7 +82,8 @@ def _narrowed(rows: _Rows, dtype: DType) -> Array | None:
     """All values in no more memory than `dtype` needs, or None if that might change an id."""
     stored = bytearray()
     for part in rows:
-        if lost_id(part, dtype) is not None:
+        is_small = dtype.kind == "f" and max(part.max(), -part.min()) <= _FLOAT32_LIMIT
+        if not is_small and lost_id(part, dtype) is not None:
             return None
         stored += part.astype(dtype).data
     return np.frombuffer(stored, dtype)
@@ -102,7 +105,7 @@ class _Rows:
         may_be_header = self._width > 1 and first.startswith(f"0{_BREAK}1")
         may_be_header = may_be_header and first == _BREAK.join(map(str, range(self._width)))
         for passage in with_decimal_points(self._passages(), self.start.separator):
-            if (values := self._parse(passage)) is None:
+            if not len(values := self._parse(passage)):
                 continue
             if may_be_header:
                 cells = _filled_cells(passage)[0 if self._count else self._width :]
@@ -122,27 +125,14 @@ class _Rows:
             yield Passage(number, text, _cells(text, self.start.separator))
             number, text = number + text.count("\n") + 1, ""
 
-    def _parse(self, passage: Passage) -> Array | None:
-        lines = passage.cells.split("\n")
-        if lines[0] and (values := self._numbers(lines)) is not None:
-            return values
-        # Spreadsheets save empty cells and rows as bare separators.
-        lines = [line.rstrip() for line in lines]
-        empty = [at for at, line in enumerate(lines) if not line]
+    def _parse(self, passage: Passage) -> Array:
+        cells = passage.cells.encode(errors="replace")
+        read, values, empty = _native.parse_csv(cells, _BREAK, self._width)
+        if values is None:
+            line, parsed = (text.split("\n")[read] for text in (passage.text, passage.cells))
+            raise self._error(passage.number + read, line, parsed.rstrip())
         self.gaps += [self._count + at - passed for passed, at in enumerate(empty)]
-        if len(empty) == len(lines):
-            return None
-        if (values := self._numbers(list(filter(None, lines)))) is not None:
-            return values
-        at = next(i for i, line in enumerate(lines) if line and self._numbers([line]) is None)
-        raise self._error(passage.number + at, passage.text.split("\n")[at], lines[at])
-
-    def _numbers(self, lines: list[str]) -> Array | None:
-        with suppress(ValueError):
-            values = np.loadtxt(lines, delimiter=_BREAK, comments=None, ndmin=2)
-            if values.shape == (len(lines), self._width):
-                return values
-        return None
+        return np.frombuffer(values).reshape(-1, self._width)
 
     def _error(self, number: int, line: str, parsed: str) -> MXNetError:
         cells, separator = parsed.split(_BREAK), self.start.separator
@@ -178,6 +168,8 @@ def _separator(line: str, usual: str) -> str | None:
 def _cells(text: str, separator: str) -> str:
     if separator == " ":
         return "\n".join(_BREAK.join(line.split()) for line in text.replace('"', "").split("\n"))
+    if '"' not in text:
+        return text.replace(separator, _BREAK)
     parts = text.split('"')
     parts[::2] = [outside.replace(separator, _BREAK) for outside in parts[::2]]
     return "".join(parts)

@@ -70,7 +70,7 @@ def _respelled(passage: Passage, mark: str) -> Passage:
     if _OTHER[mark] in cells or "'" in cells or not cells.isascii():
         cells = _GROUPED[mark].sub(lambda found: re.sub(r"\D", "", found[0]), cells)
         # The other mark, where it groups no thousands, must not pass for a decimal one.
-        cells = cells.replace(_OTHER[mark], "?").replace("\u2212", "-")
+        cells = cells.replace(_OTHER[mark], "?").replace("\u2212", "-").replace("\xa0", " ")
     return passage._replace(cells=cells.replace(mark, "."))
 
 
@@ -81,7 +81,7 @@ def parse_numbers(cells: Sequence[str]) -> Array:
 
 
 def may_be_rounded(values: Array) -> bool:
-    return bool((abs(values) >= FLOAT64_LIMIT).any())
+    return bool(np.isfinite(values[abs(values) >= FLOAT64_LIMIT]).any())
 
 
 def with_exact_integers(values: Array, cells: Iterable[str]) -> Array:

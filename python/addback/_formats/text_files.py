@@ -26,6 +26,7 @@ __all__ = ["parse_numbers", "read_image_list", "read_index"]
 
 T = TypeVar("T")
 
+_IN_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([.,'\xa0\u202f][0-9]{3})+")
 _INDEX_ROW = "a key and a whole number of bytes that is not negative"
 _LIST_ROW = "a number, labels and a file name"
 
@@ -113,11 +114,12 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _whole(cell: str) -> int:
-    # Not 1.000, which may be a thousand.
-    return int(re.sub(r"\.00?\s*$", "", cell) if "." in cell else cell)
+    return int(cell if cell.isdecimal() else re.sub(r"\.00?\s*$", "", cell))  # 1.000 may be 1000
 
 
 def _offset(cell: str) -> int:
+    if _IN_THOUSANDS.fullmatch(cell):
+        cell = re.sub(r"\D", "", cell)
     if (offset := _whole(cell)) < 0:
         raise ValueError
     return offset

@@ -92,6 +92,14 @@ def test_headings_shift_no_rows_but_an_empty_line_below_a_header_does(read):
         plain.check_aligned(read("x,y\n\n1,2\n3,4\n"))
 
 
+def test_numbers_are_read_as_python_reads_them(read):
+    cells = ["+1", "-.5", "5.", "1E+2", "1e-400", "-1e999", "Infinity", "NaN", "0.1" + "3" * 40]
+    numbers = np.random.default_rng(0).normal(0, 1000, 2000)
+    cells += [f"{number:.{at % 20}f}" for at, number in enumerate(numbers)]
+    values = read(",".join(cells), len(cells), dtype=np.dtype("float64")).values
+    np.testing.assert_array_equal(values[0], list(map(float, cells)))
+
+
 def test_a_pipe_is_read_once():
     source, sink = os.pipe()
     os.write(sink, b"1\n16777217\n")

@@ -60,6 +60,11 @@ def test_a_bad_line_is_named(kind, text, message, tmp_path):
         TABLES[kind][1](tmp_path / "table")
 
 
+def test_offsets_may_be_grouped_in_thousands(tmp_path):
+    (tmp_path / "a.idx").write_text("1.0\t1,240\n2\t31.000\n")
+    assert read_index(tmp_path / "a.idx") == [(1, 1240), (2, 31000)]
+
+
 def test_names_and_keys_keep_their_own_punctuation(tmp_path):
     (tmp_path / "a.lst").write_text('1\t2\ta, b; "c".png\n2\t3\t"d" e.png\n')
     assert read_list(tmp_path / "a.lst") == [(1, 2, 'a, b; "c".png'), (2, 3, '"d" e.png')]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from tools.benchmark.job import Program
-from tools.benchmark.programs import images, small_calls, sparse
+from tools.benchmark.programs import images, small_calls, sparse, tables
 
 PROGRAMS = {
     "imperative-small": Program(small_calls.on_mx, small_calls.on_torch),
@@ -19,4 +19,10 @@ PROGRAMS = {
     "imresize": Program(images.resize_on_mx),
     "ImageRecordIter": Program(images.records_on_mx, write_files=images.write_records),
     "train-linear-csr": Program(sparse.linear_on_mx),
+    **{
+        f"CSVIter-{name}": Program(
+            partial(tables.on_mx, width), write_files=partial(tables.write_table, width)
+        )
+        for name, width in (("narrow", 4), ("wide", 1000))
+    },
 }
