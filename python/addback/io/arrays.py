@@ -1,27 +1,21 @@
-"""`NDArrayIter`: batches from arrays in memory."""
+"""`NDArrayIter`: batches from arrays."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from addback.core.errors import BadValue, blame
-from addback.core.exact import exact_dtype, unrounded
-from addback.core.types import Array
-from addback.io.arguments import part_of
-from addback.io.epochs import Epochs
-from addback.io.protocol import BatchIter, DataBatch, DataDesc
-from addback.io.sparse_batches import rows_of_array
+from addback.io.arguments import check_choice, count, part_of
+from addback.io.protocol import DataDesc, DataIter
+from addback.io.sources import Named, sliced
+from addback.io.utils import _getdata_by_idx, _init_data
 from addback.ndarray.array import NDArray
-from addback.ndarray.creation import array, from_numpy
-from addback.ndarray.sparse_creation import is_scipy_sparse
-
-Named = list[tuple[str, NDArray]]
+from addback.ndarray.invoke import call
 
 
-class NDArrayIter(BatchIter):
+class NDArrayIter(DataIter):
     """Batches along the first axis of an array, a list of arrays or a dict of them.
 
     NumPy arrays become float32, unless that would round an integer or a column of whole numbers;
@@ -29,7 +23,10 @@ class NDArrayIter(BatchIter):
     filled from the start ("pad"), dropped ("discard") or kept for the next epoch ("roll_over").
     `shuffle` draws from `np.random`, as in MXNet. Of `num_parts` consecutive parts of the
     examples, only `part_index` is read. A CSR array, or a sparse one of SciPy's, keeps its dtype
-    and gives CSR batches.
+    and gives CSR batches. A dataset of h5py's is read a batch at a time.
+
+    Subclasses find MXNet's state: `data` and `label` are pairs of a name and an array, in this
+    epoch's order, and `cursor` is the row where the current batch starts.
     """
 
     def __init__(
@@ -49,18 +46,25 @@ class NDArrayIter(BatchIter):
         with blame("NDArrayIter"):
             if DataDesc.get_batch_axis(layout) != 0:
                 raise BadValue(f"layout is {layout!r}, but batches are cut along the first axis")
-            self._epochs = Epochs(batch_size, last_batch_handle)
-            self.data, self.label = _named(data, data_name), _named(label, label_name)
-            if not self.data:
-                raise BadValue("data holds no arrays")
+            check_choice("last_batch_handle", last_batch_handle, ("pad", "discard", "roll_over"))
+            super().__init__(count("batch_size", batch_size))
+            self.data = _init_data(data, False, data_name)
+            self.label = _init_data(label, True, label_name)
             lengths = [(name, len(values)) for name, values in self.data + self.label]
             if len({length for _, length in lengths}) > 1:
                 raise BadValue(f"the arrays differ in their number of examples: {dict(lengths)}")
-            self._order = part_of(lengths[0][1], num_parts, part_index)
-        super().__init__(self._epochs.batch_size)
+            part = part_of(lengths[0][1], num_parts, part_index)
         self.shuffle, self.last_batch_handle, self.layout = shuffle, last_batch_handle, layout
-        self.num_data = len(self._order)
+        self.num_data, self.num_source = len(part), len(lengths)
         self.idx = np.arange(self.num_data)
+        self.data_list = [values for _, values in self.data + self.label]
+        if len(part) < lengths[0][1]:
+            self._reorder(part)
+        self.cursor = -self.batch_size
+        # The examples that roll over, and how many of them still wait for their batch.
+        self._cache_data: list[NDArray] = []
+        self._cache_label: list[NDArray] = []
+        self._waiting = 0
         self.reset()
 
     @property
@@ -73,64 +77,67 @@ class NDArrayIter(BatchIter):
 
     def reset(self) -> None:
         if self.shuffle:
-            # Shuffles compound as MXNet's do, so that one NumPy seed gives the same batches.
-            np.random.shuffle(self.idx)
-            self._order = self._order[self.idx]
-        self._epochs.start(self._order)
+            self._shuffle_data()
+        self.cursor = -self.batch_size - self._waiting
 
     def hard_reset(self) -> None:
         """Start the next epoch without the examples that would roll over."""
-        self._epochs.forget()
+        self._waiting = 0
         self.reset()
 
-    def _next_batch(self) -> DataBatch | None:
-        if (selection := self._epochs.take()) is None:
-            return None
-        rows, pad = selection
-        return DataBatch(_gather(self.data, rows), _gather(self.label, rows), pad)
+    def iter_next(self) -> bool:
+        self.cursor += self.batch_size
+        if (left := self.num_data - self.cursor) <= 0:
+            return False
+        self._waiting = 0
+        if left >= self.batch_size or self.last_batch_handle == "pad":
+            return True
+        if self.last_batch_handle == "roll_over":
+            self._cache_data = self._batchify(self.data)
+            self._cache_label = self._batchify(self.label)
+            self._waiting = left
+        return False
+
+    def getdata(self) -> Any:
+        return self._batchify(self.data)
+
+    def getlabel(self) -> Any:
+        return self._batchify(self.label)
+
+    def getpad(self) -> Any:
+        if self.cursor < 0:
+            return -self.cursor  # MXNet counts rolled-over examples as `pad`
+        missing = max(self.cursor + self.batch_size - self.num_data, 0)
+        return missing if self.last_batch_handle == "pad" else 0
+
+    def _getdata(
+        self, data_source: Named, start: int | None = None, end: int | None = None
+    ) -> list[NDArray]:
+        return [sliced(values, slice(start, end)) for _, values in data_source]
+
+    def _batchify(self, data_source: Named) -> list[NDArray]:
+        """The current batch of `data` or `label`."""
+        start, end, total = self.cursor, self.cursor + self.batch_size, self.num_data
+        if end <= 0 or start >= total:
+            raise BadValue("there is no current batch; call iter_next() first")
+        parts = [self._getdata(data_source, max(start, 0), min(end, total))]
+        if start < 0:
+            parts.insert(0, self._cache_data if data_source is self.data else self._cache_label)
+        if self.last_batch_handle == "pad":
+            for missing in range(end - total, 0, -total):
+                parts.append(self._getdata(data_source, 0, min(missing, total)))
+        if len(parts) == 1:
+            return parts[0]
+        return [call(NDArray, "Concat", *pieces, dim=0) for pieces in zip(*parts, strict=True)]
+
+    def _shuffle_data(self) -> None:
+        # Shuffles compound as MXNet's do, so that one NumPy seed gives the same batches.
+        np.random.shuffle(self.idx)
+        self._reorder(self.idx)
+
+    def _reorder(self, rows: Any) -> None:
+        self.data, self.label = _getdata_by_idx(self.data, rows), _getdata_by_idx(self.label, rows)
+        self.data_list = [values for _, values in self.data + self.label]
 
     def _describe(self, arrays: Named, layout: str) -> list[DataDesc]:
         return [DataDesc(n, (self.batch_size, *a.shape[1:]), a.dtype, layout) for n, a in arrays]
-
-
-def _gather(arrays: Named, rows: Array) -> list[NDArray]:
-    return [
-        rows_of_array(x, rows) if x._spec.is_sparse else from_numpy(x._elements()[rows])
-        for _, x in arrays
-    ]
-
-
-def _converted(source: Any) -> NDArray:
-    if isinstance(source, NDArray):
-        return source if source._spec.is_sparse else source._plain()
-    if is_scipy_sparse(source):
-        return array(source)
-    try:
-        values = unrounded(source)
-        dtype = exact_dtype(values) if values.dtype.kind in "iufO" else None
-    except BadValue:
-        raise
-    except (TypeError, ValueError):
-        return array(source)  # which says why these are no numbers
-    return array(values, dtype=dtype)
-
-
-def _named(source: Any, name: str) -> Named:
-    if source is None:
-        return []
-    if not isinstance(source, list | tuple | Mapping):
-        source = [source]
-    if isinstance(source, Mapping):
-        pairs = sorted(source.items())
-    elif len(source) == 1:
-        pairs = [(name, source[0])]
-    else:
-        pairs = [(f"_{i}_{name}", values) for i, values in enumerate(source)]
-    named = []
-    for key, values in pairs:
-        with blame(key):
-            values = _converted(values)
-            if not values.ndim:
-                raise BadValue("expected an array of examples, got a single number")
-        named.append((key, values))
-    return named
