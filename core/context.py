@@ -1,7 +1,8 @@
-"""Places where arrays live. The only one is the CPU."""
+"""Places where arrays live. The only one is the CPU, which may stand in for a GPU."""
 
 from __future__ import annotations
 
+import os
 import threading
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -9,6 +10,9 @@ from typing import Any, ClassVar, Self
 from addback.core.errors import MXNetError
 
 _IDS = 1 << 20
+
+GPU_AS_CPU = "ADDBACK_GPU_AS_CPU"  # the environment variable of `addback run --gpu-as-cpu`
+_gpu_as_cpu = os.environ.get(GPU_AS_CPU) == "1"
 
 
 class Context:
@@ -29,10 +33,6 @@ class Context:
     def __init__(self, device_type: str | Context, device_id: int = 0) -> None:
         if isinstance(device_type, Context):
             device_id, device_type = device_type.device_id, device_type.device_type
-        if device_type == "gpu":
-            raise MXNetError(
-                f"gpu({device_id}) is not available: addback has no GPU kernels; use mx.cpu()"
-            )
         if device_type not in self.devstr2type:
             raise MXNetError(f"unknown device type {device_type!r}; use mx.cpu()")
         if not isinstance(device_id, Integral) or not -1 <= device_id < _IDS - 1:
@@ -48,6 +48,9 @@ class Context:
     @property
     def device_typeid(self) -> int:
         return self.devstr2type[self.device_type]
+
+    def empty_cache(self) -> None:
+        """Does nothing, as on MXNet's CPU: it is for the memory pool of a GPU."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Context) and str(self) == str(other)
@@ -90,13 +93,20 @@ def cpu_pinned(device_id: int = 0) -> Context:
 
 
 def gpu(device_id: int = 0) -> Context:
-    """Raises MXNetError, because there are no GPU kernels."""
+    """The name of a GPU. Arrays can be put there only under `addback run --gpu-as-cpu`."""
     return Context("gpu", device_id)
 
 
 def num_gpus() -> int:
-    """The number of GPUs that addback can use: none."""
-    return 0
+    """0, or 1 under `addback run --gpu-as-cpu`."""
+    return int(_gpu_as_cpu)
+
+
+def gpu_memory_info(device_id: int = 0) -> tuple[int, int]:
+    """The free and total bytes of the machine's memory, where that stands in for a GPU's."""
+    check_context(gpu(device_id))
+    page = os.sysconf("SC_PAGE_SIZE")
+    return os.sysconf("SC_AVPHYS_PAGES") * page, os.sysconf("SC_PHYS_PAGES") * page
 
 
 def current_context() -> Context:
@@ -104,7 +114,7 @@ def current_context() -> Context:
     return _entered.contexts[-1]
 
 
-def check_context(ctx: Any) -> Context:
+def as_context(ctx: Any) -> Context:
     """The context that a `ctx` argument names: None for the current one, an object or its text."""
     if ctx is None:
         return _entered.contexts[-1]
@@ -114,3 +124,14 @@ def check_context(ctx: Any) -> Context:
     if not isinstance(ctx, Context):
         raise MXNetError(f"ctx is {ctx!r}, expected a context such as mx.cpu()")
     return ctx
+
+
+def check_context(ctx: Any) -> Context:
+    """`as_context`, for a place where arrays are to be put."""
+    context = _entered.contexts[-1] if ctx is None else as_context(ctx)
+    if context.device_type == "gpu" and not _gpu_as_cpu:
+        raise MXNetError(
+            f"{context} is not available: addback has no GPU kernels; use mx.cpu(), or start the "
+            "unedited script with `addback run --gpu-as-cpu`"
+        )
+    return context

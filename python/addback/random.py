@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from addback.core.context import Context, check_context
+from addback.core.context import Context, as_context
 from addback.core.errors import BadValue
 from addback.core.randomness import reseed
 from addback.ndarray.random import (
@@ -40,7 +40,7 @@ __all__ = [
 def seed(seed_state: int, ctx: Context | str = "all") -> None:
     """Make later samples and dropout masks repeatable. The numbers differ from MXNet's."""
     if ctx != "all":
-        check_context(ctx)
+        as_context(ctx)
     if not isinstance(seed_state, int | np.integer):
         raise BadValue(f"the seed is {seed_state!r}, expected an integer")
     reseed(int(seed_state))

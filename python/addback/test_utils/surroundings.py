@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from addback.core.context import Context, check_context, current_context
+from addback.core.context import Context, as_context, current_context, num_gpus
 from addback.core.errors import BadValue
 from addback.io import DataIter
 
@@ -23,7 +23,7 @@ def default_context() -> Context:
 
 def set_default_context(ctx: Context) -> None:
     """Check `ctx`. Nothing else changes, because every context is the CPU."""
-    check_context(ctx)
+    as_context(ctx)
 
 
 def default_dtype() -> type:
@@ -31,8 +31,8 @@ def default_dtype() -> type:
 
 
 def list_gpus() -> range:
-    """The indices of the GPUs that addback can use: none."""
-    return range(0)
+    """The indices of the GPUs that addback can use."""
+    return range(num_gpus())
 
 
 def has_tvm_ops() -> bool:
