@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import os
+import re
 from collections.abc import Sequence
 
 from addback.core.errors import MXNetError
@@ -16,10 +18,25 @@ def add_checkpoint(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "prefix",
         metavar="PREFIX",
-        type=lambda text: text.removesuffix("-symbol.json"),
-        help="the checkpoint: PREFIX-symbol.json and PREFIX-EPOCH.params",
+        help="the checkpoint PREFIX-symbol.json and PREFIX-EPOCH.params, or either of these files",
     )
-    parser.add_argument("--epoch", type=int, help="default: the latest")
+    parser.add_argument("--epoch", type=int, help="default: that of the file, or the latest")
+
+
+def prefix_and_epoch(options: argparse.Namespace) -> tuple[str, int | None]:
+    """What the arguments of `add_checkpoint` name."""
+    text, epoch = options.prefix, options.epoch
+    if found := re.fullmatch(r"(.*)-([0-9]{4,})\.params", text):
+        if epoch not in (None, int(found[2])):
+            raise MXNetError(f"--epoch is {epoch}, but {text} is of epoch {int(found[2])}")
+        return found[1], int(found[2])
+    prefix = text.removesuffix("-symbol.json")
+    if prefix.endswith((".params", ".json")) and not os.path.exists(f"{prefix}-symbol.json"):
+        raise MXNetError(
+            f"{text} is not named like a checkpoint's files; rename them to PREFIX-symbol.json "
+            "and PREFIX-0000.params"
+        )
+    return prefix, epoch
 
 
 def add_shapes(parser: argparse.ArgumentParser) -> None:

@@ -35,12 +35,13 @@ def execute(options: argparse.Namespace) -> int:
     shapes = arguments.shapes_by_name(options.shape)
     if options.verify and not shapes:
         raise MXNetError("--verify needs the shape of each input, as in --shape data=1,3,224,224")
-    symbol, problems = survey(graph_file(options.prefix))
+    prefix, epoch = arguments.prefix_and_epoch(options)
+    symbol, problems = survey(graph_file(prefix))
     is_whole = not problems
     try:
-        epoch, stored = load_parameters(options.prefix, options.epoch)
+        epoch, stored = load_parameters(prefix, epoch)
     except MXNetError as error:
-        return _refuse(options.prefix, [*problems, str(error)])
+        return _refuse(prefix, [*problems, str(error)])
     checkpoint = Checkpoint(symbol, stored, shapes)
     _say(f"epoch {epoch}: {len(checkpoint.stored)} parameters")
     _say(f"inputs: {listing(checkpoint.inputs, len(checkpoint.inputs))}")
@@ -60,9 +61,9 @@ def execute(options: argparse.Namespace) -> int:
     except MXNetError as error:
         problems.append(str(error))
     if problems:
-        return _refuse(options.prefix, problems)
+        return _refuse(prefix, problems)
     proviso = "" if shapes else " on inputs of suitable shapes; --shape tries them"
-    _say(f"{options.prefix} will run{proviso}")
+    _say(f"{prefix} will run{proviso}")
     if not options.verify:
         return 0
     parting = first_parting(checkpoint, shapes)

@@ -33,9 +33,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> int:
     shapes = arguments.shapes_by_name(options.shape)
-    symbol = load(graph_file(options.prefix))
-    epoch = latest_epoch(options.prefix) if options.epoch is None else options.epoch
-    stored = {} if epoch is None else load_parameters(options.prefix, epoch)[1]
+    prefix, epoch = arguments.prefix_and_epoch(options)
+    symbol = load(graph_file(prefix))
+    epoch = latest_epoch(prefix) if epoch is None else epoch
+    stored = {} if epoch is None else load_parameters(prefix, epoch)[1]
     checkpoint = Checkpoint(symbol, stored, shapes)
     known = checkpoint.expected_shapes(shapes)
     if unknown := [name for name in checkpoint.inputs if not is_known(known.get(name))]:

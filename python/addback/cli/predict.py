@@ -44,13 +44,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> int:
     if not options.out.endswith(".npz"):  # so that a slip cannot replace an input
         raise MXNetError(f"--out is {options.out!r}, expected a name that ends in .npz")
-    symbol = load(graph_file(options.prefix))
+    prefix, epoch = arguments.prefix_and_epoch(options)
+    symbol = load(graph_file(prefix))
     files = [_named(text) for text in options.inputs]
     if not any(is_image(path) for _, path in files):
         for option in IMAGE_OPTIONS:
             if getattr(options, option) is not None:
                 raise MXNetError(f"--{option} applies to images, but every input is a .npy file")
-    _, stored = load_parameters(options.prefix, options.epoch)
+    _, stored = load_parameters(prefix, epoch)
     checkpoint = Checkpoint(symbol, stored, {name for name, _ in files if name})
     if checkpoint.missing:
         raise MXNetError(f"the checkpoint lacks the parameters {listing(checkpoint.missing)}")

@@ -16,6 +16,16 @@ def test_a_whole_checkpoint_will_run(addback, save, net):
     assert status == 0 and "'softmax_output': (2, 5)" in out
 
 
+def test_the_parameter_file_names_its_checkpoint_and_epoch(addback, refusal, save, net):
+    for epoch in (3, 4):
+        save(net, epoch, data=SHAPE)
+    status, out, _ = addback("check net-0003.params")
+    assert status == 0 and "epoch 3:" in out
+    assert addback("plan net-0003.params --shape data=2,3,6,6")[0] == 0
+    assert "is of epoch 3" in refusal("check net-0003.params --epoch 4")
+    assert "rename" in refusal("check net.params")
+
+
 def test_every_missing_operator_attribute_and_parameter_is_listed(addback, save, net):
     args, aux = save(net, data=SHAPE)
     del args["conv_bias"], args["fc_weight"], aux["norm_moving_var"]
