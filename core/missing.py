@@ -7,6 +7,19 @@ from typing import Any, NoReturn
 
 ADVICE = "docs/compatibility.md lists the parts of MXNet that addback lacks"
 
+# The files of MXNet's packages that scripts import from. Each is the package itself, unless
+# addback has a module of that name.
+_FILES = {
+    "addback.image": ("detection", "image"),
+    "addback.io": ("io",),
+    "addback.kvstore": ("base", "kvstore"),
+    "addback.module": ("python_module", "sequential_module"),
+    "addback.ndarray": ("ndarray", "utils"),
+    "addback.optimizer": ("contrib", "optimizer"),
+    "addback.rnn": ("io", "rnn", "rnn_cell"),
+    "addback.symbol": ("symbol",),
+}
+
 
 def _message(name: str) -> str:
     return f"{name} is missing from addback; {ADVICE}"
@@ -18,10 +31,16 @@ def missing_attribute(owner: str, name: str) -> AttributeError:
 
 
 def explain_missing(scope: dict[str, Any]) -> None:
-    """Make the module with these globals explain each name that it lacks, however asked for."""
+    """Make the module with these globals explain each name that it lacks, however asked for.
+
+    It also gets the paths that its names have in MXNet, such as `mx.nd.ndarray.NDArray`.
+    """
+    package = scope["__name__"]
+    for file in _FILES.get(package, ()):
+        scope[file] = sys.modules.setdefault(f"{package}.{file}", sys.modules[package])
 
     def refuse(name: str) -> NoReturn:
-        raise missing_attribute(scope["__name__"], name)
+        raise missing_attribute(package, name)
 
     scope.setdefault("__getattr__", refuse)
     # `from module import name` discards an AttributeError, but of a package it asks the finder too.

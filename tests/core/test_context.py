@@ -26,7 +26,16 @@ def zeros_inside(place):
         return mx.nd.zeros(2)
 
 
+def predicted(place):
+    module = mx.mod.Module(-mx.sym.var("data"), label_names=None, context=place)
+    module.bind([("data", (1, 2))], for_training=False)
+    module.init_params()
+    module.forward(mx.io.DataBatch([mx.nd.ones((1, 2))]))
+    return module.get_outputs()[0]
+
+
 PUT = {
+    "module": predicted,
     "zeros": lambda place: mx.nd.zeros(2, str(place)),
     "array": lambda place: mx.nd.array([1], place) + 1,
     "sample": lambda place: mx.nd.random.uniform(shape=2, ctx=place),

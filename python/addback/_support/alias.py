@@ -15,6 +15,7 @@ __all__ = ["install_as_mxnet"]
 
 MXNET_VERSION = "1.9.1"
 ALIAS_FOLDER = os.path.join(os.path.dirname(__file__), "on_path")
+STARTUP_FOLDER = os.path.join(os.path.dirname(__file__), "on_run")  # gives NumPy its old names
 
 
 def install_as_mxnet() -> None:
@@ -44,9 +45,7 @@ class _Submodules:
             return None
         parent_name, _, child = name.rpartition(".")
         parent = importlib.import_module(parent_name)
-        # MXNet keeps a package's main class in a module of the same name: `mxnet.symbol.symbol`.
-        is_namesake = parent_name.startswith("mxnet.") and parent_name.endswith(f".{child}")
-        module = getattr(parent, child, parent if is_namesake else None)
+        module = getattr(parent, child, None)
         if module is None:
             module = importlib.import_module(f"{parent.__name__}.{child}")
         if not isinstance(module, ModuleType):

@@ -104,7 +104,7 @@ def _converted(source: Any) -> Any:
         return source
     if is_scipy_sparse(source):
         return array(source)
-    if hasattr(source, "chunks") and hasattr(source, "dtype") and getattr(source, "shape", ()):
+    if hasattr(source, "chunks") and hasattr(source, "dtype") and source.shape:
         return Stored(source)
     try:
         values = unrounded(source)

@@ -12,7 +12,7 @@ from typing import Any, Self
 from addback import model
 from addback._formats.parameter_files import Params
 from addback._support.distributed.job import is_follower
-from addback.core.context import check_context
+from addback.core.context import as_context, check_context
 from addback.core.errors import MXNetError
 from addback.core.files import FilePath, atomic_write
 from addback.core.requests import OpReq
@@ -127,6 +127,8 @@ class Module(BaseModule):
             return
         if inputs_need_grad and not for_training:
             raise MXNetError("inputs_need_grad=True needs for_training=True")
+        for place in self._context:
+            check_context(place)
         self._snapshots.apply_edits()
         network, parameters = self._default, None
         if shared_module is not None:
@@ -220,7 +222,8 @@ class Module(BaseModule):
             self._differentiated.update(group.network.param_names)
 
     def get_outputs(self, merge_multi_context: bool = True) -> list[Any]:
-        return self._merged(self._exec_group.current.outputs, merge_multi_context)
+        outputs = [x._placed(self._context[0]) for x in self._exec_group.current.outputs]
+        return self._merged(outputs, merge_multi_context)
 
     def get_input_grads(self, merge_multi_context: bool = True) -> list[Any]:
         grads = self._exec_group.current.grad_dict
@@ -376,7 +379,7 @@ class Module(BaseModule):
 
 def _checked_contexts(context: Any, group2ctxs: Any) -> list[Any]:
     for place in _as_list(context):
-        check_context(place)
+        as_context(place)
     for groups in _as_list(group2ctxs or {}):
         for group, places in groups.items():
             for place in _as_list(places):

@@ -16,6 +16,16 @@ from mxnet import nd
 from mxnet.base import MXNetError
 from mxnet.io import DataBatch
 from mxnet.ndarray.ndarray import NDArray
+from mxnet.io.io import DataIter
+from mxnet.io.utils import _init_data
+from mxnet.kvstore.kvstore import KVStore
+from mxnet.module.module import Module
+from mxnet.ndarray.random import uniform
+from mxnet.ndarray.utils import load
+from mxnet.optimizer.optimizer import SGD
+from addback.symbol.symbol import Symbol
+assert addback.image.image.imread is addback.image.imread
+assert not hasattr(__import__("numpy"), "asscalar")
 from mxnet.visualization import print_summary
 
 assert mxnet is addback and F is nd is addback.nd and NDArray is nd.NDArray

@@ -272,7 +272,7 @@ def backward_without_a_label(module):
     [
         (lambda m: mx.mod.Module(network(), data_names=["x"]), "data_names"),
         (lambda m: mx.mod.Module(network(), fixed_param_names=["w"]), "fixed_param_names"),
-        (lambda m: mx.mod.Module(network(), context="gpu(0)"), "gpu"),
+        (lambda m: mx.mod.Module(network(), context="gpu(0)").bind([("data", (1, 2))]), "gpu"),
         (lambda m: mx.mod.Module(network(), compression_params={"type": "2bit"}), "compression"),
         (lambda m: mx.mod.Module(network()).forward(batch(4)), "call bind"),
         (lambda m: mx.mod.Module(network()).bind([("x", (1, 4))]), "data_shapes"),
