@@ -56,6 +56,12 @@ class NotSupportedForSparseNDArray(_DenseArraysOnly):
     _lacking = "a sparse one"
 
 
+class BadKey(MXNetError, KeyError):
+    """A name that is not there."""
+
+    __str__ = MXNetError.__str__  # a KeyError would put the message in quotes
+
+
 def culprit(operator: str, node: str) -> str:
     """How errors name a use of an operator."""
     return f"{operator} {node!r}" if node else operator

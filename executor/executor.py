@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from addback.core import _native, settings
 from addback.core._native import Watch
 from addback.core.errors import MXNetError
 from addback.core.overlaps import check_apart
+from addback.core.randomness import generator
 from addback.core.requests import OpReq
 from addback.core.spec import Spec
 from addback.core.types import Shape
@@ -22,6 +23,7 @@ from addback.executor.nodes.node import Entry, output_names
 from addback.executor.plan import Plan
 from addback.executor.profile import Profile
 from addback.executor.turns import Turns
+from addback.executor.watcher import Watcher
 from addback.executor.workspace import Workspace
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import modes
@@ -89,6 +91,8 @@ class Executor:
         self._requests = {n: grad_reqs[n] for n in grads if grad_reqs[n] is not OpReq.kNullOp}
         check_apart({repr(name): (grads[name], req) for name, req in self._requests.items()})
         self._gradients = [grads[name] for name in self._requests]
+        self._watcher: Watcher | None = None
+        self._probe: tuple[list[str], Executor] | None = None  # computes what that wants to see
 
     @property
     def outputs(self) -> list[NDArray]:
@@ -123,6 +127,8 @@ class Executor:
         with turns.lock:
             if inputs:
                 assign_all(self.arg_dict.paired_with(inputs, "argument"))
+            if self._watcher is not None:
+                self._report(self._watcher, bool(is_train))
             return turns.forward(self._outputs, lambda outputs: self._forward(mode, outputs))
 
     def backward(self, out_grads: Any = None, is_train: bool = True) -> None:
@@ -143,6 +149,15 @@ class Executor:
             if function is not self._latest[0]:
                 self._forward(function.mode, list(map(NDArray, function.outputs)))
             function.backward(self._latest[1], heads, self._gradients, self._owner.workspace)
+
+    def set_monitor_callback(
+        self, callback: Callable[[bytes, NDArray], Any], monitor_all: bool = False
+    ) -> None:
+        """Before each forward, call `callback(name, copy)` for every operator's outputs.
+
+        With `monitor_all`, for its inputs too. Names are bytes, as in MXNet. Forward runs twice.
+        """
+        self._watch(Watcher.calling(callback, monitor_all))
 
     def plan(self) -> Plan:
         """The steps of training and backward if any gradient is requested, else of inference."""
@@ -218,7 +233,41 @@ class Executor:
             blueprint = Blueprint(self._blueprint.heads)  # stateful operators start anew
             requests = {name: self._requests.get(name, OpReq.kNullOp) for name in grads}
             owner = Owner.under(self._owner.conditions)
-            return Executor(blueprint, args, grads, requests, aux, owner)
+            executor = Executor(blueprint, args, grads, requests, aux, owner)
+            executor._watch(self._watcher)
+            return executor
+
+    def _watch(self, watcher: Watcher | None) -> None:
+        if watcher is not self._watcher:
+            self._watcher, self._probe = watcher, None
+
+    def _for_probe(self, blueprint: Blueprint, aux: Mapping[str, NDArray]) -> Executor:
+        return Executor(blueprint, self.arg_dict, {}, {}, aux, Owner.under(self._owner.conditions))
+
+    def _report(self, watcher: Watcher, is_train: bool) -> None:
+        """Show what the next forward will compute, and leave no trace on that.
+
+        A second executor computes it, since fusion leaves this one no inner outputs.
+        """
+        if not watcher.is_active():
+            return
+        if self._probe is None:
+            named, conditions = watcher.select(self._blueprint.nodes), self._owner.conditions
+            # With the real outputs too, it draws the same random numbers as the real forward.
+            heads = [*(entry for _, entry in named), *self._blueprint.heads]
+            aux = {name: state.copy() for name, state in self.aux_dict.items()}
+            with settings.changed(**conditions.settings._asdict()):
+                made = self._for_probe(Blueprint(heads), aux)
+            self._probe = [name for name, _ in named], made
+        names, probe = self._probe
+        probe.aux_dict.update(self.aux_dict)
+        stream = generator().bit_generator
+        state = stream.state
+        try:
+            outputs = probe.forward(is_train)
+        finally:
+            stream.state = state
+        watcher.report(self, list(zip(names, outputs)))
 
     def _variable_shapes(self, given: Mapping[str, Shape]) -> dict[str, Shape]:
         """What follows from `given`. A variable that it does not decide keeps its shape."""

@@ -41,6 +41,8 @@ class StagedExecutor(Executor):
         turns, at_bind = self._owner.turns, self._owner.conditions.settings._asdict()
         with turns.lock, settings.changed(**at_bind):
             assign_all(self.arg_dict.paired_with(inputs, "argument"))
+            if self._watcher is not None:
+                self._report(self._watcher, bool(is_train))
             self._recorded = None
             with tape.modes(bool(self._requests), bool(is_train)):
                 self._recorded = self._call(self._marked)
@@ -60,6 +62,9 @@ class StagedExecutor(Executor):
             ]
             if any(map(tape.origin_of, self._recorded)):
                 backprop.backward(self._recorded, heads, True, bool(is_train))
+
+    def _for_probe(self, blueprint: Blueprint, aux: Mapping[str, NDArray]) -> Executor:
+        return StagedExecutor(blueprint, self.arg_dict, {}, {}, aux)
 
     def _function(self, mode: Any) -> NoReturn:
         raise MXNetError("this graph has no plan ahead of a run, since its shapes depend on values")

@@ -14,6 +14,7 @@ from addback.core.errors import MXNetError
 from addback.core.files import FilePath
 from addback.core.missing import explain_missing
 from addback.model import BatchEndParam
+from addback.module import checkpoints
 
 __all__ = [
     "LogValidationMetricsCallback",
@@ -43,7 +44,7 @@ def do_checkpoint(prefix: FilePath, period: int = 1) -> Callable[..., None]:
     def callback(iter_no: int, sym: Any, arg: Any, aux: Any) -> None:
         if _is_due(iter_no, period) and not is_follower():
             model.save_checkpoint(prefix, iter_no + 1, sym, arg, aux)
-            logging.info('Saved checkpoint to "%s"', model._params_file(prefix, iter_no + 1))
+            logging.info('Saved checkpoint to "%s"', checkpoints.params_file(prefix, iter_no + 1))
 
     return callback
 

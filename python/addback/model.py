@@ -1,88 +1,80 @@
-"""`mx.model`: checkpoints, each a `PREFIX-symbol.json` and a `PREFIX-EPOCH.params`."""
+"""`mx.model`: checkpoints, `FeedForward`, and the helpers of training loops written by hand."""
 
 from __future__ import annotations
 
-import glob
-import os
-import re
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from addback._formats.parameter_files import Params, load_tagged, save_tagged
-from addback._support.distributed.job import is_follower
-from addback.core.files import FilePath, atomic_write
 from addback.core.missing import explain_missing
-from addback.executor.symbol.creation import load as load_symbol
-from addback.executor.symbol.symbol import Symbol
+from addback.kvstore import KVStore
+from addback.module.base_module import BatchEndParam, _notify
+from addback.module.checkpoints import latest_epoch, load_checkpoint, load_params, save_checkpoint
+from addback.module.feed_forward import FeedForward
 from addback.ndarray.array import NDArray
 
-__all__ = ["BatchEndParam", "latest_epoch", "load_checkpoint", "load_params", "save_checkpoint"]
+__all__ = [
+    "BatchEndParam",
+    "FeedForward",
+    "latest_epoch",
+    "load_checkpoint",
+    "load_params",
+    "save_checkpoint",
+]
+
+# Scripts import these by name. `param_arrays` and `grad_arrays` have a list for each parameter,
+# with an array for each device.
+
+_Arrays = Sequence[Sequence[Any]]
+_multiple_callbacks = _notify
 
 
-class BatchEndParam(NamedTuple):
-    """What a callback is told after each batch."""
-
-    epoch: int
-    nbatch: int
-    eval_metric: Any
-    locals: dict[str, Any] | None
+def _create_kvstore(kvstore: Any, num_device: int, arg_params: Any) -> tuple[KVStore | None, bool]:
+    """The store, if one is needed, and whether it is to run the optimizer."""
+    if isinstance(kvstore, str):
+        kvstore = KVStore(kvstore) if num_device > 1 or "dist" in kvstore else None
+    return kvstore, kvstore is not None
 
 
-def save_checkpoint(
-    prefix: FilePath,
-    epoch: int,
-    symbol: Symbol | None,
+def _create_sparse_kvstore(kvstore: Any) -> tuple[KVStore, bool]:
+    return kvstore if isinstance(kvstore, KVStore) else KVStore(kvstore), True
+
+
+def _initialize_kvstore(
+    kvstore: KVStore,
+    param_arrays: _Arrays,
     arg_params: Mapping[str, NDArray],
-    aux_params: Mapping[str, NDArray],
-    remove_amp_cast: bool = True,
+    param_names: Sequence[str],
+    update_on_kvstore: bool,
 ) -> None:
-    """Save the graph, if there is one, and the parameters.
-
-    Neither file is replaced unless both were written whole. Of several ranks, only rank 0 writes.
-    """
-    if is_follower():
-        return
-    if symbol is None:
-        save_tagged(_params_file(prefix, epoch), arg_params, aux_params)
-        return
-    with atomic_write(_symbol_file(prefix)) as file:
-        file.write(symbol.tojson(remove_amp_cast).encode())
-        # A full disk must show before the parameters are replaced.
-        file.flush()
-        os.fsync(file.fileno())
-        save_tagged(_params_file(prefix, epoch), arg_params, aux_params)
+    for name, weights in zip(param_names, param_arrays):
+        kvstore.init(name, arg_params[name])
+        if update_on_kvstore:
+            kvstore.pull(name, weights, ignore_sparse=False)
 
 
-def load_params(prefix: FilePath, epoch: int) -> tuple[Params, Params]:
-    """A checkpoint's arguments and auxiliary states, by name."""
-    return load_tagged(_params_file(prefix, epoch))
+def _update_params_on_kvstore(
+    param_arrays: _Arrays, grad_arrays: _Arrays, kvstore: KVStore, param_names: Sequence[str]
+) -> None:
+    for name, weights, grads in zip(param_names, param_arrays, grad_arrays):
+        if grads[0] is not None:
+            kvstore.pushpull(name, grads, weights)
 
 
-def load_checkpoint(prefix: FilePath, epoch: int) -> tuple[Symbol, Params, Params]:
-    """A checkpoint's graph, arguments and auxiliary states."""
-    return load_symbol(_symbol_file(prefix)), *load_params(prefix, epoch)
-
-
-def latest_epoch(prefix: FilePath, optimizer_states: bool = False) -> int | None:
-    """The last epoch whose parameters were saved, and if asked its optimizer states; or None."""
-    folder, stem = os.path.split(os.fsdecode(prefix))
-    pattern = re.compile(rf"{re.escape(stem)}-([0-9]{{4,}})\.params")
-    names = glob.glob("*.params", root_dir=folder or None, include_hidden=True)
-    epochs = [int(match[1]) for match in map(pattern.fullmatch, names) if match]
-    whole = (n for n in epochs if not optimizer_states or os.path.exists(_states_file(prefix, n)))
-    return max(whole, default=None)
-
-
-def _states_file(prefix: FilePath, epoch: int) -> str:
-    return f"{os.fsdecode(prefix)}-{int(epoch):04d}.states"
-
-
-def _symbol_file(prefix: FilePath) -> str:
-    return f"{os.fsdecode(prefix)}-symbol.json"
-
-
-def _params_file(prefix: FilePath, epoch: int) -> str:
-    return f"{os.fsdecode(prefix)}-{int(epoch):04d}.params"
+def _update_params(
+    param_arrays: _Arrays,
+    grad_arrays: _Arrays,
+    updater: Any,
+    num_device: int,
+    kvstore: KVStore | None = None,
+    param_names: Sequence[str] = (),
+) -> None:
+    for index, (weights, grads) in enumerate(zip(param_arrays, grad_arrays)):
+        if grads[0] is None:
+            continue
+        if kvstore is not None:
+            kvstore.pushpull(param_names[index], grads)
+        for device, (weight, grad) in enumerate(zip(weights, grads)):
+            updater(index * num_device + device, grad, weight)
 
 
 explain_missing(globals())

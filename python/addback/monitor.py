@@ -5,19 +5,16 @@ from __future__ import annotations
 import logging
 import math
 import re
-import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from addback.core import settings
 from addback.core.errors import MXNetError
 from addback.core.missing import explain_missing
-from addback.core.randomness import generator
 from addback.executor.executor import Executor
-from addback.executor.nodes.node import Entry, output_entries, output_names
-from addback.executor.symbol.symbol import Symbol
+from addback.executor.nodes.node import Entry, Node
+from addback.executor.watcher import Watcher, named_values
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import array
 
@@ -49,24 +46,11 @@ class Monitor:
         self.step = 0
         self.queue: list[tuple[int, str, Any]] = []
         self._ran: dict[Executor, None] = {}  # since `tic`
+        self._watcher = Watcher(self._select, self._report, lambda: self.activated)
 
     def install(self, exe: Executor) -> None:
         """Watch the forwards of an executor."""
-        probe: _Probe | None = None
-        # Weak, so that an executor is freed as soon as its owner drops it.
-        watched: Callable[[], Any] = weakref.ref(exe)
-
-        def forward(is_train: bool = False, **inputs: Any) -> list[NDArray]:
-            nonlocal probe
-            executor: Executor = watched()
-            if self.activated:
-                executor.arg_dict.update(inputs)
-                probe = probe or _Probe(executor, self.re_prog, self.monitor_all)
-                self._record(probe.run(executor, is_train))
-                self._ran[executor] = None
-            return type(executor).forward(executor, is_train, **inputs)
-
-        exe.forward = forward  # type: ignore[method-assign]
+        exe._watch(self._watcher)
 
     def tic(self) -> None:
         """Begin a batch."""
@@ -89,42 +73,19 @@ class Monitor:
         for line in self.toc():
             logging.info("Batch: %7d %-30s %s", *line)
 
+    def _select(self, nodes: Sequence[Node]) -> list[tuple[str, Entry]]:
+        named = named_values(nodes, with_inputs=self.monitor_all)
+        return [(name, entry) for name, entry in named if self.re_prog.match(name)]
+
+    def _report(self, executor: Executor, arrays: list[tuple[str, NDArray]]) -> None:
+        self._record(arrays)
+        self._ran[executor] = None
+
     def _record(self, arrays: list[tuple[str, NDArray]]) -> None:
         for name, values in arrays:
             if self.re_prog.match(name):
                 # A copy, since the statistic may be the array itself.
                 self.queue.append((self.step, name, self.stat_func(values.copy())))
-
-
-class _Probe:
-    """A second executor over the same arguments: fusion leaves the first no inner outputs."""
-
-    def __init__(self, executor: Executor, pattern: re.Pattern[str], with_inputs: bool) -> None:
-        named: list[tuple[str, Entry]] = []
-        for node in executor._blueprint.nodes:
-            if node.op is not None:
-                if with_inputs:
-                    names = (f"{node.name}_{name}" for name in node.op.input_names())
-                    named += zip(names, node.inputs)
-                entries = output_entries(node)
-                named += zip(output_names(entries), entries)
-        wanted = [(name, entry) for name, entry in named if pattern.match(name)]
-        self._names = [name for name, _ in wanted]
-        # With the real outputs too, it draws the same random numbers as the real forward.
-        symbol = Symbol([*(entry for _, entry in wanted), *executor._blueprint.heads])
-        aux = {name: state.copy() for name, state in executor.aux_dict.items()}
-        with settings.changed(**executor._owner.conditions.settings._asdict()):
-            self._executor = symbol.bind(None, executor.arg_dict, None, "null", aux)
-
-    def run(self, executor: Executor, is_train: bool) -> list[tuple[str, NDArray]]:
-        """What the next forward of `executor` will compute. It leaves no trace on that."""
-        self._executor.aux_dict.update(executor.aux_dict)
-        stream = generator().bit_generator
-        state = stream.state
-        try:
-            return list(zip(self._names, self._executor.forward(is_train)))
-        finally:
-            stream.state = state
 
 
 def _root_mean_square(x: NDArray) -> NDArray:

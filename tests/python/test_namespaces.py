@@ -9,8 +9,8 @@ import pytest
 import addback as mx
 
 MISSING = """
-    np rnn contrib profiler gluon.nn model.FeedForward nd.Swirl sym.contrib.Swirl
-    mod.SequentialModule io.ImageDetRecordIter nd.linalg.Swirl sym.linalg.Swirl nd.random.Swirl
+    np contrib.Swirl profiler gluon.nn nd.Swirl sym.contrib.Swirl
+    io.ImageDetRecordIter nd.linalg.Swirl sym.linalg.Swirl nd.random.Swirl
     sym.op.Swirl
 """
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,12 +19,20 @@ from addback.core.files import FilePath
 from addback.executor.symbol.symbol import Symbol
 from addback.initializer import Uniform
 from addback.io import DataBatch
-from addback.model import BatchEndParam
 from addback.module.progress import Progress
 from addback.ndarray.array import NDArray
 
 DEFAULT_INITIALIZER = Uniform(0.01)
 DEFAULT_OPTIMIZER_PARAMS = (("learning_rate", 0.01),)
+
+
+class BatchEndParam(NamedTuple):
+    """What a callback is told after each batch."""
+
+    epoch: int
+    nbatch: int
+    eval_metric: Any
+    locals: dict[str, Any] | None
 
 
 class BaseModule:
@@ -33,6 +41,8 @@ class BaseModule:
     A subclass gives those steps that its use needs; the others raise NotImplementedError.
     """
 
+    _symbol: Any = None
+
     def __init__(self, logger: Any = logging) -> None:
         self.logger = logger
         self.binded = False
@@ -40,13 +50,13 @@ class BaseModule:
         self.inputs_need_grad = False
         self.params_initialized = False
         self.optimizer_initialized = False
-        self._symbol: Symbol | None = None
 
     # ---- The steps ----
 
     @property
     def symbol(self) -> Symbol | None:
-        return self._symbol
+        symbol: Symbol | None = self._symbol
+        return symbol
 
     @property
     def data_names(self) -> list[str]:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, Self, TypeAlias
 
-from addback import model
 from addback._support.distributed.job import is_follower
 from addback.core.cache import Cache
 from addback.core.errors import MXNetError
@@ -16,9 +15,11 @@ from addback.core.files import FilePath
 from addback.executor.symbol.creation import load as load_symbol
 from addback.executor.symbol.symbol import Symbol
 from addback.io import DataDesc
+from addback.module import checkpoints
 from addback.module.inputs import described
 from addback.module.module import Module, write_ahead
 from addback.module.network import Network
+from addback.module.script_attributes import BucketAttributes
 from addback.name import NameManager
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import array
@@ -27,7 +28,7 @@ from addback.ndarray.params.files import load, save
 SymbolMaker: TypeAlias = Callable[[Any], tuple[Symbol, Any, Any]]
 
 
-class BucketingModule(Module):
+class BucketingModule(BucketAttributes, Module):
     """Runs each batch on the symbol of its `bucket_key`.
 
     `sym_gen(key)` returns `(symbol, data_names, label_names)`, and may be asked for a key again.
@@ -54,6 +55,10 @@ class BucketingModule(Module):
         others = logger, context, work_load_list, fixed_param_names, state_names, group2ctxs
         super().__init__(*self._generated(default_bucket_key), *others, compression_params)
 
+    @property
+    def _current_key(self) -> Any:
+        return self._default_bucket_key if self._network is self._default else self._network.key
+
     def switch_bucket(self, bucket_key: Any, data_shapes: Any, label_shapes: Any = None) -> None:
         """Turn to a bucket, as `forward` does by itself."""
         self._exec_group.turn_to(self._bucket(bucket_key), data_shapes, label_shapes)
@@ -71,7 +76,7 @@ class BucketingModule(Module):
             for key in keys:
                 graph = self._bucket(key).symbol.tojson(remove_amp_cast)
                 write_ahead(stack, _symbol_file(prefix, key), graph.encode())
-            model.save_checkpoint(prefix, epoch, None, *params)
+            checkpoints.save_checkpoint(prefix, epoch, None, *params)
         save(_buckets_file(prefix), array(keys, dtype="int32"))
 
     @classmethod
@@ -89,7 +94,7 @@ class BucketingModule(Module):
             raise MXNetError(f"{_buckets_file(prefix)}: not a list of bucket keys")
         keys = listed[0].asnumpy().tolist()
         symbols = {key: load_symbol(_symbol_file(prefix, key)) for key in keys}
-        params = model.load_params(prefix, epoch)
+        params = checkpoints.load_params(prefix, epoch)
         return cls.load_dict(symbols, sym_gen, default_bucket_key, *params, **kwargs)
 
     @classmethod
@@ -124,7 +129,7 @@ class BucketingModule(Module):
             return self._default
         states = self._default.state_names
         network = self._networks.get(
-            key, lambda: Network(*self._generated(key), states), Network.nbytes
+            key, lambda: Network(*self._generated(key), states, key), Network.nbytes
         )
         self._keys[key] = None
         return network
@@ -143,7 +148,7 @@ class BucketingModule(Module):
 
 
 def _symbol_file(prefix: FilePath, key: int) -> str:
-    return model._symbol_file(f"{os.fsdecode(prefix)}-{key}")
+    return checkpoints.symbol_file(f"{os.fsdecode(prefix)}-{key}")
 
 
 def _buckets_file(prefix: FilePath) -> str:

@@ -16,7 +16,7 @@ from addback.executor.executor import Executor, Owner
 from addback.executor.function import STEP_BYTES, Conditions
 from addback.executor.nodes.propagation import listing
 from addback.io import DataDesc
-from addback.module.inputs import described, named_arrays, with_shape
+from addback.module.inputs import batch_size, described, named_arrays, with_shape
 from addback.module.network import Network
 from addback.module.parameters import Parameters
 from addback.module.variables import network_specs
@@ -149,6 +149,7 @@ class ExecutorGroup:
             executor = self._bind(network, data + labels, before.arg_dict)
             self._keep(key, executor)
         if executor is not before:
+            executor._watch(before._watcher)
             for name in before.arg_dict.keys() & network.state_names:
                 if before.arg_dict[name].shape == executor.arg_dict[name].shape:
                     executor.arg_dict[name] = before.arg_dict[name]
@@ -216,6 +217,42 @@ class ExecutorGroup:
         return self.network.param_names
 
     @property
+    def aux_names(self) -> list[str]:
+        return self.network.aux_names
+
+    @property
+    def arg_names(self) -> list[str]:
+        return self.network.arg_names
+
+    @property
+    def data_shapes(self) -> list[DataDesc]:
+        return list(self.data)
+
+    @property
+    def label_shapes(self) -> list[DataDesc] | None:
+        return list(self.labels) or None
+
+    @property
+    def batch_size(self) -> int:
+        return batch_size(self.data)
+
+    @property
+    def data_arrays(self) -> list[list[tuple[slice, NDArray]]]:
+        return self._with_rows(self.data)
+
+    @property
+    def label_arrays(self) -> list[list[tuple[slice, NDArray]]] | None:
+        return self._with_rows(self.labels) or None
+
+    @property
+    def state_arrays(self) -> list[list[NDArray]]:
+        return [[self.current.arg_dict[name]] for name in self.network.state_names]
+
+    @property
+    def input_grad_arrays(self) -> list[list[NDArray | None]]:
+        return [[self.current.grad_dict[desc.name]] for desc in self.data]
+
+    @property
     def param_arrays(self) -> list[list[NDArray]]:
         return [[self.current.arg_dict[name]] for name in self.param_names]
 
@@ -226,6 +263,10 @@ class ExecutorGroup:
     @property
     def aux_arrays(self) -> list[list[NDArray]]:
         return [[array] for array in self.current.aux_arrays]
+
+    def _with_rows(self, descs: Sequence[DataDesc]) -> list[list[tuple[slice, NDArray]]]:
+        args = self.current.arg_dict
+        return [[(slice(0, self.batch_size), args[x.name])] for x in descs if x.name in args]
 
 
 def _key(network: Network, data: Sequence[DataDesc]) -> Hashable:

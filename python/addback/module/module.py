@@ -9,10 +9,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any, Self
 
-from addback import model
 from addback._formats.parameter_files import Params
 from addback._support.distributed.job import is_follower
-from addback.core.context import as_context, check_context
+from addback.core.context import as_context, check_context, current_context
 from addback.core.errors import MXNetError
 from addback.core.files import FilePath, atomic_write
 from addback.core.requests import OpReq
@@ -23,17 +22,20 @@ from addback.executor.nodes.propagation import listing
 from addback.executor.symbol.symbol import Symbol
 from addback.io import DataDesc
 from addback.kvstore import KVStore
+from addback.module import checkpoints
 from addback.module.base_module import DEFAULT_INITIALIZER, DEFAULT_OPTIMIZER_PARAMS, BaseModule
 from addback.module.executor_group import ExecutorGroup
 from addback.module.inputs import described
 from addback.module.network import Network, listed_names
 from addback.module.parameters import Parameters, gradient_requests, refuse_extras
 from addback.module.replicas import Replicas
+from addback.module.script_attributes import ScriptAttributes
 from addback.module.snapshots import Snapshots
 from addback.module.trainer import Trainer
+from addback.module.unsaved import with_unsaved_inputs
 
 
-class Module(BaseModule):
+class Module(ScriptAttributes, BaseModule):
     """Runs and trains `symbol` on batches of any shape.
 
     The arguments in `data_names` and `label_names` come from each batch, those in `state_names`
@@ -141,11 +143,12 @@ class Module(BaseModule):
         requests = gradient_requests(network, grad_req, self._fixed, inputs_need_grad)
         group = ExecutorGroup(network, data, labels, parameters, requests if for_training else {})
         if self._loaded is not None and parameters is None:
-            group.parameters.fill(network, None, *self._loaded, allow_missing=False)
+            args = with_unsaved_inputs(self._loaded[0], network, data, group.parameters.args)
+            group.parameters.fill(network, None, args, self._loaded[1], allow_missing=False)
             self._snapshots.move_to(group.parameters.args | group.parameters.aux)
         if shared_module is not None:
             self._snapshots = shared_module._snapshots
-        self._group, self._loaded = group, None
+        self._group, self._loaded, self._grad_req = group, None, grad_req
         self.binded, self.for_training, self.inputs_need_grad = True, for_training, inputs_need_grad
         self.params_initialized |= shared_module is not None
         if shared_module is not None and shared_module.optimizer_initialized:
@@ -246,11 +249,6 @@ class Module(BaseModule):
 
     # ---- The optimizer ----
 
-    @property
-    def _optimizer(self) -> Any:
-        """MXNet scripts set the learning rate through this."""
-        return self._trainer and self._trainer.optimizer
-
     def init_optimizer(
         self,
         kvstore: Any = "local",
@@ -313,11 +311,11 @@ class Module(BaseModule):
         cls, prefix: FilePath, epoch: int, load_optimizer_states: bool = False, **kwargs: Any
     ) -> Self:
         """The module of a checkpoint, yet to be bound. `kwargs` go to the constructor."""
-        symbol, arg_params, aux_params = model.load_checkpoint(prefix, epoch)
+        symbol, arg_params, aux_params = checkpoints.load_checkpoint(prefix, epoch)
         module = cls(symbol, **kwargs)
         module._preload(arg_params, aux_params)
         if load_optimizer_states:
-            module._states_file = model._states_file(prefix, epoch)
+            module._states_file = checkpoints.states_file(prefix, epoch)
         return module
 
     def save_checkpoint(
@@ -331,17 +329,29 @@ class Module(BaseModule):
 
         No file is replaced unless all were written whole.
         """
+        self._write_checkpoint(self.symbol, prefix, epoch, save_optimizer_states, remove_amp_cast)
+
+    def _write_checkpoint(
+        self,
+        symbol: Symbol,
+        prefix: FilePath,
+        epoch: int,
+        save_optimizer_states: bool = False,
+        remove_amp_cast: bool = True,
+    ) -> None:
         params = self._params()
         if is_follower():
             return
         with ExitStack() as stack:
             if save_optimizer_states:
                 states = self._require_trainer().updater.get_states()
-                write_ahead(stack, model._states_file(prefix, epoch), states)
-            model.save_checkpoint(prefix, epoch, self.symbol, *params, remove_amp_cast)
-        self.logger.info('Saved checkpoint to "%s"', model._params_file(prefix, epoch))
+                write_ahead(stack, checkpoints.states_file(prefix, epoch), states)
+            checkpoints.save_checkpoint(prefix, epoch, symbol, *params, remove_amp_cast)
+        self.logger.info('Saved checkpoint to "%s"', checkpoints.params_file(prefix, epoch))
         if save_optimizer_states:
-            self.logger.info('Saved optimizer state to "%s"', model._states_file(prefix, epoch))
+            self.logger.info(
+                'Saved optimizer state to "%s"', checkpoints.states_file(prefix, epoch)
+            )
 
     def _expected(self, batch: Any) -> tuple[Network, list[DataDesc], list[DataDesc]]:
         """The network for a batch, and its data and labels but for their shapes."""
@@ -384,7 +394,7 @@ def _checked_contexts(context: Any, group2ctxs: Any) -> list[Any]:
         for group, places in groups.items():
             for place in _as_list(places):
                 check_placement(None, {group: place}, None)
-    return _as_list(context)
+    return _as_list(current_context() if context is None else context)
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -16,10 +16,12 @@ from addback.executor.symbol.symbol import Symbol
 class Network:
     """Every argument that is no data, label or state is a parameter."""
 
-    def __init__(self, symbol: Symbol, data_names: Any, label_names: Any, state_names: Any) -> None:
+    def __init__(
+        self, symbol: Symbol, data_names: Any, label_names: Any, state_names: Any, key: Any = None
+    ) -> None:
         if not isinstance(symbol, Symbol):
             raise MXNetError(f"symbol is a {type(symbol).__name__}, expected a Symbol")
-        self.symbol = symbol
+        self.symbol, self.key = symbol, key  # that of its bucket
         nodes = topological(symbol._heads)
         self.arg_names = symbol.list_arguments()
         self.aux_names = symbol.list_auxiliary_states()

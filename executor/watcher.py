@@ -1,0 +1,42 @@
+"""Who looks at the inner values of an executor's forward, and at which."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from addback.executor.nodes.node import Entry, Node, output_entries, output_names
+from addback.ndarray.array import NDArray
+
+
+class Watcher(NamedTuple):
+    select: Callable[[Sequence[Node]], list[tuple[str, Entry]]]
+    report: Callable[[Any, list[tuple[str, NDArray]]], None]  # with the executor first
+    is_active: Callable[[], bool]
+
+    @staticmethod
+    def calling(callback: Callable[[bytes, NDArray], Any], monitor_all: bool) -> Watcher:
+        def report(_: Any, arrays: list[tuple[str, NDArray]]) -> None:
+            for name, array in arrays:
+                callback(name.encode(), array.copy())
+
+        select = partial(named_values, with_inputs=monitor_all, with_variables=monitor_all)
+        return Watcher(select, report, lambda: True)
+
+
+def named_values(
+    nodes: Sequence[Node], with_inputs: bool, with_variables: bool = False
+) -> list[tuple[str, Entry]]:
+    """Each operator's outputs, after its inputs. A variable may come under its own name too."""
+    named: list[tuple[str, Entry]] = []
+    for node in nodes:
+        if node.op is None:
+            continue
+        for role, entry in zip(node.op.input_names(), node.inputs) if with_inputs else ():
+            if with_variables and entry.node.op is None:
+                named.append((entry.node.name, entry))
+            named.append((f"{node.name}_{role}", entry))
+        entries = output_entries(node)
+        named += zip(output_names(entries), entries)
+    return named

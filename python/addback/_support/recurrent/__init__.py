@@ -1,0 +1,1 @@
+"""What recurrent cells share. `F` is `mx.nd` or `mx.sym`."""
