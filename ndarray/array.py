@@ -185,6 +185,16 @@ class NDArray(Handle):
         """The gradient buffer from `attach_grad`, or None."""
         return self._origin.grad if isinstance(self._origin, tape.Leaf) else None
 
+    @property
+    def _fresh_grad(self) -> bool:
+        """Whether backward has written `grad` since this was last set to False."""
+        return isinstance(self._origin, tape.Leaf) and self._origin.is_fresh
+
+    @_fresh_grad.setter
+    def _fresh_grad(self, is_fresh: bool) -> None:
+        if isinstance(self._origin, tape.Leaf):
+            self._origin.is_fresh = bool(is_fresh)
+
     def detach(self) -> Self:
         """The same memory, unknown to autograd."""
         view = self._view(self.shape)

@@ -38,6 +38,8 @@ def backward(
         for total, leaf in zip(totals, wanted):
             total.leaf = leaf
         evaluate(type(heads[0]), trace.needed_for(totals), totals)
+    for leaf in wanted:
+        leaf.is_fresh = True
     if not retain:
         _release(records)
 

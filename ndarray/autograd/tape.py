@@ -43,6 +43,8 @@ def modes(recording: bool | None = None, training: bool | None = None) -> Iterat
 class Leaf:
     """An array whose gradient was asked for."""
 
+    is_fresh = False  # backward has reached it since a trainer last used its gradient
+
     def __init__(self, grad: Any, req: OpReq) -> None:
         self.grad, self.req, self.serial = grad, req, next(_serials)
 

@@ -16,6 +16,8 @@ from addback.ndarray.custom.function import Function
 
 __all__ = [
     "Function",
+    "NDArray",  # scripts get this and Symbol from `from mxnet.autograd import *`
+    "Symbol",
     "backward",
     "get_symbol",
     "grad",

@@ -188,3 +188,14 @@ def test_an_operand_that_backward_does_not_read_may_be_overwritten():
     x[:] = 0
     y.backward()
     assert_array_equal(x.grad.asnumpy(), [3, 3, 3])
+
+
+def test_only_the_gradients_that_backward_reaches_are_fresh():
+    x, y = nd.array(X), nd.array(X)
+    x.attach_grad()
+    y.attach_grad()
+    with autograd.record():
+        (x * y.detach()).backward()
+    assert (x._fresh_grad, y._fresh_grad) == (True, False)
+    x._fresh_grad = False
+    assert not x._fresh_grad
