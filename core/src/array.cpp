@@ -24,7 +24,10 @@ PyObject* array_new(PyTypeObject* type, PyObject* args, PyObject*) {
   PyObject* spec;
   if (!PyArg_ParseTuple(args, "O", &spec)) return nullptr;
   return guarded([&] {
-    return from_spec(reinterpret_cast<PyObject*>(type), spec, allocate(nbytes_of(spec)));
+    const py::handle cls = reinterpret_cast<PyObject*>(type);
+    // MXNet's pickles make an array of None, and then call its __setstate__.
+    if (spec == Py_None) return py::object(cls.attr("_blank")());
+    return from_spec(cls.ptr(), spec, allocate(nbytes_of(spec)));
   });
 }
 
@@ -137,6 +140,12 @@ void bind_array(py::module_& module) {
   module.def("view", view);
   module.def("borrow", borrow);
   module.def("lend", lend);
+  module.def("swap_contents", [](py::handle first, py::handle second) {
+    RawArray *a = as_array(first.ptr()), *b = as_array(second.ptr());
+    std::swap(a->region, b->region);
+    std::swap(a->spec, b->spec);
+    std::swap(a->key, b->key);
+  });
   module.def("as_numpy", [](py::handle array, const py::dtype& dtype,
                             const std::vector<py::ssize_t>& shape, bool writable) {
     if (!writable) check_read(region_of(array));

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from io import BufferedIOBase
-from typing import BinaryIO, cast
+from typing import BinaryIO, TypeVar, cast
 
 import numpy as np
 
@@ -11,7 +11,21 @@ from addback.core.entries import Entries
 from addback.core.errors import MXNetError
 from addback.core.spec import STYPES, Spec
 from addback.core.types import Array
+from addback.ndarray.handle import Handle
 from addback.ndarray.params.structure import BFLOAT16, ROW_SPARSE, Block, StoredArray
+
+H = TypeVar("H", bound=Handle)
+
+
+def read_array(cls: type[H], file: BinaryIO, entry: StoredArray) -> H:
+    try:
+        if entry.indices:
+            return cls._of_entries(read_entries(file, entry))
+        array = cls(Spec(entry.shape, entry.data.loaded_dtype))
+        read_into(array._numpy(writable=True), file, entry.data)
+    except MemoryError:
+        raise MXNetError(f"shape {entry.shape} does not fit in memory") from None
+    return array
 
 
 def read_entries(file: BinaryIO, entry: StoredArray) -> Entries:

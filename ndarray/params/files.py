@@ -8,13 +8,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, BinaryIO
 
 from addback.core import settings
-from addback.core.errors import BadType, BadValue, MXNetError, blame
+from addback.core.errors import BadType, BadValue, blame
 from addback.core.files import FilePath, atomic_write, reading
-from addback.core.spec import CSR, Spec
+from addback.core.spec import CSR
 from addback.core.types import DTYPES, Shape
 from addback.ndarray.array import NDArray
-from addback.ndarray.params.elements import read_entries, read_into
-from addback.ndarray.params.structure import FILE_MAGIC, V2, V3, StoredArray, scan
+from addback.ndarray.params.elements import read_array
+from addback.ndarray.params.structure import FILE_MAGIC, V2, V3, scan
 
 _CPU = 1
 
@@ -97,16 +97,5 @@ def _read(file: BinaryIO) -> list[NDArray] | dict[str, NDArray]:
     arrays = []
     for index, entry in enumerate(entries):
         with blame(f"array {names[index] if names else index!r}"):
-            arrays.append(_array(file, entry))
+            arrays.append(read_array(NDArray, file, entry))
     return dict(zip(names, arrays)) if names else arrays
-
-
-def _array(file: BinaryIO, entry: StoredArray) -> NDArray:
-    try:
-        if entry.indices:
-            return NDArray._of_entries(read_entries(file, entry))
-        array = NDArray(Spec(entry.shape, entry.data.loaded_dtype))
-        read_into(array._numpy(writable=True), file, entry.data)
-    except MemoryError:
-        raise MXNetError(f"shape {entry.shape} does not fit in memory") from None
-    return array

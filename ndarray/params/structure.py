@@ -102,6 +102,11 @@ def scan(file: BinaryIO) -> tuple[list[StoredArray], list[str]]:
     return entries, _names(cursor, count)
 
 
+def scan_one(file: BinaryIO) -> StoredArray:
+    """Where the array lies in a file that has neither header nor names."""
+    return _entry(_Cursor(file))
+
+
 def _entry(cursor: _Cursor) -> StoredArray:
     (magic,) = cursor.numbers("I", "an array")
     (storage,) = cursor.numbers("i", "a storage type") if magic in (V2, V3) else (DENSE,)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -71,7 +71,7 @@ class Histogram(Op):
 
 @register("_contrib_allclose")
 class AllClose(Op):
-    """1 if |a - b| <= atol + rtol * |b| everywhere, else 0, as uint8.
+    """1 if |a - b| <= atol + rtol * |b| everywhere, else 0, as uint8 of shape ().
 
     With `equal_nan`, NaN is close to NaN.
     """
@@ -86,8 +86,9 @@ class AllClose(Op):
     def parameter_shapes(self, a: Shape) -> Mapping[str, Shape]:
         return {"b": a}
 
-    def infer_shape(self, a: Shape, b: Shape) -> Shape:
-        return ()
+    def result_shapes(self, shapes: Sequence[Shape]) -> list[Shape]:
+        super().result_shapes(shapes)
+        return [()]
 
     def infer_dtype(self, a: DType, b: DType) -> DType:
         return np.dtype("uint8")

@@ -24,8 +24,8 @@ CASES = [
         "_contrib_allclose",
         given([1, 2], [1, 2.25]),
         {"atol": 0.5},
-        expected=[1],
+        expected=1,
         drops_nan="a NaN is not close",
     ),
-    Case("_contrib_allclose", given([1, 2], [1, 2.25]), expected=[0]),
+    Case("_contrib_allclose", given([1, 2], [1, 2.25]), expected=0),
 ]
