@@ -150,7 +150,10 @@ class NDArray(Handle):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self)._copy_of, (self.asnumpy(),)
 
-    _blank = classmethod(pickles.blank)
+    @classmethod
+    def _blank(cls) -> Self:
+        return pickles.blank(cls)
+
     __setstate__ = pickles.restore
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:

@@ -297,7 +297,7 @@ def allclose(
     req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
     **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
-    """1 if |a - b| <= atol + rtol * |b| everywhere, else 0, as uint8.
+    """1 if |a - b| <= atol + rtol * |b| everywhere, else 0, as uint8 of shape ().
 
     With `equal_nan`, NaN is close to NaN."""
 

@@ -1,4 +1,4 @@
-"""Arrays that MXNet pickled: a call of their class with None, and a `.params` entry as the state."""
+"""Arrays that MXNet pickled: their class called with None, and a `.params` entry as the state."""
 
 from __future__ import annotations
 

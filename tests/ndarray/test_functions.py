@@ -20,6 +20,8 @@ def test_histogram():
     assert listed(mx.sym.histogram(x, 2, (0, 4)).eval(x=data)) == expected
     assert listed(mx.sym.histogram(x, mx.sym.var("e")).eval(x=data, e=edges)) == expected
     assert listed(nd.histogram(data, 2)) == [([3, 2], np.float32), expected[1]]
+    pixels = nd.array([0, 255], dtype="uint8")
+    assert listed(nd.histogram(pixels, 1, (0, 256))) == [([2], np.int64), ([0, 256], np.float64)]
     with pytest.raises(ValueError, match="together with a range"):
         mx.sym.histogram(x)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from addback.core.errors import MXNetError
-from addback.core.types import Array, DType, Shape
+from addback.core.types import FLOAT64, Array, DType, Shape
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 from addback.ops.registry import register
@@ -50,7 +50,7 @@ class Histogram(Op):
         return [(bins[0] - 1,), bins]
 
     def infer_dtype(self, data: DType, *bins: DType) -> list[DType]:
-        return [np.dtype("int64"), data]
+        return [np.dtype("int64"), data if bins or data.kind == "f" else FLOAT64]
 
     def reference(self, data: Array, bins: Any = None) -> Any:
         if bins is not None and not (bins[:-1] <= bins[1:]).all():

@@ -270,7 +270,7 @@ def allclose(
     equal_nan: bool = True, *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
     **hints: _t.Unpack[_AllHints],
 ) -> _Symbol:
-    """1 if |a - b| <= atol + rtol * |b| everywhere, else 0, as uint8.
+    """1 if |a - b| <= atol + rtol * |b| everywhere, else 0, as uint8 of shape ().
 
     With `equal_nan`, NaN is close to NaN."""
 
