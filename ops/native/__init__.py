@@ -21,6 +21,7 @@ from addback.ops.native import (
     products,
     resize,
     rnn,
+    sampled_regions,
     slicing,
     softmax,
     softmax_output,

@@ -40,6 +40,6 @@ CASES = [
         BINS | {"trans_std": 0.125},
         expected=[[[[2.75, 3.5], [6.5, 6.5]]]],
     ),
-    moved([(2, 8, 4, 5), ROIS, (2, 4, 2, 2)], GROUPS | {"trans_std": 0.1}),
+    moved([(2, 8, 4, 5), ROIS, (2, 4, 2, 2)], GROUPS | {"trans_std": 0.1}, fast=True),
     moved([(2, 8, 4, 5), ROIS], GROUPS | {"no_trans": True}, refuses_non_finite=FINITE),
 ]
