@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from addback.core import settings
-from addback.core.errors import MXNetError, blame
+from addback.core.errors import BadType, MXNetError, blame
 from addback.core.spec import Spec
 from addback.core.types import FLOAT16, FLOAT32, FLOAT64, DType, Shape, as_dtype, check_shape
 from addback.executor.nodes.attributes import declared_dtype, declared_shape, declared_stype
@@ -76,9 +76,7 @@ def given_shapes(shapes: Mapping[str, Any]) -> dict[str, Shape]:
         try:
             parsed[name] = tuple(map(operator.index, shape))
         except TypeError:
-            raise MXNetError(
-                f"the shape of {name!r} is {shape!r}, expected a tuple of int"
-            ) from None
+            raise BadType(f"the shape of {name!r} is {shape!r}, expected a tuple of int") from None
     np_shape = settings.current.settings.np_shape
     return {name: shape for name, shape in parsed.items() if shape or np_shape}
 

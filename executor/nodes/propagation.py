@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import Generic, TypeVar
 
-from addback.core.errors import MXNetError, blame
+from addback.core.errors import BadValue, blame
 from addback.executor.nodes.node import Entry, Node, label
 from addback.ops.operator import Op
 
@@ -71,7 +71,7 @@ def check_names(names: Iterable[str], known: Iterable[str], what: str) -> None:
     """Refuse a name that the graph does not have."""
     known = dict.fromkeys(known)
     if strays := [name for name in names if name not in known]:
-        raise MXNetError(f"no {what} is named {listing(strays)}; there are: {listing(known)}")
+        raise BadValue(f"no {what} is named {listing(strays)}; there are: {listing(known)}")
 
 
 def listing(names: Iterable[str], limit: int = 12) -> str:

@@ -42,6 +42,7 @@ class BaseModule:
     """
 
     _symbol: Any = None
+    _first_index = 0  # by which the optimizer knows its first parameter
 
     def __init__(self, logger: Any = logging) -> None:
         self.logger = logger

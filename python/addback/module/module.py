@@ -267,7 +267,12 @@ class Module(ScriptAttributes, BaseModule):
             self._exec_group.use_threads(get_num_threads())
         replicas = Replicas(job, parameters) if job else None
         trainer = Trainer(
-            self._default, self._exec_group.data, replicas, optimizer, optimizer_params
+            self._default,
+            self._exec_group.data,
+            replicas,
+            optimizer,
+            optimizer_params,
+            self._first_index,
         )
         if self._states_file is not None:
             trainer.updater._load(self._states_file)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any
 
 from addback._formats.parameter_files import Params
@@ -13,8 +14,17 @@ from addback.ndarray.array import NDArray
 from addback.ndarray.creation import array
 
 
+def _view(attribute: str) -> Any:
+    """A public name for one of the underscored attributes that subclasses work with."""
+    return property(attrgetter(attribute))
+
+
 class PythonModule(BaseModule):
     """A subclass gives `_compute_output_shapes`, `forward`, `get_outputs` and so on."""
+
+    data_names, output_names = _view("_data_names"), _view("_output_names")
+    data_shapes, label_shapes = _view("_data_shapes"), _view("_label_shapes")
+    output_shapes = _view("_output_shapes")
 
     def __init__(
         self,
@@ -29,26 +39,6 @@ class PythonModule(BaseModule):
         self._data_shapes: Any = None
         self._label_shapes: Any = None
         self._output_shapes: Any = None
-
-    @property
-    def data_names(self) -> list[str]:
-        return self._data_names
-
-    @property
-    def output_names(self) -> list[str]:
-        return self._output_names
-
-    @property
-    def data_shapes(self) -> Any:
-        return self._data_shapes
-
-    @property
-    def label_shapes(self) -> Any:
-        return self._label_shapes
-
-    @property
-    def output_shapes(self) -> Any:
-        return self._output_shapes
 
     def bind(
         self,

@@ -8,7 +8,7 @@ from collections import Counter
 from typing import Any, Self
 
 from addback._formats.parameter_files import Params
-from addback.core.errors import BadAssumption, MXNetError
+from addback.core.errors import BadAssumption, BadValue
 from addback.executor.nodes.propagation import listing
 from addback.io import DataBatch, DataDesc
 from addback.module.base_module import DEFAULT_INITIALIZER, DEFAULT_OPTIMIZER_PARAMS, BaseModule
@@ -116,7 +116,7 @@ class SequentialModule(BaseModule):
         args, aux = self.get_params()  # which refuses a name that comes twice
         extra = [*({*(arg_params or ())} - args.keys()), *({*(aux_params or ())} - aux.keys())]
         if extra and initializer is None and allow_missing and not allow_extra:
-            raise MXNetError(f"without allow_extra=True: no module has {listing(sorted(extra))}")
+            raise BadValue(f"without allow_extra=True: no module has {listing(sorted(extra))}")
         self.params_initialized = True
 
     def init_optimizer(
@@ -129,7 +129,11 @@ class SequentialModule(BaseModule):
         if self.optimizer_initialized and not force_init:
             self.logger.warning("optimizer already initialized, ignoring...")
             return
+        index = self._first_index
         for module in self._bound():
+            if not isinstance(optimizer, str):
+                # They share it, and it counts the updates and finds the names by index.
+                module._first_index, index = index, index + len(module.get_params()[0])
             module.init_optimizer(
                 kvstore=kvstore,
                 optimizer=optimizer,

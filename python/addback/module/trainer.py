@@ -25,11 +25,12 @@ class Trainer:
         replicas: Replicas | None,
         optimizer: Any,
         optimizer_params: Any,
+        first_index: int,
     ) -> None:
         def size() -> int:
             return replicas.global_batch(batch_size(data)) if replicas else batch_size(data)
 
-        names = dict(enumerate(network.param_names))
+        names = dict(enumerate(network.param_names, first_index))
         if isinstance(optimizer, str):
             settings = {"sym": network.symbol, "param_idx2name": names}
             settings |= dict(optimizer_params or ())
@@ -43,7 +44,7 @@ class Trainer:
                 "so gradients are summed over the batch and not averaged",
                 stacklevel=3,
             )
-        optimizer.idx2name = optimizer.idx2name or names
+        optimizer.idx2name = names | (optimizer.idx2name or {})
         self.optimizer, self.replicas = optimizer, replicas
         self.updater = optimizers.get_updater(optimizer)
         self.indices = {name: index for index, name in names.items()}

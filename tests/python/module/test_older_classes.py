@@ -79,3 +79,13 @@ def test_rows_are_split_by_load():
     assert mx.executor_manager._split_input_slice(10, [1, 2]) == [slice(0, 3), slice(3, 10)]
     with pytest.raises(ValueError, match="without rows"):
         mx.executor_manager._split_input_slice(1, [1, 1])
+
+
+def test_modules_of_a_chain_count_apart_in_one_optimizer():
+    head = mx.sym.FullyConnected(mx.sym.var("data"), num_hidden=3, name="head")
+    last = mx.mod.Module(mx.sym.SoftmaxOutput(head, name="softmax"))
+    chain = mx.mod.SequentialModule().add(mx.mod.Module(BODY, label_names=None))
+    optimizer = mx.optimizer.Adam(rescale_grad=1 / 4)
+    chain.add(last, True, True).fit(batches(), optimizer=optimizer, num_epoch=1)
+    assert optimizer.num_update == 3
+    assert optimizer.idx2name == dict(enumerate(chain.get_params()[0]))

@@ -38,7 +38,7 @@ def test_single_cells_compute_what_the_operator_does(mode, bidirectional, layout
 def test_a_convolution_of_one_pixel_is_a_dense_cell(kind):
     point = {"h2h_kernel": (1, 1), "i2h_kernel": (1, 1), "i2h_pad": (0, 0), "activation": "tanh"}
     cell = getattr(mx.rnn, f"Conv{kind}Cell")((2, 5, 1, 1), 4, prefix="c_", **point)
-    conv = unrolled(cell, begin_state=[mx.sym.zeros((2, *x[1:])) for x in cell.state_shape])
+    conv = unrolled(cell)
     dense = unrolled(getattr(mx.rnn, f"{kind}Cell")(4, prefix="c_"))
     args = drawn(conv, data=(2, 3, 5, 1, 1))
     flat = {n: x.reshape(x.shape[:-2]) if x.ndim > 1 else x for n, x in args.items()}
