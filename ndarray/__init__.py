@@ -5,6 +5,7 @@
 import typing as _typing
 
 import addback.ndarray.custom.operator
+import addback.ndarray.params.pickles
 import addback.ops.catalog  # noqa: F401 (registers the operators that the modules below look up)
 from addback.ndarray import sparse, utils
 from addback.ndarray.array import NDArray

@@ -1767,7 +1767,7 @@ def random_pdf_dirichlet(
 ) -> _NDArray:
     """The Dirichlet density of the vectors along the last axis, or with `is_log` its logarithm.
 
-    `alpha` has the shape of `sample`, or lacks its last axis but one."""
+    `alpha` has the leading axes of `sample`, and its last."""
 
 def random_pdf_exponential(
     sample: _NDArray | None = None, lam: _NDArray | None = None, is_log: bool = False, *,
@@ -1777,7 +1777,7 @@ def random_pdf_exponential(
 ) -> _NDArray:
     """The exponential density with rate `lam`, or with `is_log` its logarithm.
 
-    `lam` has the shape of `sample`, or lacks its last axis."""
+    `lam` has the leading axes of `sample`."""
 
 def random_pdf_gamma(
     sample: _NDArray | None = None, alpha: _NDArray | None = None, beta: _NDArray | None = None,
@@ -1787,8 +1787,7 @@ def random_pdf_gamma(
 ) -> _NDArray:
     """The gamma density with shape `alpha` and rate `beta`, or with `is_log` its logarithm.
 
-    The samplers' `beta` is the scale, 1 / rate. The parameters have the shape of `sample`, or lack
-    its last axis."""
+    The samplers' `beta` is the scale, 1 / rate. The parameters have the leading axes of `sample`."""
 
 def random_pdf_generalized_negative_binomial(
     sample: _NDArray | None = None, mu: _NDArray | None = None, alpha: _NDArray | None = None,
@@ -1798,7 +1797,7 @@ def random_pdf_generalized_negative_binomial(
 ) -> _NDArray:
     """The negative binomial probability with mean `mu` and dispersion `alpha`.
 
-    `is_log` gives its logarithm. The parameters have the shape of `sample`, or lack its last axis."""
+    `is_log` gives its logarithm. The parameters have the leading axes of `sample`."""
 
 def random_pdf_negative_binomial(
     sample: _NDArray | None = None, k: _NDArray | None = None, p: _NDArray | None = None,
@@ -1808,7 +1807,7 @@ def random_pdf_negative_binomial(
 ) -> _NDArray:
     """The probability of `sample` failures before `k` successes of probability `p` each.
 
-    `is_log` gives its logarithm. The parameters have the shape of `sample`, or lack its last axis."""
+    `is_log` gives its logarithm. The parameters have the leading axes of `sample`."""
 
 def random_pdf_normal(
     sample: _NDArray | None = None, mu: _NDArray | None = None, sigma: _NDArray | None = None,
@@ -1818,7 +1817,7 @@ def random_pdf_normal(
 ) -> _NDArray:
     """The normal density with mean `mu` and deviation `sigma`, or with `is_log` its logarithm.
 
-    The parameters have the shape of `sample`, or lack its last axis."""
+    The parameters have the leading axes of `sample`."""
 
 def random_pdf_poisson(
     sample: _NDArray | None = None, lam: _NDArray | None = None, is_log: bool = False, *,
@@ -1828,7 +1827,7 @@ def random_pdf_poisson(
 ) -> _NDArray:
     """The Poisson probability with mean `lam`, or with `is_log` its logarithm.
 
-    `lam` has the shape of `sample`, or lacks its last axis."""
+    `lam` has the leading axes of `sample`."""
 
 def random_pdf_uniform(
     sample: _NDArray | None = None, low: _NDArray | None = None, high: _NDArray | None = None,
@@ -1838,7 +1837,7 @@ def random_pdf_uniform(
 ) -> _NDArray:
     """The density of the uniform distribution from `low` to `high`, or with `is_log` its logarithm.
 
-    The parameters have the shape of `sample`, or lack its last axis."""
+    The parameters have the leading axes of `sample`."""
 
 def random_poisson(
     lam: float = 1.0, shape: _t.Sequence[int] | int | None = None, ctx: str = '',

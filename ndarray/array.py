@@ -21,7 +21,6 @@ from addback.ndarray.autograd import backprop, tape
 from addback.ndarray.conversion import DLPACK_CPU
 from addback.ndarray.handle import COPY, Handle
 from addback.ndarray.invoke import call, invoke
-from addback.ndarray.params import pickles
 from addback.ops.python_operators import COMPARISONS, add_fluent_methods, split_attributes
 from addback.ops.registry import find
 
@@ -149,12 +148,6 @@ class NDArray(Handle):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self)._copy_of, (self.asnumpy(),)
-
-    @classmethod
-    def _blank(cls) -> Self:
-        return pickles.blank(cls)
-
-    __setstate__ = pickles.restore
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self._copy_of(self._elements())

@@ -107,7 +107,7 @@ def pdf_dirichlet(
 ) -> _NDArray:
     """The Dirichlet density of the vectors along the last axis, or with `is_log` its logarithm.
 
-    `alpha` has the shape of `sample`, or lacks its last axis but one."""
+    `alpha` has the leading axes of `sample`, and its last."""
 
 def pdf_exponential(
     sample: _NDArray | None = None, lam: _NDArray | None = None, is_log: bool = False, *,
@@ -117,7 +117,7 @@ def pdf_exponential(
 ) -> _NDArray:
     """The exponential density with rate `lam`, or with `is_log` its logarithm.
 
-    `lam` has the shape of `sample`, or lacks its last axis."""
+    `lam` has the leading axes of `sample`."""
 
 def pdf_gamma(
     sample: _NDArray | None = None, alpha: _NDArray | None = None, beta: _NDArray | None = None,
@@ -127,8 +127,7 @@ def pdf_gamma(
 ) -> _NDArray:
     """The gamma density with shape `alpha` and rate `beta`, or with `is_log` its logarithm.
 
-    The samplers' `beta` is the scale, 1 / rate. The parameters have the shape of `sample`, or lack
-    its last axis."""
+    The samplers' `beta` is the scale, 1 / rate. The parameters have the leading axes of `sample`."""
 
 def pdf_generalized_negative_binomial(
     sample: _NDArray | None = None, mu: _NDArray | None = None, alpha: _NDArray | None = None,
@@ -138,7 +137,7 @@ def pdf_generalized_negative_binomial(
 ) -> _NDArray:
     """The negative binomial probability with mean `mu` and dispersion `alpha`.
 
-    `is_log` gives its logarithm. The parameters have the shape of `sample`, or lack its last axis."""
+    `is_log` gives its logarithm. The parameters have the leading axes of `sample`."""
 
 def pdf_negative_binomial(
     sample: _NDArray | None = None, k: _NDArray | None = None, p: _NDArray | None = None,
@@ -148,7 +147,7 @@ def pdf_negative_binomial(
 ) -> _NDArray:
     """The probability of `sample` failures before `k` successes of probability `p` each.
 
-    `is_log` gives its logarithm. The parameters have the shape of `sample`, or lack its last axis."""
+    `is_log` gives its logarithm. The parameters have the leading axes of `sample`."""
 
 def pdf_normal(
     sample: _NDArray | None = None, mu: _NDArray | None = None, sigma: _NDArray | None = None,
@@ -158,7 +157,7 @@ def pdf_normal(
 ) -> _NDArray:
     """The normal density with mean `mu` and deviation `sigma`, or with `is_log` its logarithm.
 
-    The parameters have the shape of `sample`, or lack its last axis."""
+    The parameters have the leading axes of `sample`."""
 
 def pdf_poisson(
     sample: _NDArray | None = None, lam: _NDArray | None = None, is_log: bool = False, *,
@@ -168,7 +167,7 @@ def pdf_poisson(
 ) -> _NDArray:
     """The Poisson probability with mean `lam`, or with `is_log` its logarithm.
 
-    `lam` has the shape of `sample`, or lacks its last axis."""
+    `lam` has the leading axes of `sample`."""
 
 def pdf_uniform(
     sample: _NDArray | None = None, low: _NDArray | None = None, high: _NDArray | None = None,
@@ -178,7 +177,7 @@ def pdf_uniform(
 ) -> _NDArray:
     """The density of the uniform distribution from `low` to `high`, or with `is_log` its logarithm.
 
-    The parameters have the shape of `sample`, or lack its last axis."""
+    The parameters have the leading axes of `sample`."""
 
 def poisson(
     lam: _t.Any = 1, shape: _t.Any = None, dtype: _t.Any = None, ctx: _Context | None = None,

@@ -1,6 +1,7 @@
 """The layers and losses of neural networks."""
 
 from addback.ops.definitions.nn import (
+    columns,
     convolution,
     ctc,
     deconvolution,

@@ -27,7 +27,7 @@ def _ratio(top: Array, bottom: Array) -> Any:
 
 
 class _Density(Op):
-    """The parameters describe one distribution for each element or row of `sample`."""
+    """The parameters describe one distribution for each place in the leading axes of `sample`."""
 
     floats_only = True
     event_rank: ClassVar[int] = 0  # the axes of one sample
@@ -46,20 +46,23 @@ class _Density(Op):
 
     def infer_shape(self, sample: Shape, *parameters: Shape) -> Shape:
         axis = len(sample) - self.event_rank
-        fitting = sample, sample[: axis - 1] + sample[axis:]
+        leading = len(parameters[0]) - self.event_rank
+        if axis < 0:
+            raise MXNetError("sample has shape (), expected (..., classes)")
+        expected = sample[: max(0, min(leading, axis))] + sample[axis:]
         for name, shape in zip(self.inputs[1:], parameters):
-            if axis < 0 or shape not in fitting or shape != parameters[0]:
+            if shape != expected:
                 raise MXNetError(
-                    f"{name} has shape {shape}, expected {fitting[1]} or {fitting[0]} "
-                    f"for all parameters, because sample has shape {sample}"
+                    f"{name} has shape {shape}, expected {expected} because sample has {sample}"
                 )
         return sample[:axis]
 
     def aligned(self, inputs: Sequence[Array]) -> list[Array]:
-        """In float64, as the terms of a logarithm cancel."""
-        rank, axis = inputs[0].ndim, -1 - self.event_rank
+        """With the axes of `sample`, and in float64, as the terms of a logarithm cancel."""
+        end = inputs[0].ndim - self.event_rank
         return [
-            (x if x.ndim == rank else np.expand_dims(x, axis)).astype(np.float64) for x in inputs
+            np.expand_dims(x, tuple(range(x.ndim - self.event_rank, end))).astype(np.float64)
+            for x in inputs
         ]
 
     def reference(self, *inputs: Array) -> Any:
@@ -82,7 +85,7 @@ class _Density(Op):
 class UniformDensity(_Density):
     """The density of the uniform distribution from `low` to `high`, or with `is_log` its logarithm.
 
-    The parameters have the shape of `sample`, or lack its last axis.
+    The parameters have the leading axes of `sample`.
     """
 
     inputs = ("sample", "low", "high")
@@ -101,7 +104,7 @@ class UniformDensity(_Density):
 class NormalDensity(_Density):
     """The normal density with mean `mu` and deviation `sigma`, or with `is_log` its logarithm.
 
-    The parameters have the shape of `sample`, or lack its last axis.
+    The parameters have the leading axes of `sample`.
     """
 
     inputs = ("sample", "mu", "sigma")
@@ -121,8 +124,7 @@ class NormalDensity(_Density):
 class GammaDensity(_Density):
     """The gamma density with shape `alpha` and rate `beta`, or with `is_log` its logarithm.
 
-    The samplers' `beta` is the scale, 1 / rate. The parameters have the shape of `sample`, or lack
-    its last axis.
+    The samplers' `beta` is the scale, 1 / rate. The parameters have the leading axes of `sample`.
     """
 
     inputs = ("sample", "alpha", "beta")
@@ -138,7 +140,7 @@ class GammaDensity(_Density):
 class ExponentialDensity(_Density):
     """The exponential density with rate `lam`, or with `is_log` its logarithm.
 
-    `lam` has the shape of `sample`, or lacks its last axis.
+    `lam` has the leading axes of `sample`.
     """
 
     inputs = ("sample", "lam")
@@ -154,7 +156,7 @@ class ExponentialDensity(_Density):
 class PoissonDensity(_Density):
     """The Poisson probability with mean `lam`, or with `is_log` its logarithm.
 
-    `lam` has the shape of `sample`, or lacks its last axis.
+    `lam` has the leading axes of `sample`.
     """
 
     inputs = ("sample", "lam")
@@ -171,7 +173,7 @@ class PoissonDensity(_Density):
 class NegativeBinomialDensity(_Density):
     """The probability of `sample` failures before `k` successes of probability `p` each.
 
-    `is_log` gives its logarithm. The parameters have the shape of `sample`, or lack its last axis.
+    `is_log` gives its logarithm. The parameters have the leading axes of `sample`.
     """
 
     inputs = ("sample", "k", "p")
@@ -189,7 +191,7 @@ class NegativeBinomialDensity(_Density):
 class GeneralizedNegativeBinomialDensity(_Density):
     """The negative binomial probability with mean `mu` and dispersion `alpha`.
 
-    `is_log` gives its logarithm. The parameters have the shape of `sample`, or lack its last axis.
+    `is_log` gives its logarithm. The parameters have the leading axes of `sample`.
     """
 
     inputs = ("sample", "mu", "alpha")
@@ -208,7 +210,7 @@ class GeneralizedNegativeBinomialDensity(_Density):
 class DirichletDensity(_Density):
     """The Dirichlet density of the vectors along the last axis, or with `is_log` its logarithm.
 
-    `alpha` has the shape of `sample`, or lacks its last axis but one.
+    `alpha` has the leading axes of `sample`, and its last.
     """
 
     inputs = ("sample", "alpha")

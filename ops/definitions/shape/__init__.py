@@ -2,7 +2,6 @@
 
 from addback.ops.definitions.shape import (
     casts,
-    columns,
     creation,
     gradient_helpers,
     rearrange,

@@ -1509,7 +1509,7 @@ def random_pdf_dirichlet(
 ) -> _Symbol:
     """The Dirichlet density of the vectors along the last axis, or with `is_log` its logarithm.
 
-    `alpha` has the shape of `sample`, or lacks its last axis but one."""
+    `alpha` has the leading axes of `sample`, and its last."""
 
 def random_pdf_exponential(
     sample: _Symbol | None = None, lam: _Symbol | None = None, is_log: bool = False, *,
@@ -1518,7 +1518,7 @@ def random_pdf_exponential(
 ) -> _Symbol:
     """The exponential density with rate `lam`, or with `is_log` its logarithm.
 
-    `lam` has the shape of `sample`, or lacks its last axis."""
+    `lam` has the leading axes of `sample`."""
 
 def random_pdf_gamma(
     sample: _Symbol | None = None, alpha: _Symbol | None = None, beta: _Symbol | None = None,
@@ -1527,8 +1527,7 @@ def random_pdf_gamma(
 ) -> _Symbol:
     """The gamma density with shape `alpha` and rate `beta`, or with `is_log` its logarithm.
 
-    The samplers' `beta` is the scale, 1 / rate. The parameters have the shape of `sample`, or lack
-    its last axis."""
+    The samplers' `beta` is the scale, 1 / rate. The parameters have the leading axes of `sample`."""
 
 def random_pdf_generalized_negative_binomial(
     sample: _Symbol | None = None, mu: _Symbol | None = None, alpha: _Symbol | None = None,
@@ -1537,7 +1536,7 @@ def random_pdf_generalized_negative_binomial(
 ) -> _Symbol:
     """The negative binomial probability with mean `mu` and dispersion `alpha`.
 
-    `is_log` gives its logarithm. The parameters have the shape of `sample`, or lack its last axis."""
+    `is_log` gives its logarithm. The parameters have the leading axes of `sample`."""
 
 def random_pdf_negative_binomial(
     sample: _Symbol | None = None, k: _Symbol | None = None, p: _Symbol | None = None,
@@ -1546,7 +1545,7 @@ def random_pdf_negative_binomial(
 ) -> _Symbol:
     """The probability of `sample` failures before `k` successes of probability `p` each.
 
-    `is_log` gives its logarithm. The parameters have the shape of `sample`, or lack its last axis."""
+    `is_log` gives its logarithm. The parameters have the leading axes of `sample`."""
 
 def random_pdf_normal(
     sample: _Symbol | None = None, mu: _Symbol | None = None, sigma: _Symbol | None = None,
@@ -1555,7 +1554,7 @@ def random_pdf_normal(
 ) -> _Symbol:
     """The normal density with mean `mu` and deviation `sigma`, or with `is_log` its logarithm.
 
-    The parameters have the shape of `sample`, or lack its last axis."""
+    The parameters have the leading axes of `sample`."""
 
 def random_pdf_poisson(
     sample: _Symbol | None = None, lam: _Symbol | None = None, is_log: bool = False, *,
@@ -1564,7 +1563,7 @@ def random_pdf_poisson(
 ) -> _Symbol:
     """The Poisson probability with mean `lam`, or with `is_log` its logarithm.
 
-    `lam` has the shape of `sample`, or lacks its last axis."""
+    `lam` has the leading axes of `sample`."""
 
 def random_pdf_uniform(
     sample: _Symbol | None = None, low: _Symbol | None = None, high: _Symbol | None = None,
@@ -1573,7 +1572,7 @@ def random_pdf_uniform(
 ) -> _Symbol:
     """The density of the uniform distribution from `low` to `high`, or with `is_log` its logarithm.
 
-    The parameters have the shape of `sample`, or lack its last axis."""
+    The parameters have the leading axes of `sample`."""
 
 def random_poisson(
     lam: float = 1.0, shape: _t.Sequence[int] | int | None = None, ctx: str = '',

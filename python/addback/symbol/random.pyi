@@ -92,7 +92,7 @@ def pdf_dirichlet(
 ) -> _Symbol:
     """The Dirichlet density of the vectors along the last axis, or with `is_log` its logarithm.
 
-    `alpha` has the shape of `sample`, or lacks its last axis but one."""
+    `alpha` has the leading axes of `sample`, and its last."""
 
 def pdf_exponential(
     sample: _Symbol | None = None, lam: _Symbol | None = None, is_log: bool = False, *,
@@ -101,7 +101,7 @@ def pdf_exponential(
 ) -> _Symbol:
     """The exponential density with rate `lam`, or with `is_log` its logarithm.
 
-    `lam` has the shape of `sample`, or lacks its last axis."""
+    `lam` has the leading axes of `sample`."""
 
 def pdf_gamma(
     sample: _Symbol | None = None, alpha: _Symbol | None = None, beta: _Symbol | None = None,
@@ -110,8 +110,7 @@ def pdf_gamma(
 ) -> _Symbol:
     """The gamma density with shape `alpha` and rate `beta`, or with `is_log` its logarithm.
 
-    The samplers' `beta` is the scale, 1 / rate. The parameters have the shape of `sample`, or lack
-    its last axis."""
+    The samplers' `beta` is the scale, 1 / rate. The parameters have the leading axes of `sample`."""
 
 def pdf_generalized_negative_binomial(
     sample: _Symbol | None = None, mu: _Symbol | None = None, alpha: _Symbol | None = None,
@@ -120,7 +119,7 @@ def pdf_generalized_negative_binomial(
 ) -> _Symbol:
     """The negative binomial probability with mean `mu` and dispersion `alpha`.
 
-    `is_log` gives its logarithm. The parameters have the shape of `sample`, or lack its last axis."""
+    `is_log` gives its logarithm. The parameters have the leading axes of `sample`."""
 
 def pdf_negative_binomial(
     sample: _Symbol | None = None, k: _Symbol | None = None, p: _Symbol | None = None,
@@ -129,7 +128,7 @@ def pdf_negative_binomial(
 ) -> _Symbol:
     """The probability of `sample` failures before `k` successes of probability `p` each.
 
-    `is_log` gives its logarithm. The parameters have the shape of `sample`, or lack its last axis."""
+    `is_log` gives its logarithm. The parameters have the leading axes of `sample`."""
 
 def pdf_normal(
     sample: _Symbol | None = None, mu: _Symbol | None = None, sigma: _Symbol | None = None,
@@ -138,7 +137,7 @@ def pdf_normal(
 ) -> _Symbol:
     """The normal density with mean `mu` and deviation `sigma`, or with `is_log` its logarithm.
 
-    The parameters have the shape of `sample`, or lack its last axis."""
+    The parameters have the leading axes of `sample`."""
 
 def pdf_poisson(
     sample: _Symbol | None = None, lam: _Symbol | None = None, is_log: bool = False, *,
@@ -147,7 +146,7 @@ def pdf_poisson(
 ) -> _Symbol:
     """The Poisson probability with mean `lam`, or with `is_log` its logarithm.
 
-    `lam` has the shape of `sample`, or lacks its last axis."""
+    `lam` has the leading axes of `sample`."""
 
 def pdf_uniform(
     sample: _Symbol | None = None, low: _Symbol | None = None, high: _Symbol | None = None,
@@ -156,7 +155,7 @@ def pdf_uniform(
 ) -> _Symbol:
     """The density of the uniform distribution from `low` to `high`, or with `is_log` its logarithm.
 
-    The parameters have the shape of `sample`, or lack its last axis."""
+    The parameters have the leading axes of `sample`."""
 
 def poisson(
     lam: _t.Any = 1, shape: _t.Any = None, dtype: _t.Any = None, **kwargs: _t.Any,

@@ -23,4 +23,6 @@ CASES = [
     ),
     Case("_random_pdf_normal", [(2, 3), (2, 3), Input((2, 3), 1, 2)], {"is_log": True}),
     Case("_random_pdf_dirichlet", [Input((2, 3), 0.2, 0.5), Input((2, 3), 1, 2)], {"is_log": True}),
+    Case("_random_pdf_normal", [(2, 3, 2), (2,), Input((2,), 1, 2)]),
+    Case("_random_pdf_dirichlet", [Input((2, 2, 2, 3), 0.2, 0.5), Input((2, 3), 1, 2)]),
 ]
