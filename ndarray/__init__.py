@@ -48,6 +48,7 @@ from addback.ndarray.functions import histogram, onehot_encode
 from addback.ndarray.images import imdecode
 from addback.ndarray.params.files import load, load_frombuffer, save
 from addback.ndarray.sparse_arrays import BaseSparseNDArray, CSRNDArray, RowSparseNDArray
+from addback.ndarray.updates import reset_arrays
 from addback.ops.functions.namespaces import install as _install
 
 if _typing.TYPE_CHECKING:
@@ -96,6 +97,7 @@ __all__ = [
     "op",
     "power",
     "random",
+    "reset_arrays",
     "save",
     "sparse",
     "split_v2",

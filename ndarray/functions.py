@@ -18,6 +18,7 @@ from addback.ndarray.control_flow import cond, foreach, while_loop
 from addback.ndarray.creation import create, full
 from addback.ndarray.images import INTERNAL_FUNCTIONS
 from addback.ndarray.invoke import call
+from addback.ndarray.updates import UPDATES
 from addback.ops.functions.candidates import zipfian_candidates
 from addback.ops.functions.front_end import FrontEnd
 from addback.ops.lowering.cache import shortcut
@@ -141,7 +142,7 @@ FRONT_END = FrontEnd(
     draw=_draw,
     mixing_error=BadType,
     own_functions={
-        "contrib": [cond, foreach, while_loop, isfinite, isinf, isnan, rand_zipfian],
+        "contrib": [cond, foreach, while_loop, isfinite, isinf, isnan, rand_zipfian, *UPDATES],
         "random": [multinomial],
         "_internal": [*INTERNAL_FUNCTIONS, _set_value],
     },

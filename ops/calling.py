@@ -41,7 +41,7 @@ def split_arguments(
             attributes = {name: str(value) for name, value in attributes.items()}
         attributes = {n: v for n, v in attributes.items() if v is not None or _means_none(cls, n)}
         if cls.variadic:
-            attributes.setdefault(cls.variadic, len(given) + len(named))
+            attributes.setdefault(cls.variadic, cls.count_for(len(given) + len(named)))
         op = cls.parse(attributes)
         names = op.input_names()
         # None holds its position, unless it stands for an input that these attributes leave out.

@@ -85,6 +85,11 @@ class Op(_Immutable):
             return tuple(f"arg{i}" for i in range(getattr(self, self.variadic)))
         return self.inputs
 
+    @classmethod
+    def count_for(cls, inputs: int) -> int:
+        """The value of the `variadic` attribute, if a call with so many inputs leaves it out."""
+        return inputs
+
     def output_names(self) -> tuple[str, ...]:
         return self.outputs
 

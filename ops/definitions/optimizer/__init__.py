@@ -1,3 +1,3 @@
 """The optimizers' steps."""
 
-from addback.ops.definitions.optimizer import updates
+from addback.ops.definitions.optimizer import forms, gradients, lamb, updates

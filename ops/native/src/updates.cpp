@@ -7,7 +7,7 @@ namespace {
 // One vector of what every rule works on.
 struct Values {
   Vec weight, scaled;  // the latter is the gradient times rescale_grad
-  Vec lr, wd, limit;
+  Vec lr, wd, limit, rescale;
 
   Vec clipped(Vec x) const { return clamp(x, -limit, limit); }
 };
@@ -20,10 +20,20 @@ struct Common : Fields {
   Scalar NAMED(lr), NAMED(wd), NAMED(rescale_grad), NAMED(clip_gradient);
 };
 
+// The settings that a step may find in arrays of one element, in place of scalars.
+struct Loaded : Fields {
+  OptionalInput NAMED(loaded_lr), NAMED(loaded_wd), NAMED(loaded_rescale_grad);
+};
+
+// A rule that has no such setting gives it a negative position.
+INLINE Vec setting(const Frame& frame, Scalar scalar, OptionalInput loaded) {
+  return splat(frame[loaded] ? *frame[loaded] : scalar.position < 0 ? 0 : frame[scalar]);
+}
+
 template <class Parameters, class Operands>
 class Update : public Routine {
  public:
-  explicit Update(Given& given) : p_{given}, at_{given} {}
+  explicit Update(Given& given) : p_{given}, loaded_{given}, at_{given} {}
 
  protected:
   // rule(values, position, lanes) stores the new states and returns the new weight.
@@ -31,18 +41,19 @@ class Update : public Routine {
   void apply(const Frame& frame, const Rule& shared) const {
     parallel_for(ceil_div(p_.size, kLanes), p_.size, [&](Index begin, Index end) {
       const Rule rule = shared;  // a copy stays in registers across the stores
-      const Vec lr = splat(frame[p_.lr]), wd = splat(frame[p_.wd]), rescale = splat(frame[p_.rescale_grad]);
-      const Vec limit = limit_of(frame[p_.clip_gradient]);
+      const Vec lr = setting(frame, p_.lr, loaded_.loaded_lr), wd = setting(frame, p_.wd, loaded_.loaded_wd);
+      const Vec rescale = setting(frame, p_.rescale_grad, loaded_.loaded_rescale_grad), limit = limit_of(frame[p_.clip_gradient]);
       const float *weight = frame[at_.weight], *grad = frame[at_.grad];
       float* out = frame[at_.out];
       for_vectors(begin * kLanes, std::min(end * kLanes, p_.size), [&](Index i, auto lanes) INLINE_LAMBDA {
-        const Values x{load(weight + i, lanes), load(grad + i, lanes) * rescale, lr, wd, limit};
+        const Values x{load(weight + i, lanes), load(grad + i, lanes) * rescale, lr, wd, limit, rescale};
         store(out + i, rule(x, i, lanes), lanes);
       });
     });
   }
 
   const Parameters p_;
+  const Loaded loaded_;
   const Operands at_;
 };
 
@@ -249,6 +260,136 @@ struct Ftrl : Update<FtrlParameters, FtrlOperands> {
   }
 };
 
+INLINE Vec sign_of(Vec x) { return x > 0 ? splat(1) : x < 0 ? splat(-1) : x; }
+
+struct SignSgd : Update<Common, SgdOperands> {
+  using Update::Update;
+
+  void run(const Frame& frame) const override {
+    apply(frame, [](const Values& x, Index, auto) { return (1 - x.lr * x.wd) * x.weight - x.lr * sign_of(x.clipped(x.scaled)); });
+  }
+};
+
+struct SignumParameters : MomentumParameters {
+  Scalar NAMED(wd_lh);
+};
+
+struct Signum : Update<SignumParameters, MomentumOperands> {
+  using Update::Update;
+
+  void run(const Frame& frame) const override {
+    const Average average(frame[p_.momentum]);
+    const float wd_lh = frame[p_.wd_lh];
+    apply(frame, [=, old = frame[at_.mom], new_mom = frame[at_.new_mom]](const Values& x, Index i, auto lanes) INLINE_LAMBDA {
+      const Vec mom = average(load(old + i, lanes), -(x.clipped(x.scaled) + x.wd * x.weight));
+      store(new_mom + i, mom, lanes);
+      return (1 - x.lr * wd_lh) * x.weight + x.lr * sign_of(mom);
+    });
+  }
+};
+
+// What an average that started at 0 has to be divided by after `steps`.
+INLINE float filled(double decay, double steps) { return 1 - __builtin_pow(decay, steps); }
+
+struct CountedParameters : AdamParameters {
+  Scalar NAMED(t);
+};
+struct FtmlOperands : Fields {
+  Input NAMED(weight), NAMED(grad), NAMED(d), NAMED(v), NAMED(z);
+  Output NAMED(out), NAMED(new_d), NAMED(new_v), NAMED(new_z);
+};
+
+struct Ftml : Update<CountedParameters, FtmlOperands> {
+  using Update::Update;
+
+  void run(const Frame& frame) const override {
+    const Average first(frame[p_.beta1]), second(frame[p_.beta2]);
+    const float epsilon = frame[p_.epsilon], filled1 = filled(frame[p_.beta1], frame[p_.t]), filled2 = filled(frame[p_.beta2], frame[p_.t]);
+    const float *old_d = frame[at_.d], *old_v = frame[at_.v], *old_z = frame[at_.z];
+    float *new_d = frame[at_.new_d], *new_v = frame[at_.new_v], *new_z = frame[at_.new_z];
+    apply(frame, [=](const Values& x, Index i, auto lanes) INLINE_LAMBDA {
+      const Vec grad = x.clipped(x.scaled + x.wd * x.weight), v = second(load(old_v + i, lanes), grad * grad);
+      const Vec d = filled1 / x.lr * (square_root(v / filled2) + epsilon);
+      const Vec z = first(load(old_z + i, lanes), grad) - (d - first.decay * load(old_d + i, lanes)) * x.weight;
+      store(new_d + i, d, lanes), store(new_v + i, v, lanes), store(new_z + i, z, lanes);
+      return -z / d;
+    });
+  }
+};
+
+struct AdamWParameters : AdamParameters {
+  Scalar NAMED(eta);
+};
+
+struct AdamW : Update<AdamWParameters, AdamOperands> {
+  using Update::Update;
+
+  void run(const Frame& frame) const override {
+    const Average first(frame[p_.beta1]), second(frame[p_.beta2]);
+    const float epsilon = frame[p_.epsilon], eta = frame[p_.eta];
+    const float *old_mean = frame[at_.mean], *old_var = frame[at_.var];
+    float *new_mean = frame[at_.new_mean], *new_var = frame[at_.new_var];
+    apply(frame, [=](const Values& x, Index i, auto lanes) INLINE_LAMBDA {
+      const auto steps = (x.rescale != 0) & (x.rescale < kInfinity) & (x.rescale > -kInfinity);
+      const Vec grad = x.clipped(x.scaled), mean_before = load(old_mean + i, lanes), var_before = load(old_var + i, lanes);
+      const Vec mean = first(mean_before, grad), var = second(var_before, grad * grad);
+      store(new_mean + i, steps ? mean : mean_before, lanes), store(new_var + i, steps ? var : var_before, lanes);
+      return steps ? x.weight - eta * (x.lr * mean / (square_root(var) + epsilon) + x.wd * x.weight) : x.weight;
+    });
+  }
+};
+
+struct LambParameters : CountedParameters {
+  Scalar NAMED(bias_correction);
+};
+
+struct LambDirection : Update<LambParameters, AdamOperands> {
+  using Update::Update;
+
+  void run(const Frame& frame) const override {
+    const Average first(frame[p_.beta1]), second(frame[p_.beta2]);
+    const auto correction = [&](Scalar decay) { return frame[p_.bias_correction] ? 1 / filled(frame[decay], frame[p_.t]) : 1; };
+    const float epsilon = frame[p_.epsilon], of_mean = correction(p_.beta1), of_var = correction(p_.beta2);
+    const float *old_mean = frame[at_.mean], *old_var = frame[at_.var];
+    float *new_mean = frame[at_.new_mean], *new_var = frame[at_.new_var];
+    apply(frame, [=](const Values& x, Index i, auto lanes) INLINE_LAMBDA {
+      const Vec grad = x.clipped(x.scaled);
+      const Vec mean = first(load(old_mean + i, lanes), grad), var = second(load(old_var + i, lanes), grad * grad);
+      store(new_mean + i, mean, lanes), store(new_var + i, var, lanes);
+      return mean * of_mean / (square_root(var * of_var) + epsilon) + x.wd * x.weight;
+    });
+  }
+};
+
+struct LambStep : Routine {
+  struct Parameters : Fields {
+    Index NAMED(size);
+    Scalar NAMED(lr), NAMED(lower_bound), NAMED(upper_bound);
+  };
+  struct Operands : Fields {
+    Input NAMED(weight), NAMED(g), NAMED(r1), NAMED(r2);
+    Output NAMED(out);
+  };
+
+  explicit LambStep(Given& given) : p_{given}, at_{given} {}
+
+  void run(const Frame& frame) const override {
+    const float lower = frame[p_.lower_bound], upper = frame[p_.upper_bound], r2 = *frame[at_.r2];
+    float r1 = *frame[at_.r1];
+    if (lower >= 0 && r1 < lower) r1 = lower;
+    if (upper >= 0 && r1 > upper) r1 = upper;
+    const float shared = frame[p_.lr] * (r1 == 0 || r2 == 0 ? 1 : r1 / r2);
+    parallel_for(p_.size, p_.size, [&](Index begin, Index end) {
+      const float rate = shared, *weight = frame[at_.weight], *g = frame[at_.g];
+      float* out = frame[at_.out];
+      for_vectors(begin, end, [&](Index i, auto lanes) INLINE_LAMBDA { store(out + i, load(weight + i, lanes) - rate * load(g + i, lanes), lanes); });
+    });
+  }
+
+  const Parameters p_;
+  const Operands at_;
+};
+
 }  // namespace
 
 RoutinePtr updates(const std::string& name, Given& given) {
@@ -261,6 +402,12 @@ RoutinePtr updates(const std::string& name, Given& given) {
   if (name == "_adagrad_update") return std::make_shared<AdaGrad>(given);
   if (name == "_adadelta_update") return std::make_shared<AdaDelta>(given);
   if (name == "ftrl_update") return std::make_shared<Ftrl>(given);
+  if (name == "signsgd_update") return std::make_shared<SignSgd>(given);
+  if (name == "signum_update") return std::make_shared<Signum>(given);
+  if (name == "ftml_update") return std::make_shared<Ftml>(given);
+  if (name == "_adamw_update") return std::make_shared<AdamW>(given);
+  if (name == "lamb_update_phase1") return std::make_shared<LambDirection>(given);
+  if (name == "lamb_update_phase2") return std::make_shared<LambStep>(given);
   return nullptr;
 }
 

@@ -12,11 +12,13 @@ from addback.core.errors import BadType, BadValue
 T = TypeVar("T")
 C = TypeVar("C", bound=type)
 
+CLASSES: dict[type, dict[str, Any]] = {}  # by their base class, which `mx.registry` is given
+
 
 class ClassRegistry(Generic[T]):
     def __init__(self, base: type[T], noun: str) -> None:
         self.base, self.noun = base, noun
-        self.classes: dict[str, type[T]] = {}
+        self.classes: dict[str, type[T]] = CLASSES.setdefault(base, {})
 
     def register(self, klass: C, name: str | None = None) -> C:
         """Let `create` find a class by `name`, or by its own. Case does not matter."""

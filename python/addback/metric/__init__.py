@@ -11,8 +11,9 @@ from addback.metric.classification import (
     TopKAccuracy,
 )
 from addback.metric.composite import CompositeEvalMetric, create
+from addback.metric.confusion import PCC
 from addback.metric.custom import CustomMetric, np
-from addback.metric.regression import MAE, MSE, RMSE, Loss, PearsonCorrelation
+from addback.metric.regression import MAE, MSE, RMSE, Caffe, Loss, PearsonCorrelation, Torch
 
 __all__ = [
     "F1",
@@ -20,6 +21,9 @@ __all__ = [
     "MCC",
     "MSE",
     "RMSE",
+    "PCC",
+    "Caffe",
+    "Torch",
     "Accuracy",
     "CompositeEvalMetric",
     "CrossEntropy",

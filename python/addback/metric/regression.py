@@ -129,3 +129,23 @@ class Loss(EvalMetric):
     def update(self, labels: Any, preds: Any) -> None:
         for pred in listed(preds):
             self._accumulate(float(np.asarray(pred).sum(dtype=float)), pred.size)
+
+
+@register
+class Torch(Loss):
+    """`Loss` under another name."""
+
+    def __init__(
+        self, name: str = "torch", output_names: Names = None, label_names: Names = None
+    ) -> None:
+        super().__init__(name, output_names, label_names)
+
+
+@register
+class Caffe(Loss):
+    """`Loss` under another name."""
+
+    def __init__(
+        self, name: str = "caffe", output_names: Names = None, label_names: Names = None
+    ) -> None:
+        super().__init__(name, output_names, label_names)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -29,6 +30,9 @@ class Optimizer:
     """
 
     opt_registry: ClassVar[dict[str, type[Optimizer]]]
+    aggregate_num = 0  # if positive, an `Updater` passes `update` lists of up to so many weights
+    allow_np_array = False
+    _progress: ClassVar[tuple[str, ...]] = ()  # attributes that are saved with the states
 
     def __init__(
         self,
@@ -55,12 +59,24 @@ class Optimizer:
             lr_scheduler.base_lr = learning_rate
         self.begin_num_update = self.num_update = begin_num_update
         self._index_update_count: dict[ParameterId, int] = {}
+        self._all_index_update_counts = {0: self._index_update_count}  # by device
+        self._restored_counts: dict[ParameterId, int] = {}
         self.multi_precision = multi_precision
         self.idx2name = dict(param_idx2name or {})
         self.sym_info = () if sym is None else (sym.attr_dict(), sym.list_arguments())
         self.param_dict = param_dict or {}
         self.set_lr_mult({})
         self.set_wd_mult({})
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The parameters belong to the network, so they are not pickled."""
+        return vars(self) | {"param_dict": {}}
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """The copy refers to the same parameters."""
+        twin = memo[id(self)] = copy.copy(self)
+        vars(twin).update(copy.deepcopy(self.__getstate__(), memo), param_dict=self.param_dict)
+        return twin
 
     @staticmethod
     def register(klass: C) -> C:
@@ -89,10 +105,12 @@ class Optimizer:
             warnings.warn("float16 loses small updates; pass multi_precision=True", stacklevel=2)
         return self.create_state(index, weight)
 
-    def update_multi_precision(
-        self, index: ParameterId, weight: NDArray, grad: NDArray, state: Any
-    ) -> None:
+    def update_multi_precision(self, index: Any, weight: Any, grad: Any, state: Any) -> None:
         """As `update`, with a state from `create_state_multi_precision`."""
+        if self.multi_precision and isinstance(weight, list | tuple):
+            for one in zip(index, weight, grad, state, strict=True):
+                Optimizer.update_multi_precision(self, *one)
+            return None
         if not (self.multi_precision and weight.dtype is np.float16):
             return self.update(index, weight, grad, state)
         match state:
@@ -125,7 +143,23 @@ class Optimizer:
             **args_wd_mult,
         }
 
-    # Users' subclasses call the next five by these names.
+    def _counts(self) -> dict[ParameterId, int]:
+        """The most updates that each parameter has had on any device."""
+        tables = [self._index_update_count, *self._all_index_update_counts.values()]
+        return {index: max(x.get(index, 0) for x in tables) for table in tables for index in table}
+
+    def _restore_counts(self, counts: dict[ParameterId, int], latest: int) -> None:
+        self._restored_counts, self._all_index_update_counts, self.num_update = counts, {}, latest
+        self._set_current_context(0)
+
+    # Users' subclasses call the next six by these names.
+
+    def _set_current_context(self, device_id: int) -> None:
+        """Each device's copy of a parameter counts its own updates."""
+        tables = self._all_index_update_counts
+        if device_id not in tables:
+            tables[device_id] = dict(self._restored_counts)
+        self._index_update_count = tables[device_id]
 
     def _update_count(self, index: ParameterId | Sequence[ParameterId]) -> None:
         counts = self._index_update_count

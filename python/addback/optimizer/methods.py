@@ -1,4 +1,4 @@
-"""The built-in optimizers. Each step is one call of an operator in ops/definitions/optimizer/."""
+"""The optimizers whose step is one call of an operator in ops/definitions/optimizer/."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from addback.core.errors import BadType, BadValue
 from addback.ndarray import NDArray, zeros
 from addback.ndarray.invoke import invoke
 from addback.ops.definitions.optimizer import updates
-from addback.optimizer.base import Optimizer, ParameterId, register
+from addback.optimizer.base import ParameterId, register
+from addback.optimizer.stepping import OperatorOptimizer, Scalars, as_bound, check_decays, zeros_for
 
 # Built once: all their settings are passed with each call.
 _SGD = {lazy: updates.SgdUpdate(lr=0, lazy_update=lazy) for lazy in (False, True)}
@@ -21,36 +22,12 @@ _CENTERED_RMSPROP = updates.CenteredRmsPropUpdate(lr=0)
 _ADAGRAD = updates.AdaGradUpdate(lr=0)
 _ADADELTA = updates.AdaDeltaUpdate()
 _FTRL = updates.FtrlUpdate(lr=0)
-
-
-class _OperatorOptimizer(Optimizer):
-    def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
-        """The operator for this state, and its scalars after the four that all share."""
-        raise NotImplementedError
-
-    def _step_size(self, index: ParameterId) -> float:
-        return self._get_lr(index)
-
-    def update(self, index: ParameterId, weight: NDArray, grad: NDArray, state: Any) -> None:
-        op, own = self._rule(state)
-        states = state if isinstance(state, tuple | list) else () if state is None else (state,)
-        inputs = (weight, grad, *states)
-        if len(inputs) != len(op.inputs):
-            raise BadValue(
-                f"the state of {index!r} has {len(states)} arrays, expected {len(op.inputs) - 2}: "
-                "it comes from another optimizer or other settings"
-            )
-        for name, x in zip(op.inputs, inputs):
-            if not isinstance(x, NDArray):
-                raise BadType(f"{name} of {index!r} is a {type(x).__name__}, expected an NDArray")
-        self._update_count(index)
-        common = self._step_size(index), self._get_wd(index), self.rescale_grad
-        scalars = tuple(map(float, (*common, _bound(self.clip_gradient), *own)))
-        invoke(NDArray, op, inputs, (weight,), None, scalars)
+_SIGN_SGD, _SIGNUM = updates.SignSgdUpdate(lr=0), updates.SignumUpdate(lr=0)
+_FTML = updates.FtmlUpdate(lr=0, t=1)
 
 
 @register
-class SGD(_OperatorOptimizer):
+class SGD(OperatorOptimizer):
     """Gradient descent with optional momentum: see `mx.nd.sgd_mom_update`.
 
     With `lazy_update`, a row-sparse gradient changes only its own rows of the weight and momentum.
@@ -61,7 +38,7 @@ class SGD(_OperatorOptimizer):
         self.momentum, self.lazy_update = momentum, lazy_update
 
     def create_state(self, index: ParameterId, weight: NDArray) -> Any:
-        return _zeros(weight, self.lazy_update) if self.momentum else None
+        return zeros_for(weight, self.lazy_update) if self.momentum else None
 
     def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
         if state is None and not self.momentum:
@@ -70,7 +47,7 @@ class SGD(_OperatorOptimizer):
 
 
 @register
-class NAG(_OperatorOptimizer):
+class NAG(OperatorOptimizer):
     """Gradient descent with Nesterov's momentum: see `mx.nd.nag_mom_update`."""
 
     def __init__(self, momentum: float = 0.0, **kwargs: Any) -> None:
@@ -78,7 +55,7 @@ class NAG(_OperatorOptimizer):
         self.momentum = momentum
 
     def create_state(self, index: ParameterId, weight: NDArray) -> Any:
-        return _zeros(weight) if self.momentum else None
+        return zeros_for(weight) if self.momentum else None
 
     def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
         return (
@@ -87,7 +64,7 @@ class NAG(_OperatorOptimizer):
 
 
 @register
-class Adam(_OperatorOptimizer):
+class Adam(OperatorOptimizer):
     """`mx.nd.adam_update`, with the rate corrected for the bias of the early averages.
 
     With `lazy_update`, a row-sparse gradient changes only its own rows of the weight and averages.
@@ -103,12 +80,11 @@ class Adam(_OperatorOptimizer):
         **kwargs: Any,
     ) -> None:
         super().__init__(learning_rate=learning_rate, **kwargs)
-        if not (0 <= beta1 < 1 and 0 <= beta2 < 1):
-            raise BadValue(f"beta1 and beta2 are {beta1} and {beta2}, expected both in [0, 1)")
+        check_decays(beta1, beta2)
         self.beta1, self.beta2, self.epsilon, self.lazy_update = beta1, beta2, epsilon, lazy_update
 
     def create_state(self, index: ParameterId, weight: NDArray) -> Any:
-        return _zeros(weight, self.lazy_update), _zeros(weight, self.lazy_update)
+        return zeros_for(weight, self.lazy_update), zeros_for(weight, self.lazy_update)
 
     def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
         return _ADAM[bool(self.lazy_update)], (self.beta1, self.beta2, self.epsilon)
@@ -119,7 +95,7 @@ class Adam(_OperatorOptimizer):
 
 
 @register
-class RMSProp(_OperatorOptimizer):
+class RMSProp(OperatorOptimizer):
     """`mx.nd.rmsprop_update`, or if `centered`, `mx.nd.rmspropalex_update` with `gamma2`."""
 
     def __init__(
@@ -137,17 +113,17 @@ class RMSProp(_OperatorOptimizer):
         self.centered, self.clip_weights = centered, clip_weights
 
     def create_state(self, index: ParameterId, weight: NDArray) -> Any:
-        return tuple(_zeros(weight) for _ in range(3 if self.centered else 1))
+        return tuple(zeros_for(weight) for _ in range(3 if self.centered else 1))
 
     def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
-        bound = _bound(self.clip_weights)
+        bound = as_bound(self.clip_weights)
         if self.centered:
             return _CENTERED_RMSPROP, (self.gamma1, self.gamma2, self.epsilon, bound)
         return _RMSPROP, (self.gamma1, self.epsilon, bound)
 
 
 @register
-class AdaGrad(_OperatorOptimizer):
+class AdaGrad(OperatorOptimizer):
     """Divides each gradient by the root of the sum of all its squares so far, plus `eps`."""
 
     def __init__(self, eps: float = 1e-7, **kwargs: Any) -> None:
@@ -155,14 +131,14 @@ class AdaGrad(_OperatorOptimizer):
         self.float_stable_eps = eps
 
     def create_state(self, index: ParameterId, weight: NDArray) -> Any:
-        return _zeros(weight, True)
+        return zeros_for(weight, True)
 
     def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
         return _ADAGRAD, (self.float_stable_eps,)
 
 
 @register
-class AdaDelta(_OperatorOptimizer):
+class AdaDelta(OperatorOptimizer):
     """Scales each gradient by the size of recent steps over that of recent gradients.
 
     The method has no learning rate, so `learning_rate`, `lr_scheduler` and `lr_mult` do not apply.
@@ -173,7 +149,7 @@ class AdaDelta(_OperatorOptimizer):
         self.rho, self.epsilon = rho, epsilon
 
     def create_state(self, index: ParameterId, weight: NDArray) -> Any:
-        return _zeros(weight), _zeros(weight)
+        return zeros_for(weight), zeros_for(weight)
 
     def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
         return _ADADELTA, (self.rho, self.epsilon)
@@ -183,7 +159,7 @@ class AdaDelta(_OperatorOptimizer):
 
 
 @register
-class Ftrl(_OperatorOptimizer):
+class Ftrl(OperatorOptimizer):
     """Follows the regularized leader, which leaves many weights at 0: see `mx.nd.ftrl_update`."""
 
     def __init__(
@@ -193,17 +169,53 @@ class Ftrl(_OperatorOptimizer):
         self.lamda1, self.beta = lamda1, beta
 
     def create_state(self, index: ParameterId, weight: NDArray) -> Any:
-        return _zeros(weight, True), _zeros(weight, True)
+        return zeros_for(weight, True), zeros_for(weight, True)
 
     def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
         return _FTRL, (self.lamda1, self.beta)
 
 
-def _zeros(weight: NDArray, is_lazy: bool = False) -> NDArray:
-    """A lazy update needs states that are stored as the weight is."""
-    return zeros(weight.shape, weight.context, weight.dtype, weight.stype if is_lazy else None)
+@register
+class ccSGD(SGD):  # noqa: N801 (MXNet's name)
+    """An old name of `SGD`."""
 
 
-def _bound(limit: float | None) -> float:
-    """Optimizers say "do not clip" with None or 0, and operators with a negative number."""
-    return limit or -1.0
+@register
+class Signum(OperatorOptimizer):
+    """Steps by the sign of the momentum, or of the gradient: see `mx.nd.signum_update`."""
+
+    def __init__(
+        self, learning_rate: float = 0.01, momentum: float = 0.9, wd_lh: float = 0.0, **kwargs: Any
+    ) -> None:
+        super().__init__(learning_rate=learning_rate, **kwargs)
+        self.momentum, self.wd_lh = momentum, wd_lh
+
+    def create_state(self, index: ParameterId, weight: NDArray) -> Any:
+        return zeros_for(weight) if self.momentum else None
+
+    def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
+        return (_SIGNUM, (self.momentum, self.wd_lh)) if self.momentum else (_SIGN_SGD, ())
+
+    def _decay(self, index: ParameterId) -> float:
+        return self._get_wd(index) + (0 if self.momentum else self.wd_lh)
+
+
+@register
+class FTML(OperatorOptimizer):
+    """Follows the moving leader: see `mx.nd.ftml_update`."""
+
+    def __init__(
+        self, beta1: float = 0.6, beta2: float = 0.999, epsilon: float = 1e-8, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        check_decays(beta1, beta2)
+        self.beta1, self.beta2, self.epsilon = beta1, beta2, epsilon
+
+    def create_state(self, index: ParameterId, weight: NDArray) -> Any:
+        return zeros_for(weight), zeros_for(weight), zeros_for(weight)
+
+    def _rule(self, state: Any) -> tuple[updates.Update, tuple[float, ...]]:
+        return _FTML, (self.beta1, self.beta2, self.epsilon)
+
+    def _scalars(self, index: ParameterId, weight: NDArray, grad: NDArray, own: Scalars) -> Scalars:
+        return super()._scalars(index, weight, grad, (*own, self._index_update_count[index]))

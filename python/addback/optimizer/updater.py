@@ -6,6 +6,7 @@ from typing import Any
 
 from addback._formats.optimizer_states import dumps, loads
 from addback._support.distributed.job import is_follower
+from addback.core.context import Context
 from addback.core.errors import BadType, BadValue
 from addback.core.files import FilePath, atomic_write, reading
 from addback.ndarray.array import NDArray
@@ -20,7 +21,8 @@ class Updater:
             raise BadType(f"expected an Optimizer, got {optimizer!r}; see mx.optimizer.create")
         self.optimizer = optimizer
         self.states: dict[ParameterId, Any] = {}
-        self._restored: set[ParameterId] = set()  # states that have not met their weight yet
+        self.states_synced: dict[ParameterId, bool] = {}  # False until a state meets its weight
+        self.aggregate_updates = optimizer.aggregate_num > 0
 
     def __call__(self, index: Any, grad: Any, weight: Any) -> None:
         """Update one weight, or several if all three arguments are lists."""
@@ -29,14 +31,32 @@ class Updater:
         if not len(index) == len(grad) == len(weight):
             raise BadValue(f"got {len(index)} indices, {len(grad)} grads and {len(weight)} weights")
         optimizer, states = self.optimizer, self.states
+        if weight and isinstance(weight[0], NDArray):
+            optimizer._set_current_context(weight[0].context.device_id)
+        by_dtype: dict[Any, list[tuple[Any, ...]]] = {}
         for i, g, w in zip(index, grad, weight):
             if i not in states:
                 states[i] = optimizer.create_state_multi_precision(i, w)
-            elif i in self._restored and _has_sparse([w, states[i]]):
-                # They may have been saved beside a weight of another storage type.
-                states[i] = _stored_like(optimizer.create_state_multi_precision(i, w), states[i])
-            self._restored.discard(i)
-            optimizer.update_multi_precision(i, w, g, states[i])
+            elif not self.states_synced.get(i, True):
+                states[i] = self.sync_state_context(states[i], w.context)
+                if _has_sparse([w, states[i]]):  # it may have been saved beside another type
+                    model = optimizer.create_state_multi_precision(i, w)
+                    states[i] = _stored_like(model, states[i])
+            self.states_synced[i] = True
+            if self.aggregate_updates:
+                by_dtype.setdefault(w.dtype, []).append((i, w, g, states[i]))
+            else:
+                optimizer.update_multi_precision(i, w, g, states[i])
+        for rows in by_dtype.values():
+            size = max(optimizer.aggregate_num, 1)
+            for start in range(0, len(rows), size):
+                optimizer.update_multi_precision(*map(list, zip(*rows[start : start + size])))
+
+    def sync_state_context(self, state: Any, context: Context) -> Any:
+        """`state`, with its arrays in `context`."""
+        if type(state) in (tuple, list):
+            return type(state)(self.sync_state_context(part, context) for part in state)
+        return state.as_in_context(context) if isinstance(state, NDArray) else state
 
     def get_states(self, dump_optimizer: bool = False) -> bytes:
         """The states and the update counts, as the bytes of an `.npz` file."""
@@ -45,16 +65,21 @@ class Updater:
                 "dump_optimizer=True is not supported, because it needs pickle; "
                 "build the optimizer again, and set_states restores its states and counts"
             )
-        return dumps((self.states, self.optimizer._index_update_count, self.optimizer.num_update))
+        optimizer = self.optimizer
+        progress = [{name: getattr(optimizer, name)} for name in optimizer._progress]
+        return dumps((self.states, optimizer._counts(), optimizer.num_update, *progress))
 
     def set_states(self, states: bytes) -> None:
         """Restore what `get_states` gave. A failure changes nothing."""
         match loads(states):
-            case (dict(saved), dict(counts), int(latest)) if all(
+            case (dict(saved), dict(counts), int(latest), *progress) if all(
                 isinstance(count, int) and count >= 0 for count in (latest, *counts.values())
-            ):
-                self.states, self._restored = saved, set(saved)
-                self.optimizer._index_update_count, self.optimizer.num_update = counts, latest
+            ) and all(isinstance(entry, dict) for entry in progress):
+                self.states, self.states_synced = saved, dict.fromkeys(saved, False)
+                self.optimizer._restore_counts(counts, latest)
+                for entry in progress:
+                    for name in entry.keys() & self.optimizer._progress:
+                        setattr(self.optimizer, name, entry[name])
             case _:
                 raise BadValue("the optimizer states are damaged: they lack the update counts")
 
