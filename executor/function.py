@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple, Self
 
-from addback.core import _native, settings
+from addback.core import _native, settings, tracing
 from addback.core._native import RawArray
 from addback.core.arena import plan_arena, plan_saved
 from addback.core.errors import MXNetError, OutOfMemory, culprit, naming
@@ -111,7 +112,7 @@ class Function:
         try:
             block = workspace.saved_block(self._saved.nbytes)
             arrays = [*arguments, *outputs, *derived, block.memory]
-            workspace.run(self._forward, arrays, self._scratch_bytes, seconds)
+            self._run(self._forward, self._lowered.forward, arrays, workspace, seconds)
         except OutOfMemory as error:
             raise naming(self._hungriest(), error) from None
         return Saved(arguments, block)
@@ -126,7 +127,23 @@ class Function:
     ) -> None:
         """Write or add each gradient under its request. `saved` stays as it is."""
         arrays = [*saved.arguments, *heads, *gradients, saved.block.memory]
-        workspace.run(self._backward, arrays, self._scratch_bytes, seconds)
+        self._run(self._backward, self._lowered.backward, arrays, workspace, seconds)
+
+    def _run(
+        self,
+        program: _native.Program,
+        steps: Sequence[Step],
+        arrays: list[RawArray],
+        workspace: Workspace,
+        seconds: list[float] | None,
+    ) -> None:
+        if (listener := tracing.on_step) is None or seconds is not None:
+            return workspace.run(program, arrays, self._scratch_bytes, seconds)
+        start, seconds = time.perf_counter(), []
+        workspace.run(program, arrays, self._scratch_bytes, seconds)
+        for step, taken in zip(steps, seconds):
+            listener(step.op or step.kind, start, taken, step)
+            start += taken
 
     def saves_like(self, other: Function) -> bool:
         """Whether its backward can go on from the other's forward."""

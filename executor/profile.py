@@ -7,7 +7,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,20 +52,11 @@ class Profile:
         """Write a Chrome trace, for chrome://tracing or Perfetto."""
         starts = itertools.accumulate((timing.seconds for timing in self.timings), initial=0.0)
         events = [
-            {
-                "name": t.step.node,
-                "cat": t.step.library,
-                "ph": "X",
-                "pid": 0,
-                "tid": 0,
-                "ts": start * 1e6,
-                "dur": t.seconds * 1e6,
-                "args": {"operator": t.step.op, "kind": t.step.kind, "GFLOP/s": t.gflops},
-            }
+            trace_span(t.step.node, t.step.library, start, t.seconds)
+            | {"args": {"operator": t.step.op, "kind": t.step.kind, "GFLOP/s": t.gflops}}
             for t, start in zip(self.timings, starts)
         ]
-        with atomic_write(path) as file:
-            file.write(json.dumps({"traceEvents": events}).encode())
+        write_trace(path, events)
 
     def __repr__(self) -> str:
         rows = [("node", "operator", "library", "kernel", "result", "ms", "GFLOP/s")]
@@ -77,3 +68,14 @@ class Profile:
 
 def _figures(seconds: float, flops: int) -> tuple[str, str]:
     return f"{seconds * 1e3:.3f}", f"{flops / seconds / 1e9:.0f}" if flops and seconds else ""
+
+
+def trace_span(name: str, category: str, start: float, seconds: float) -> dict[str, Any]:
+    """An event of a Chrome trace, which counts in microseconds."""
+    times = {"ts": start * 1e6, "dur": seconds * 1e6}
+    return {"name": name, "cat": category, "ph": "X", "pid": 0, "tid": 0, **times}
+
+
+def write_trace(path: str | os.PathLike[str], events: Sequence[dict[str, Any]]) -> None:
+    with atomic_write(path) as file:
+        file.write(json.dumps({"traceEvents": events}).encode())

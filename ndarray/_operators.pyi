@@ -707,6 +707,14 @@ def add_n(
 ) -> _NDArray:
     """y = the sum of all inputs, which have one shape."""
 
+def all_finite(
+    data: _NDArray | None = None, init_output: bool = True, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """1 if no element is infinite or NaN, else 0."""
+
 def amp_cast(
     data: _NDArray | None = None, dtype: _DTypeLike = ..., *,
     out: _NDArray | _t.Sequence[_NDArray] | None = None,
@@ -1273,6 +1281,22 @@ def floor(
 ) -> _NDArray:
     """y = x rounded down."""
 
+def ftml_update(
+    weight: _NDArray | None = None, grad: _NDArray | None = None, d: _NDArray | None = None,
+    v: _NDArray | None = None, z: _NDArray | None = None, lr: float = ..., beta1: float = 0.6,
+    beta2: float = 0.999, epsilon: float = 1e-08, t: int = ..., wd: float = 0.0,
+    rescale_grad: float = 1.0, clip_grad: float = -1.0, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    lazy_update: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """Step `t` of \"follow the moving leader\", which gives -z / d after:
+
+    grad = clip(rescale_grad * grad + wd * weight)
+    v = beta2 * v + (1 - beta2) * grad**2
+    new_d = (1 - beta1**t) / lr * (sqrt(v / (1 - beta2**t)) + epsilon)
+    z = beta1 * z + (1 - beta1) * grad - (new_d - beta1 * d) * weight"""
+
 def ftrl_update(
     weight: _NDArray | None = None, grad: _NDArray | None = None, z: _NDArray | None = None,
     n: _NDArray | None = None, lr: float = ..., lamda1: float = 0.01, beta: float = 1.0,
@@ -1343,6 +1367,33 @@ def khatri_rao(
     num_args: _t.Any = ..., **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
     """Column k of y is the Kronecker product of column k of every matrix."""
+
+def lamb_update_phase1(
+    weight: _NDArray | None = None, grad: _NDArray | None = None, mean: _NDArray | None = None,
+    var: _NDArray | None = None, beta1: float = 0.9, beta2: float = 0.999, epsilon: float = 1e-06,
+    t: int = ..., bias_correction: bool = True, wd: float = ..., rescale_grad: float = 1.0,
+    clip_gradient: float = -1.0, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    lazy_update: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The direction mean / (sqrt(var) + epsilon) + wd * weight, after:
+
+    grad = clip(rescale_grad * grad)
+    mean = beta1 * mean + (1 - beta1) * grad
+    var = beta2 * var + (1 - beta2) * grad**2
+
+    With `bias_correction`, the direction divides each average by 1 - beta**t."""
+
+def lamb_update_phase2(
+    weight: _NDArray | None = None, g: _NDArray | None = None, r1: _NDArray | None = None,
+    r2: _NDArray | None = None, lr: float = ..., lower_bound: float = -1.0,
+    upper_bound: float = -1.0, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    lazy_update: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """weight - lr * r1 / r2 * g, where r1 is the norm of the weight and r2 that of the direction g.
+
+    r1 is kept within the bounds that are not negative. If either norm is 0, their ratio is 1."""
 
 def linalg_det(
     A: _NDArray | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
@@ -1604,6 +1655,119 @@ def moments(
 ) -> list[_NDArray]:
     """The mean, and the mean of (x - mean) ** 2, along `axes` (default: all axes)."""
 
+def mp_lamb_update_phase1(
+    weight: _NDArray | None = None, grad: _NDArray | None = None, mean: _NDArray | None = None,
+    var: _NDArray | None = None, weight32: _NDArray | None = None, beta1: float = 0.9,
+    beta2: float = 0.999, epsilon: float = 1e-06, t: int = ..., bias_correction: bool = True,
+    wd: float = ..., rescale_grad: float = 1.0, clip_gradient: float = -1.0, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    lazy_update: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+) -> _t.Any:
+    """`lamb_update_phase1` on a float32 master, weight32."""
+
+def mp_lamb_update_phase2(
+    weight: _NDArray | None = None, g: _NDArray | None = None, r1: _NDArray | None = None,
+    r2: _NDArray | None = None, weight32: _NDArray | None = None, lr: float = ...,
+    lower_bound: float = -1.0, upper_bound: float = -1.0, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    lazy_update: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+) -> _t.Any:
+    """`lamb_update_phase2` on a float32 master, weight32."""
+
+def mp_nag_mom_update(
+    weight: _NDArray | None = None, grad: _NDArray | None = None, mom: _NDArray | None = None,
+    weight32: _NDArray | None = None, lr: float = ..., momentum: float = 0.0, wd: float = 0.0,
+    rescale_grad: float = 1.0, clip_gradient: float = -1.0, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    lazy_update: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+) -> _t.Any:
+    """`nag_mom_update` on a float32 master, weight32."""
+
+def mp_sgd_mom_update(
+    weight: _NDArray | None = None, grad: _NDArray | None = None, mom: _NDArray | None = None,
+    weight32: _NDArray | None = None, lr: float = ..., momentum: float = 0.0, wd: float = 0.0,
+    rescale_grad: float = 1.0, clip_gradient: float = -1.0, lazy_update: bool = True, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _t.Any:
+    """`sgd_mom_update` on a float32 master, weight32."""
+
+def mp_sgd_update(
+    weight: _NDArray | None = None, grad: _NDArray | None = None, weight32: _NDArray | None = None,
+    lr: float = ..., wd: float = 0.0, rescale_grad: float = 1.0, clip_gradient: float = -1.0,
+    lazy_update: bool = True, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _t.Any:
+    """`sgd_update` on a float32 master, weight32."""
+
+def multi_all_finite(
+    *data: _NDArray | _t.Sequence[_NDArray], init_output: bool = True,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    num_arrays: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """1 if no element of any array is infinite or NaN, else 0."""
+
+def multi_lars(
+    lrs: _NDArray | None = None, weights_sum_sq: _NDArray | None = None,
+    grads_sum_sq: _NDArray | None = None, wds: _NDArray | None = None, eta: float = ...,
+    eps: float = ..., rescale_grad: float = 1.0, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The rates of LARS: lrs * eta * w / (g + wds * w + eps), or lrs where w or g is not positive.
+
+    w = sqrt(weights_sum_sq), and g = rescale_grad * sqrt(grads_sum_sq)."""
+
+def multi_mp_sgd_mom_update(
+    *data: _NDArray | _t.Sequence[_NDArray], lrs: _t.Sequence[float] | float = ...,
+    momentum: float = 0.0, wds: _t.Sequence[float] | float = ..., rescale_grad: float = 1.0,
+    clip_gradient: float = -1.0, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    num_weights: _t.Any = ..., lazy_update: _t.Any = ..., **kwargs: _t.Any,
+) -> _t.Any:
+    """`sgd_mom_update` on a float32 master, weight32, for several weights. It takes weight, grad, mom, weight32 of each in turn."""
+
+def multi_mp_sgd_update(
+    *data: _NDArray | _t.Sequence[_NDArray], lrs: _t.Sequence[float] | float = ...,
+    wds: _t.Sequence[float] | float = ..., rescale_grad: float = 1.0, clip_gradient: float = -1.0,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    num_weights: _t.Any = ..., lazy_update: _t.Any = ..., **kwargs: _t.Any,
+) -> _t.Any:
+    """`sgd_update` on a float32 master, weight32, for several weights. It takes weight, grad, weight32 of each in turn."""
+
+def multi_sgd_mom_update(
+    *data: _NDArray | _t.Sequence[_NDArray], lrs: _t.Sequence[float] | float = ...,
+    momentum: float = 0.0, wds: _t.Sequence[float] | float = ..., rescale_grad: float = 1.0,
+    clip_gradient: float = -1.0, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    num_weights: _t.Any = ..., lazy_update: _t.Any = ..., **kwargs: _t.Any,
+) -> _t.Any:
+    """`sgd_mom_update`, for several weights. It takes weight, grad, mom of each in turn."""
+
+def multi_sgd_update(
+    *data: _NDArray | _t.Sequence[_NDArray], lrs: _t.Sequence[float] | float = ...,
+    wds: _t.Sequence[float] | float = ..., rescale_grad: float = 1.0, clip_gradient: float = -1.0,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    num_weights: _t.Any = ..., lazy_update: _t.Any = ..., **kwargs: _t.Any,
+) -> _t.Any:
+    """`sgd_update`, for several weights. It takes weight, grad of each in turn."""
+
+def multi_sum_sq(
+    *data: _NDArray | _t.Sequence[_NDArray], out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    num_arrays: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The sum of the squares of each array."""
+
 def nag_mom_update(
     weight: _NDArray | None = None, grad: _NDArray | None = None, mom: _NDArray | None = None,
     lr: float = ..., momentum: float = 0.0, wd: float = 0.0, rescale_grad: float = 1.0,
@@ -1700,6 +1864,38 @@ def pick(
     """y[i..., k...] = data[i..., index[i..., k...], k...], where `axis` is the one indexed.
 
     `index` lacks that axis, or has size 1 there. `mode` says what becomes of one outside [0, size)."""
+
+def preloaded_multi_mp_sgd_mom_update(
+    *data: _NDArray | _t.Sequence[_NDArray], momentum: float = 0.0, rescale_grad: float = 1.0,
+    clip_gradient: float = -1.0, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    num_weights: _t.Any = ..., lazy_update: _t.Any = ..., **kwargs: _t.Any,
+) -> _t.Any:
+    """`sgd_mom_update` on a float32 master, weight32, for several weights. It takes weight, grad, mom, weight32 of each in turn, and then lrs and wds."""
+
+def preloaded_multi_mp_sgd_update(
+    *data: _NDArray | _t.Sequence[_NDArray], rescale_grad: float = 1.0, clip_gradient: float = -1.0,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    num_weights: _t.Any = ..., lazy_update: _t.Any = ..., **kwargs: _t.Any,
+) -> _t.Any:
+    """`sgd_update` on a float32 master, weight32, for several weights. It takes weight, grad, weight32 of each in turn, and then lrs and wds."""
+
+def preloaded_multi_sgd_mom_update(
+    *data: _NDArray | _t.Sequence[_NDArray], momentum: float = 0.0, rescale_grad: float = 1.0,
+    clip_gradient: float = -1.0, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    num_weights: _t.Any = ..., lazy_update: _t.Any = ..., **kwargs: _t.Any,
+) -> _t.Any:
+    """`sgd_mom_update`, for several weights. It takes weight, grad, mom of each in turn, and then lrs and wds."""
+
+def preloaded_multi_sgd_update(
+    *data: _NDArray | _t.Sequence[_NDArray], rescale_grad: float = 1.0, clip_gradient: float = -1.0,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    num_weights: _t.Any = ..., lazy_update: _t.Any = ..., **kwargs: _t.Any,
+) -> _t.Any:
+    """`sgd_update`, for several weights. It takes weight, grad of each in turn, and then lrs and wds."""
 
 def prod(
     data: _NDArray | None = None, axis: _t.Sequence[int] | int | None = None,
@@ -2106,6 +2302,27 @@ def sign(
     **hints: _t.Unpack[_AllHints],
 ) -> _NDArray:
     """y = -1, 0 or 1, with the sign of x. NaN is passed on."""
+
+def signsgd_update(
+    weight: _NDArray | None = None, grad: _NDArray | None = None, lr: float = ..., wd: float = 0.0,
+    rescale_grad: float = 1.0, clip_gradient: float = -1.0, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    lazy_update: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """(1 - lr * wd) * weight - lr * sign(clip(rescale_grad * grad))."""
+
+def signum_update(
+    weight: _NDArray | None = None, grad: _NDArray | None = None, mom: _NDArray | None = None,
+    lr: float = ..., momentum: float = 0.0, wd: float = 0.0, rescale_grad: float = 1.0,
+    clip_gradient: float = -1.0, wd_lh: float = 0.0, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    lazy_update: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """(1 - lr * wd_lh) * weight + lr * sign(mom), after:
+
+    mom = momentum * mom - (1 - momentum) * (clip(rescale_grad * grad) + wd * weight)"""
 
 def sin(
     data: _NDArray | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,

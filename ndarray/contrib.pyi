@@ -291,6 +291,14 @@ def SyncBatchNorm(
 
     The whole batch is on one device, so `ndev` and `key` have no effect."""
 
+def adamw_update(
+    weight: _NDArray, grad: _NDArray, mean: _NDArray, var: _NDArray, rescale_grad: _NDArray | float,
+    lr: float, eta: float, beta1: float = 0.9, beta2: float = 0.999, epsilon: float = 1e-08,
+    wd: float = 0, clip_gradient: float = -1, out: _t.Any = None, name: str | None = None,
+    **kwargs: _t.Any,
+) -> _t.Any:
+    """Adam with decoupled decay. Nothing changes if `rescale_grad` is 0, infinite or NaN."""
+
 def allclose(
     a: _NDArray | None = None, b: _NDArray | None = None, rtol: float = 1e-05, atol: float = 1e-08,
     equal_nan: bool = True, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
@@ -473,6 +481,18 @@ def gradientmultiplier(
 ) -> _NDArray:
     """y = x, but the gradient is multiplied by `scalar`. A negative one reverses it."""
 
+def group_adagrad_update(
+    weight: _NDArray | None = None, grad: _NDArray | None = None, history: _NDArray | None = None,
+    lr: float = ..., rescale_grad: float = 1.0, clip_gradient: float = -1.0, epsilon: float = 1e-05,
+    *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    lazy_update: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """weight - lr * grad / sqrt(history + epsilon), with one history for each row, after:
+
+    grad = clip(rescale_grad * grad)
+    history = history + the mean of grad**2 over the row"""
+
 def hawkesll(
     lda: _NDArray | None = None, alpha: _NDArray | None = None, beta: _NDArray | None = None,
     state: _NDArray | None = None, lags: _NDArray | None = None, marks: _NDArray | None = None,
@@ -563,6 +583,42 @@ def isnan(
     data: _NDArray,
 ) -> _NDArray:
     """1 where `data` is NaN, else 0."""
+
+def mp_adamw_update(
+    weight: _NDArray, grad: _NDArray, mean: _NDArray, var: _NDArray, weight32: _NDArray,
+    rescale_grad: _NDArray | float, lr: float, eta: float, beta1: float = 0.9, beta2: float = 0.999,
+    epsilon: float = 1e-08, wd: float = 0, clip_gradient: float = -1, out: _t.Any = None,
+    name: str | None = None, **kwargs: _t.Any,
+) -> _t.Any:
+    """`adamw_update` on the float32 master `weight32`."""
+
+def multi_adamw_update(
+    weights: list[_NDArray], grads: list[_NDArray], mean: list[_NDArray], var: list[_NDArray],
+    rescale_grad: _NDArray | float, lrs: _t.Any, wds: _t.Any, etas: _t.Any, out: _t.Any = None,
+    name: str | None = None, size: int = 0, **kwargs: _t.Any,
+) -> _t.Any:
+    """`adamw_update` of several weights."""
+
+def multi_lamb_update(
+    weights: list[_NDArray], grads: list[_NDArray], mean: list[_NDArray], var: list[_NDArray],
+    step_count: _t.Any, lrs: _t.Any, wds: _t.Any, out: _t.Any = None, num_tensors: int = 0,
+    **kwargs: _t.Any,
+) -> _t.Any:
+    """Both phases of LAMB, for several weights."""
+
+def multi_mp_adamw_update(
+    weights: list[_NDArray], grads: list[_NDArray], mean: list[_NDArray], var: list[_NDArray],
+    weights32: list[_NDArray], rescale_grad: _NDArray | float, lrs: _t.Any, wds: _t.Any,
+    etas: _t.Any, out: _t.Any = None, name: str | None = None, size: int = 0, **kwargs: _t.Any,
+) -> _t.Any:
+    """`mp_adamw_update` of several weights."""
+
+def multi_mp_lamb_update(
+    weights: list[_NDArray], grads: list[_NDArray], mean: list[_NDArray], var: list[_NDArray],
+    weights32: list[_NDArray], step_count: _t.Any, lrs: _t.Any, wds: _t.Any, out: _t.Any = None,
+    num_tensors: int = 0, **kwargs: _t.Any,
+) -> _t.Any:
+    """`multi_lamb_update` on the float32 masters `weights32`."""
 
 def quadratic(
     data: _NDArray | None = None, a: float = 0.0, b: float = 0.0, c: float = 0.0, *,

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from addback.core.errors import BadType, BadValue
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import full, zeros
 from addback.ndarray.invoke import call
-
-Arrays = Sequence[NDArray]
-Numbers = Sequence[float]
 
 
 def reset_arrays(*data: NDArray, num_arrays: int | None = None, name: str | None = None) -> None:
@@ -31,16 +28,28 @@ def _as_array(rescale_grad: NDArray | float) -> NDArray:
     return rescale_grad if isinstance(rescale_grad, NDArray) else full((1,), rescale_grad)
 
 
-def _in_turn(*lists: Arrays) -> list[NDArray]:
+def _in_turn(*lists: list[NDArray]) -> list[NDArray]:
     if len(set(map(len, lists))) > 1:
         raise BadValue(f"the lists have {[len(x) for x in lists]} arrays, expected equal numbers")
     return [array for group in zip(*lists) for array in group]
 
 
 def adamw_update(
-    weight: NDArray, grad: NDArray, mean: NDArray, var: NDArray, rescale_grad: NDArray | float,
-    lr: float, eta: float, beta1: float = 0.9, beta2: float = 0.999, epsilon: float = 1e-8,
-    wd: float = 0, clip_gradient: float = -1, out: Any = None, name: str | None = None, **kwargs: Any
+    weight: NDArray,
+    grad: NDArray,
+    mean: NDArray,
+    var: NDArray,
+    rescale_grad: NDArray | float,
+    lr: float,
+    eta: float,
+    beta1: float = 0.9,
+    beta2: float = 0.999,
+    epsilon: float = 1e-8,
+    wd: float = 0,
+    clip_gradient: float = -1,
+    out: Any = None,
+    name: str | None = None,
+    **kwargs: Any,
 ) -> Any:
     """Adam with decoupled decay. Nothing changes if `rescale_grad` is 0, infinite or NaN."""
     inputs = weight, grad, mean, var, _as_array(rescale_grad)
@@ -49,10 +58,22 @@ def adamw_update(
 
 
 def mp_adamw_update(
-    weight: NDArray, grad: NDArray, mean: NDArray, var: NDArray, weight32: NDArray,
+    weight: NDArray,
+    grad: NDArray,
+    mean: NDArray,
+    var: NDArray,
+    weight32: NDArray,
     rescale_grad: NDArray | float,
-    lr: float, eta: float, beta1: float = 0.9, beta2: float = 0.999, epsilon: float = 1e-8,
-    wd: float = 0, clip_gradient: float = -1, out: Any = None, name: str | None = None, **kwargs: Any
+    lr: float,
+    eta: float,
+    beta1: float = 0.9,
+    beta2: float = 0.999,
+    epsilon: float = 1e-8,
+    wd: float = 0,
+    clip_gradient: float = -1,
+    out: Any = None,
+    name: str | None = None,
+    **kwargs: Any,
 ) -> Any:
     """`adamw_update` on the float32 master `weight32`."""
     inputs = weight, grad, mean, var, weight32, _as_array(rescale_grad)
@@ -61,9 +82,18 @@ def mp_adamw_update(
 
 
 def multi_adamw_update(
-    weights: Arrays, grads: Arrays, mean: Arrays, var: Arrays, rescale_grad: NDArray | float,
-    lrs: Numbers, wds: Numbers, etas: Numbers, out: Any = None, name: str | None = None,
-    size: int = 0, **kwargs: Any
+    weights: list[NDArray],
+    grads: list[NDArray],
+    mean: list[NDArray],
+    var: list[NDArray],
+    rescale_grad: NDArray | float,
+    lrs: Any,
+    wds: Any,
+    etas: Any,
+    out: Any = None,
+    name: str | None = None,
+    size: int = 0,
+    **kwargs: Any,
 ) -> Any:
     """`adamw_update` of several weights."""
     inputs = *_in_turn(weights, grads, mean, var), _as_array(rescale_grad)
@@ -72,10 +102,19 @@ def multi_adamw_update(
 
 
 def multi_mp_adamw_update(
-    weights: Arrays, grads: Arrays, mean: Arrays, var: Arrays, weights32: Arrays,
+    weights: list[NDArray],
+    grads: list[NDArray],
+    mean: list[NDArray],
+    var: list[NDArray],
+    weights32: list[NDArray],
     rescale_grad: NDArray | float,
-    lrs: Numbers, wds: Numbers, etas: Numbers, out: Any = None, name: str | None = None,
-    size: int = 0, **kwargs: Any
+    lrs: Any,
+    wds: Any,
+    etas: Any,
+    out: Any = None,
+    name: str | None = None,
+    size: int = 0,
+    **kwargs: Any,
 ) -> Any:
     """`mp_adamw_update` of several weights."""
     inputs = *_in_turn(weights, grads, mean, var, weights32), _as_array(rescale_grad)
@@ -84,8 +123,16 @@ def multi_mp_adamw_update(
 
 
 def multi_lamb_update(
-    weights: Arrays, grads: Arrays, mean: Arrays, var: Arrays, step_count: Sequence[int],
-    lrs: Numbers, wds: Numbers, out: Any = None, num_tensors: int = 0, **kwargs: Any
+    weights: list[NDArray],
+    grads: list[NDArray],
+    mean: list[NDArray],
+    var: list[NDArray],
+    step_count: Any,
+    lrs: Any,
+    wds: Any,
+    out: Any = None,
+    num_tensors: int = 0,
+    **kwargs: Any,
 ) -> Any:
     """Both phases of LAMB, for several weights."""
     inputs = _in_turn(weights, grads, mean, var)
@@ -94,9 +141,17 @@ def multi_lamb_update(
 
 
 def multi_mp_lamb_update(
-    weights: Arrays, grads: Arrays, mean: Arrays, var: Arrays, weights32: Arrays,
-    step_count: Sequence[int],
-    lrs: Numbers, wds: Numbers, out: Any = None, num_tensors: int = 0, **kwargs: Any
+    weights: list[NDArray],
+    grads: list[NDArray],
+    mean: list[NDArray],
+    var: list[NDArray],
+    weights32: list[NDArray],
+    step_count: Any,
+    lrs: Any,
+    wds: Any,
+    out: Any = None,
+    num_tensors: int = 0,
+    **kwargs: Any,
 ) -> Any:
     """`multi_lamb_update` on the float32 masters `weights32`."""
     inputs = _in_turn(weights, grads, mean, var, weights32)

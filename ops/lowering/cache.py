@@ -6,7 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Final, Literal, TypeAlias, TypeVar
 
-from addback.core import _native
+from addback.core import _native, tracing
 from addback.core._native import RawArray, call_key
 from addback.core.arena import plan_arena
 from addback.core.errors import MXNetError, OutOfMemory, blame, naming
@@ -136,7 +136,12 @@ def _lower(
 
     builder = Builder(threads)
     preferred = current.settings.preferred
+    timer = tracing.timer(op.name)
+    if timer:
+        builder.run(timer.start, [], [])
     results = lower(builder, op, "", slots[: len(inputs)], destinations, preferred)
+    if timer:
+        builder.run(timer.stop, [], [])
     fresh = [x for x, d in zip(results, destinations) if x is not None and d.tensor is None]
     for tensor in fresh:
         tensor.buffer.is_slot = True

@@ -68,7 +68,9 @@ def _emit_step(
 ) -> None:
     if step is not lamb.LambUpdate:
         return builder.run(*_routine(step, scalars, inputs, outputs))
-    first, second = ({n: scalars[n] for n in x.scalars} for x in (lamb.LambDirection, lamb.LambStep))
+    first, second = (
+        {n: scalars[n] for n in x.scalars} for x in (lamb.LambDirection, lamb.LambStep)
+    )
     weight, direction = inputs["weight"], builder.temporary(outputs[0].spec)
     builder.run(*_routine(lamb.LambDirection, first, inputs, [direction, *outputs[1:]]))
     operands = {"weight": weight, "g": direction}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import wraps
@@ -13,10 +14,13 @@ from addback.core.errors import MXNetError
 
 __all__ = [
     "get_gpu_count",
+    "getenv",
     "is_np_array",
     "is_np_shape",
     "np_shape",
+    "set_module",
     "set_np_shape",
+    "setenv",
     "use_np_shape",
 ]
 
@@ -53,3 +57,25 @@ def use_np_shape(func: Callable[..., Any]) -> Callable[..., Any]:
 def is_np_array() -> bool:
     """False, because there is no `mx.np`."""
     return False
+
+
+def getenv(name: str) -> str | None:
+    return os.environ.get(name)
+
+
+def setenv(name: str, value: str | None) -> None:
+    """Set an environment variable, or with None remove it."""
+    if value is None:
+        os.environ.pop(name, None)
+    else:
+        os.environ[name] = value
+
+
+def set_module(module: str | None) -> Callable[[Any], Any]:
+    """A decorator that names the module in which a function or class is documented."""
+
+    def decorate(target: Any) -> Any:
+        target.__module__ = module or target.__module__
+        return target
+
+    return decorate

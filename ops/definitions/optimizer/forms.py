@@ -138,7 +138,7 @@ class Form(Op):
         return dtypes[0] if self.step.gives_weight else np.promote_types(dtypes[0], FLOAT32)
 
     def reference(self, *arrays: Array) -> list[Array]:
-        values, outputs, states = self.scalar_values(), [], []
+        values, outputs, states = self.scalar_values(), [], list[Array]()
         for i, part in enumerate(self.parts):
             settings: dict[str, Any] = {name: values[at] for name, at in part.scalars.items()}
             if self.is_preloaded:

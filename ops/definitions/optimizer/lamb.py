@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 import numpy as np
 
 from addback.core.types import Array
@@ -21,7 +23,14 @@ class _Direction(Update):
 
     inputs = ("weight", "grad", "mean", "var")
     auxiliary = inputs[2:]
-    scalars = (*COMMON[1:], "beta1", "beta2", "epsilon", "t", "bias_correction")
+    scalars: ClassVar[tuple[str, ...]] = (
+        *COMMON[1:],
+        "beta1",
+        "beta2",
+        "epsilon",
+        "t",
+        "bias_correction",
+    )
 
     def reference(self, weight: Array, grad: Array, mean: Array, var: Array) -> list[Array]:
         grad = clipped(self.rescale_grad * grad, self.clip_gradient)

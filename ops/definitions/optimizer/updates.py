@@ -91,7 +91,7 @@ class _MomentumUpdate(Update):
 
     inputs = ("weight", "grad", "mom")
     auxiliary = inputs[2:]
-    scalars = (*COMMON, "momentum")
+    scalars: ClassVar[tuple[str, ...]] = (*COMMON, "momentum")
 
     def descent(self, weight: Array, grad: Array) -> Array:
         return self.lr * (clipped(self.rescale_grad * grad, self.clip_gradient) + self.wd * weight)

@@ -19,6 +19,10 @@ ParameterId = int | str  # its position or its name
 C = TypeVar("C", bound=type)
 
 
+class _ScheduledRate(BadValue, UserWarning):
+    """Programs written for MXNet catch this as a `UserWarning`."""
+
+
 class Optimizer:
     """The base of optimizers. A subclass defines `update`, and `create_state` if it has a state.
 
@@ -97,11 +101,11 @@ class Optimizer:
         raise NotImplementedError(f"{type(self).__name__} must define update")
 
     def create_state_multi_precision(self, index: ParameterId, weight: NDArray) -> Any:
-        """As `create_state`, but (float32 weight, its state) where `multi_precision` applies."""
+        """As `create_state`, but paired with a float32 weight where `multi_precision` applies."""
         if weight.dtype is np.float16:
             if self.multi_precision:
                 master = weight.astype("float32")
-                return master, self.create_state(index, master)
+                return self._ordered((master, self.create_state(index, master)))
             warnings.warn("float16 loses small updates; pass multi_precision=True", stacklevel=2)
         return self.create_state(index, weight)
 
@@ -113,12 +117,16 @@ class Optimizer:
             return None
         if not (self.multi_precision and weight.dtype is np.float16):
             return self.update(index, weight, grad, state)
-        match state:
+        match self._ordered(state):
             case (NDArray() as master, inner) if master.dtype is np.float32:
                 self.update(index, master, grad.astype("float32"), inner)
                 weight[:] = master.astype("float16")
             case _:
                 raise BadValue(f"the state of {index!r} was made without multi_precision")
+
+    def _ordered(self, state: Any) -> Any:
+        """Turns (float32 weight, its state) into this optimizer's order, and back."""
+        return state
 
     @property
     def learning_rate(self) -> float:
@@ -127,7 +135,7 @@ class Optimizer:
 
     def set_learning_rate(self, lr: float) -> None:
         if self.lr_scheduler is not None:
-            raise BadValue("the learning rate cannot be set, because lr_scheduler decides it")
+            raise _ScheduledRate("the learning rate cannot be set, because lr_scheduler decides it")
         self.lr = lr
 
     def set_lr_mult(self, args_lr_mult: Mapping[Any, float]) -> None:

@@ -5,9 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from addback.core.errors import BadType, BadValue
-from addback.ndarray import NDArray, zeros
-from addback.ndarray.invoke import invoke
+from addback.ndarray import NDArray
 from addback.ops.definitions.optimizer import updates
 from addback.optimizer.base import ParameterId, register
 from addback.optimizer.stepping import OperatorOptimizer, Scalars, as_bound, check_decays, zeros_for
@@ -26,8 +24,16 @@ _SIGN_SGD, _SIGNUM = updates.SignSgdUpdate(lr=0), updates.SignumUpdate(lr=0)
 _FTML = updates.FtmlUpdate(lr=0, t=1)
 
 
+class _Momentum(OperatorOptimizer):
+    def _ordered(self, state: Any) -> Any:
+        """As in MXNet, the float32 weight follows the momentum. Files have it first."""
+        makers = self.create_state, self.create_state_multi_precision
+        is_ours = all(maker.__module__.startswith("addback.") for maker in makers)
+        return state[::-1] if is_ours and self.multi_precision and type(state) is tuple else state
+
+
 @register
-class SGD(OperatorOptimizer):
+class SGD(_Momentum):
     """Gradient descent with optional momentum: see `mx.nd.sgd_mom_update`.
 
     With `lazy_update`, a row-sparse gradient changes only its own rows of the weight and momentum.
@@ -47,7 +53,7 @@ class SGD(OperatorOptimizer):
 
 
 @register
-class NAG(OperatorOptimizer):
+class NAG(_Momentum):
     """Gradient descent with Nesterov's momentum: see `mx.nd.nag_mom_update`."""
 
     def __init__(self, momentum: float = 0.0, **kwargs: Any) -> None:
@@ -176,7 +182,7 @@ class Ftrl(OperatorOptimizer):
 
 
 @register
-class ccSGD(SGD):  # noqa: N801 (MXNet's name)
+class ccSGD(SGD):
     """An old name of `SGD`."""
 
 

@@ -66,8 +66,9 @@ class Updater:
                 "build the optimizer again, and set_states restores its states and counts"
             )
         optimizer = self.optimizer
+        states = {index: optimizer._ordered(state) for index, state in self.states.items()}
         progress = [{name: getattr(optimizer, name)} for name in optimizer._progress]
-        return dumps((self.states, optimizer._counts(), optimizer.num_update, *progress))
+        return dumps((states, optimizer._counts(), optimizer.num_update, *progress))
 
     def set_states(self, states: bytes) -> None:
         """Restore what `get_states` gave. A failure changes nothing."""
@@ -75,7 +76,8 @@ class Updater:
             case (dict(saved), dict(counts), int(latest), *progress) if all(
                 isinstance(count, int) and count >= 0 for count in (latest, *counts.values())
             ) and all(isinstance(entry, dict) for entry in progress):
-                self.states, self.states_synced = saved, dict.fromkeys(saved, False)
+                self.states = {i: self.optimizer._ordered(state) for i, state in saved.items()}
+                self.states_synced = dict.fromkeys(saved, False)
                 self.optimizer._restore_counts(counts, latest)
                 for entry in progress:
                     for name in entry.keys() & self.optimizer._progress:

@@ -429,6 +429,17 @@ def gradientmultiplier(
 ) -> _Symbol:
     """y = x, but the gradient is multiplied by `scalar`. A negative one reverses it."""
 
+def group_adagrad_update(
+    weight: _Symbol | None = None, grad: _Symbol | None = None, history: _Symbol | None = None,
+    lr: float = ..., rescale_grad: float = 1.0, clip_gradient: float = -1.0, epsilon: float = 1e-05,
+    *, name: str | None = None, attr: _t.Mapping[str, str] | None = None, lazy_update: _t.Any = ...,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """weight - lr * grad / sqrt(history + epsilon), with one history for each row, after:
+
+    grad = clip(rescale_grad * grad)
+    history = history + the mean of grad**2 over the row"""
+
 def hawkesll(
     lda: _Symbol | None = None, alpha: _Symbol | None = None, beta: _Symbol | None = None,
     state: _Symbol | None = None, lags: _Symbol | None = None, marks: _Symbol | None = None,

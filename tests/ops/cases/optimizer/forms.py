@@ -36,6 +36,8 @@ def form(name, rule):
     dtypes = ("float32", "float16")
     skips = "a rescale_grad of NaN skips the step" * ("adamw" in name)
     known = {"expected": [output], "others": others}
+    if name == "_multi_mp_lamb_update":  # the norm of one element cancels all but its sign
+        known["no_derivative"] = ""
     return step(name, inputs, settings | listed, dtypes=dtypes, drops_nan=skips, **known)
 
 
