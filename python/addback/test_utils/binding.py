@@ -51,6 +51,8 @@ def bind_copies(
         }
 
     names = sym.list_arguments()
+    if isinstance(location, list | tuple):  # MXNet allows more, such as a bias for `no_bias`
+        location = location[: len(names)]
     args, states = copies(location, names), copies(aux_states, sym.list_auxiliary_states())
     if grad_req is None:
         return sym.bind(ctx, args, None, "null", states)
