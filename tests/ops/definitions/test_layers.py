@@ -21,7 +21,7 @@ UP = {"kernel": (3,), "stride": (2,), "num_filter": 1}
         ("BatchNorm_v1", (1, 3), {"axis": 0}, "axis"),
         ("RNN", (2, 3), LSTM, "time, batch, size"),
         ("RNN", (2, 1, 3), LSTM | {"lstm_state_clip_min": 0}, "lstm_state_clip_min"),
-        ("RNN", (2, 1, 3), LSTM | {"use_sequence_length": True}, "use_sequence_length"),
+        ("Correlation", (1, 1, 4, 4), {"kernel_size": 2}, "kernel_size"),
         ("log_softmax", (2, 3), {"use_length": True}, "use_length"),
         ("softmin", (2, 3), {"use_length": True}, "use_length"),
         ("SequenceMask", (2, 3, 4), {"axis": 2}, "axis"),
@@ -62,3 +62,12 @@ def test_rnn_parameters_hold_all_weights_and_then_all_biases():
 def test_both_directions_share_the_unknown_parameters():
     found = RNNParamConcat(num_args=4, dim=0).shapes_from_output((28,), None, (4,), (-1,), (4,))
     assert found == {"arg0": (10,), "arg2": (10,)}
+
+
+@pytest.mark.parametrize(("request_", "mean"), [("write", 2), ("null", 0)])
+def test_batch_norm_with_relu_moves_its_statistics_only_if_it_is_trained(request_, mean):
+    norm = mx.sym.contrib.BatchNormWithReLU(mx.sym.var("x"), momentum=0.5, name="norm")
+    requests = {"w": "write", "norm_beta": request_}
+    exe = (norm * mx.sym.var("w")).simple_bind(mx.cpu(), requests, x=(2, 1), w=(2, 1))
+    exe.forward(is_train=True, x=mx.nd.array([[3], [5]]))
+    assert exe.aux_dict["norm_moving_mean"].asscalar() == mean
