@@ -56,7 +56,7 @@ class Profile:
             | {"args": {"operator": t.step.op, "kind": t.step.kind, "GFLOP/s": t.gflops}}
             for t, start in zip(self.timings, starts)
         ]
-        write_trace(path, events)
+        write_trace(path, [encode_events(events)])
 
     def __repr__(self) -> str:
         rows = [("node", "operator", "library", "kernel", "result", "ms", "GFLOP/s")]
@@ -76,6 +76,11 @@ def trace_span(name: str, category: str, start: float, seconds: float) -> dict[s
     return {"name": name, "cat": category, "ph": "X", "pid": 0, "tid": 0, **times}
 
 
-def write_trace(path: str | os.PathLike[str], events: Sequence[dict[str, Any]]) -> None:
+def encode_events(events: Sequence[dict[str, Any]]) -> bytes:
+    return json.dumps(events)[1:-1].encode()
+
+
+def write_trace(path: str | os.PathLike[str], parts: Sequence[bytes]) -> None:
+    """Each part comes from `encode_events`, so a trace that grows is never encoded twice."""
     with atomic_write(path) as file:
-        file.write(json.dumps({"traceEvents": events}).encode())
+        file.write(b'{"traceEvents": [%s]}' % b", ".join(filter(None, parts)))

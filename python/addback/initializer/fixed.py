@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from addback.initializer.base import Initializer, alias, register
 from addback.ndarray import NDArray
 
@@ -37,6 +39,10 @@ class Constant(Initializer):
     def __init__(self, value: Any) -> None:
         super().__init__(value=value)
         self.value = value
+
+    def dumps(self) -> str:
+        self._kwargs = {"value": np.asarray(self.value).tolist()}
+        return super().dumps()
 
     def _init_weight(self, name: str, arr: NDArray) -> None:
         arr[:] = self.value

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from functools import partialmethod
 from typing import Any, Self
 
 from addback.core.errors import BadValue
@@ -16,22 +17,6 @@ class _Named:
 
     def __str__(self) -> str:
         return self.name
-
-
-class Domain(_Named):
-    """A heading for tasks, frames, counters and markers."""
-
-    def new_task(self, name: str) -> Task:
-        return Task(self, name)
-
-    def new_frame(self, name: str) -> Frame:
-        return Frame(self, name)
-
-    def new_counter(self, name: str, value: float | None = None) -> Counter:
-        return Counter(self, name, value)
-
-    def new_marker(self, name: str) -> Marker:
-        return Marker(self, name)
 
 
 class _InDomain(_Named):
@@ -105,3 +90,12 @@ class Marker(_InDomain):
         """Record it, as a line across the "global" trace, the "process" or the "thread"."""
         check_choice("scope", scope, ["global", "process", "thread", "task", "marker"])
         RECORDER.add(self._instant("i") | {"s": {"global": "g", "process": "p"}.get(scope, "t")})
+
+
+class Domain(_Named):
+    """A heading for tasks, frames, counters and markers."""
+
+    new_task = partialmethod(Task)
+    new_frame = partialmethod(Frame)
+    new_counter = partialmethod(Counter)
+    new_marker = partialmethod(Marker)

@@ -11,7 +11,7 @@ from typing import Any
 from addback.core import tracing
 from addback.core.errors import BadValue
 from addback.core.steps import Step
-from addback.executor.profile import trace_span, write_trace
+from addback.executor.profile import encode_events, trace_span, write_trace
 from addback.ops.lowering.cache import CALLS
 from addback.profiler.totals import COLUMNS, Totals
 
@@ -29,15 +29,15 @@ _HINTS = ("aggregate_stats", "dump_period", "profile_api", "profile_memory")
 class _Recorder:
     def __init__(self) -> None:
         self.config = dict(_DEFAULTS)
-        self.is_running = self.is_paused = self.has_unwritten = False
-        self.events: list[dict[str, Any]] = []
+        self.is_running = self.is_paused = False
+        self.events: list[dict[str, Any]] = []  # those since the trace was last written
+        self.encoded: list[bytes] = []
         self.totals = Totals()
 
     def add(self, event: dict[str, Any], amount: float | None = None) -> None:
         """`amount` counts towards the totals: milliseconds, or a counter's value."""
         if self.is_running and not self.is_paused:
             self.events.append(event | {"pid": os.getpid(), "tid": threading.get_native_id()})
-            self.has_unwritten = True
             if amount is not None:
                 self.totals.add(event["ph"] == "C", event["cat"], event["name"], amount)
 
@@ -60,11 +60,12 @@ class _Recorder:
             CALLS.clear()
 
     def write(self) -> None:
-        write_trace(self.config["filename"], self.events[:])
-        self.has_unwritten = False
+        events, self.events = self.events, []
+        self.encoded.append(encode_events(events))
+        write_trace(self.config["filename"], self.encoded)
 
     def write_if_continuous(self) -> None:
-        if self.config["continuous_dump"] and self.has_unwritten:
+        if self.config["continuous_dump"] and self.events:
             self.write()
 
 
@@ -118,11 +119,11 @@ def resume(profile_process: str = "worker") -> None:
 def dump(finished: bool = True, profile_process: str = "worker") -> None:
     """Write the trace. If `finished`, recording stops, and the next run starts a new trace."""
     _check_process(profile_process)
-    if RECORDER.events or not os.path.exists(RECORDER.config["filename"]):
+    if RECORDER.events or RECORDER.encoded or not os.path.exists(RECORDER.config["filename"]):
         RECORDER.write()
     if finished:
         set_state("stop")
-        RECORDER.events = []
+        RECORDER.encoded = []
 
 
 def dumps(

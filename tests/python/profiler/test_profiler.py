@@ -35,6 +35,7 @@ def test_the_trace_has_the_steps_of_an_executor_and_the_users_marks(trace):
     task.start()
     exe.forward()
     task.stop()
+    mx.profiler.dump(finished=False)
     counter += 2
     domain.new_marker("done").mark()
     mx.profiler.dump()
