@@ -41,6 +41,7 @@ def bind(
     arguments, states = blueprint.arguments, blueprint.states
     with blame("args"):
         values = _arrays(args, arguments, "argument", required=True)
+    args_grad, grad_req = (_without_spare(x, args, arguments) for x in (args_grad, grad_req))
     with blame("args_grad"):
         grads = _arrays(args_grad, arguments, "argument", required=False)
     with blame("aux_states"):
@@ -138,6 +139,16 @@ class ArraySource:
 
     def _zeros(self, spec: Spec) -> NDArray:
         return zeros(spec.shape, self._ctx, spec.dtype, spec.stype)
+
+
+def _without_spare(values: Any, args: Arrays, arguments: Sequence[str]) -> Any:
+    """Without the names of a larger network. One that may be a misspelt argument stays."""
+    if not isinstance(values, Mapping):
+        return values
+    spare = args if isinstance(args, Mapping) else ()
+    spare = values if all(name in values for name in arguments) else spare
+    known = set(arguments)
+    return {name: value for name, value in values.items() if name in known or name not in spare}
 
 
 def _by_name(values: Any, names: Sequence[str], what: str) -> dict[str, Any]:

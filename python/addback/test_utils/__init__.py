@@ -6,12 +6,12 @@ import os
 import sys
 import time
 from collections import OrderedDict
+from importlib import import_module as _import_module
 
 import numpy as np
 import numpy.random as rnd
 import numpy.testing as npt
 
-import addback as mx
 from addback.core.context import Context, current_context
 from addback.core.missing import explain_missing
 from addback.executor.symbol.symbol import Symbol
@@ -97,6 +97,9 @@ from addback.test_utils.symbol_checks import (
     same_symbol_structure,
     simple_forward,
 )
+
+# Test files take this name from `import *` too. An import statement would form a circle.
+mx = _import_module("addback")
 
 __all__ = [
     "DummyIter",

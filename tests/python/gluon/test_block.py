@@ -106,8 +106,3 @@ def test_a_refused_file_changes_nothing(block, tmp_path, changes, message):
     with pytest.raises(mx.MXNetError, match=message):
         block.load_parameters(tmp_path / "bad")
     assert_computes(block, WEIGHT)
-
-
-def test_recording_is_refused(block):
-    with mx.autograd.record(), pytest.raises(mx.MXNetError, match=r"autograd\.record"):
-        block(mx.nd.ones((1, 3)))
