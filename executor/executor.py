@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from addback.core import _native, settings
 from addback.core._native import Watch
+from addback.core.context import current_context
 from addback.core.errors import MXNetError
 from addback.core.overlaps import check_apart
 from addback.core.randomness import generator
@@ -61,8 +62,8 @@ class Executor:
         self._hold(blueprint, args, grads, grad_reqs, aux, owner)
         self._constants = frozenset(blueprint.variables if constants is None else constants)
         self._typed = blueprint.typed([array._spec for array in self._arguments])
-        ctx = self._arguments[0].context if self._arguments else None
-        self._outputs = [NDArray._zeros(spec)._placed(ctx) for spec in self._typed.outputs]
+        self._ctx = self._arguments[0].context if self._arguments else current_context()
+        self._outputs = [NDArray._zeros(spec)._placed(self._ctx) for spec in self._typed.outputs]
         self._heads: dict[int, NDArray] = {}  # copies, so that no user's array overlaps them
         self._functions: dict[Mode, Function] = {}
         self._latest: tuple[Function, Saved] | None = None

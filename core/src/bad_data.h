@@ -10,4 +10,9 @@ struct BadData : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// An IndexError too, as in MXNet.
+struct BadIndex : BadData {
+  using BadData::BadData;
+};
+
 }  // namespace addback

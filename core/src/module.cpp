@@ -19,6 +19,8 @@ void translate(std::exception_ptr thrown) {
     if (thrown) std::rethrow_exception(thrown);
   } catch (const OutOfMemory& error) {
     py::set_error(py::module_::import("addback.core.errors").attr("OutOfMemory"), error.what());
+  } catch (const BadIndex& error) {
+    py::set_error(py::module_::import("addback.core.errors").attr("BadIndex"), error.what());
   } catch (const BadData& error) {
     py::set_error(py::module_::import("addback.core.errors").attr("MXNetError"), error.what());
   }

@@ -56,6 +56,8 @@ void call_native(const Step& step, const std::vector<const Region*>& slots,
 #endif
   try {
     step.routine->run({pointers.data(), scratch, scalars.data()});
+  } catch (const BadIndex& error) {
+    throw BadIndex(step.culprit + ": " + error.what());
   } catch (const BadData& error) {
     throw BadData(step.culprit + ": " + error.what());
   }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from addback.core import settings
@@ -44,12 +44,19 @@ def infer_dtypes(
     `partial`, left out."""
     dtypes = _DTypes(nodes, given)
     dtypes.settle()
-    if not partial:
-        for entry in dtypes.variables.values():
-            if dtypes.get(entry) is None:
-                dtypes.put(entry, FLOAT32)
-                dtypes.settle()
+    for entry in _labels(nodes, dtypes) if partial else dtypes.variables.values():
+        if dtypes.get(entry) is None:
+            dtypes.put(entry, FLOAT32)
+            dtypes.settle()
     return dtypes.found()
+
+
+def _labels(nodes: Sequence[Node], dtypes: _DTypes) -> Iterator[Entry]:
+    """Those beside data of a known dtype. They may have any, so no more knowledge would help."""
+    for node in nodes:
+        if node.op and node.inputs and dtypes.get(node.inputs[0]) is not None:
+            named = zip(node.op.input_names(), node.inputs)
+            yield from (x for role, x in named if role == "label" and x.node.op is None)
 
 
 def variable_specs(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from addback.core import _native
-from addback.core.errors import blame
+from addback.core.errors import MXNetError, blame
 
 
 @contextmanager
@@ -21,3 +21,18 @@ def reading_as_of(moment: int, name: str) -> Iterator[None]:
             yield
     finally:
         _native.guard_reads(before)
+
+
+@contextmanager
+def raising_as_mxnet() -> Iterator[None]:
+    """An error of a user's operator keeps its class, and is an `MXNetError` too, as in MXNet."""
+    try:
+        yield
+    except (MXNetError, MemoryError):
+        raise
+    except Exception as error:
+        kind = type(error)
+        both: Exception = kind.__new__(type(kind.__name__, (MXNetError, kind), {}), *error.args)
+        both.args = error.args
+        vars(both).update(vars(error))
+        raise both from error

@@ -18,7 +18,7 @@ from addback.ndarray.autograd.tape import modes
 from addback.ndarray.creation import array
 from addback.ndarray.custom.definition import Definition
 from addback.ndarray.custom.destinations import destination
-from addback.ndarray.custom.guard import reading_as_of
+from addback.ndarray.custom.guard import raising_as_mxnet, reading_as_of
 from addback.ops.attributes import is_unread
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
@@ -94,13 +94,14 @@ class Custom(Op):
         with modes(recording=False, training=self.training):
             given, outputs = _copies(values), list(map(destination, specs))
             out_data = list(outputs)
-            operator.forward(
-                is_train=self.training,
-                req=["write"] * len(outputs),
-                in_data=given[:count],
-                out_data=out_data,
-                aux=given[count:],
-            )
+            with raising_as_mxnet():
+                operator.forward(
+                    is_train=self.training,
+                    req=["write"] * len(outputs),
+                    in_data=given[:count],
+                    out_data=out_data,
+                    aux=given[count:],
+                )
             _take_replacements(outputs, out_data)
         self.definition.moment = next_moment()
         return [y.asnumpy() for y in outputs + given[count:] * 2]
@@ -186,14 +187,15 @@ class CustomBackward(Op):
             grads = [destination(x._spec) for x in in_data]
             by_output = dict(zip(self.heads, heads))
             in_grad = list(grads)
-            operator.backward(
-                req=["write" if keep else "null" for keep in self.needed],
-                out_grad=[by_output.get(i) for i in range(len(out_data))],
-                in_data=in_data,
-                out_data=out_data,
-                in_grad=in_grad,
-                aux=list(aux),
-            )
+            with raising_as_mxnet():
+                operator.backward(
+                    req=["write" if keep else "null" for keep in self.needed],
+                    out_grad=[by_output.get(i) for i in range(len(out_data))],
+                    in_data=in_data,
+                    out_data=out_data,
+                    in_grad=in_grad,
+                    aux=list(aux),
+                )
             _take_replacements(compress(grads, self.needed), compress(in_grad, self.needed))
         return [x.asnumpy() for x in grads + aux]
 

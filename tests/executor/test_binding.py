@@ -59,3 +59,10 @@ def test_simple_bind_shares_parameters_states_and_buffers():
     assert buffer["x"].asnumpy().sum(axis=1).tolist() == [5, 5, 0, 0]
     with pytest.raises(mx.MXNetError, match=r"fc_weight.*shared_exec"):
         net.simple_bind(mx.cpu(), x=(2, 6), shared_exec=large, **options)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_an_index_out_of_range_is_an_index_error(dtype):
+    taken = mx.sym.take(mx.sym.var("a"), mx.sym.var("i"), mode="raise")
+    with pytest.raises(IndexError, match="index 2 is out of range"):
+        taken.eval(a=mx.nd.ones((2, 3), dtype=dtype), i=mx.nd.array([2]))

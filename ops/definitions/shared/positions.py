@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from addback.core.errors import MXNetError
+from addback.core.errors import BadIndex, MXNetError
 from addback.core.types import Array, DType, Shape
 from addback.ops.patch import Patch
 
@@ -33,7 +33,7 @@ def positions(indices: Array, size: int, mode: str) -> Any:
     if size and (wraps or (mode == "signed" and -size <= low and high < size)):
         return (whole % size).astype(np.intp)
     culprit = low if high < size else high
-    raise MXNetError(f"index {culprit:.0f} is out of range for an axis of size {size}")
+    raise BadIndex(f"index {culprit:.0f} is out of range for an axis of size {size}")
 
 
 def as_indices(found: Array, dtype: DType) -> Array:

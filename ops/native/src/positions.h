@@ -50,7 +50,7 @@ struct Positions : Fields {
       low = std::min(low, whole), high = whole <= high ? high : whole;
     }
     const std::string stray = number_text("%.0f", high < size ? low : high);
-    throw BadData("index " + stray + " is out of range for an axis of size " + std::to_string(size));
+    throw BadIndex("index " + stray + " is out of range for an axis of size " + std::to_string(size));
   }
 };
 

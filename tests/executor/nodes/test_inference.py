@@ -93,3 +93,8 @@ def test_an_unknown_size_follows_through_reshape():
     weights = S._internal._rnn_param_concat(*flat, dim=0)
     net = S.RNN(S.var("x"), weights, state_size=4, num_layers=1, mode="lstm")
     assert net.infer_shape(x=(5, 2, 3))[0][1] == (16, 3)
+
+
+def test_a_label_beside_known_data_has_the_default_dtype():
+    loss = mx.sym.SoftmaxOutput(mx.sym.cast(mx.sym.var("x"), dtype="float64"))
+    assert loss.infer_type_partial() == ([None, np.float32], [np.float64], [])

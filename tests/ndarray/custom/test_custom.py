@@ -161,8 +161,9 @@ def test_registering_again_takes_effect_and_attributes_arrive_as_text(made):
 def test_errors_reach_the_caller_and_nothing_is_written(made, monkeypatch):
     x = mx.nd.array(X)
     monkeypatch.setattr(Scale, "forward", lambda self, **arrays: 1 / 0)
-    with pytest.raises(ZeroDivisionError):
+    with pytest.raises(ZeroDivisionError, match="division by zero") as caught:
         square(mx.nd, x, out=x)
+    assert isinstance(caught.value, mx.MXNetError)
     with pytest.raises(ZeroDivisionError):
         square(mx.sym, mx.sym.var("x")).eval(x=x)
     assert_array_equal(x.asnumpy(), X)
