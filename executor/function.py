@@ -108,7 +108,8 @@ class Function:
         workspace: Workspace,
         seconds: list[float] | None = None,  # receives the time of each step
     ) -> Saved:
-        derived = workspace.derived(self, self._lowered.derivations, self._arguments, arguments)
+        derivations = self._lowered.derivations
+        derived = workspace.packings.results(self, derivations, self._arguments, arguments)
         try:
             block = workspace.saved_block(self._saved.nbytes)
             arrays = [*arguments, *outputs, *derived, block.memory]

@@ -4,18 +4,13 @@ from __future__ import annotations
 
 import threading
 import weakref
-from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from addback.core import _native
 from addback.core._native import RawArray
-from addback.core.forking import fork_safe
-from addback.core.program import slot_numbers
-from addback.core.slabs import Slabs
 from addback.core.spec import Spec
-from addback.core.steps import Tensor
-from addback.ops.lowering.builder import Derivation
+from addback.ops.lowering.packings import Packings
 
 KEPT_BYTES = 32 << 20  # packed weights that are not worth freeing between two inferences
 
@@ -45,26 +40,19 @@ class Workspace:
 
     def __init__(self) -> None:
         self._spare: list[RawArray] = []
-        self._derived: weakref.WeakKeyDictionary[object, tuple[int, list[_native.Derived]]]
-        self._derived = weakref.WeakKeyDictionary()
+        self.packings = Packings()
 
     def saved_block(self, nbytes: int) -> SavedBlock:
         """A block for what one forward leaves for backward."""
         if not nbytes:
             return _NO_BLOCK
-        self._drop_stale()
+        self.packings.drop_stale(KEPT_BYTES)
         while self._spare:
             memory = self._spare.pop()
             if memory._spec.nbytes >= nbytes:
                 return SavedBlock(memory, self._spare)
             del memory  # before a larger one is allocated
         return SavedBlock(_block(nbytes), self._spare)
-
-    def _drop_stale(self) -> None:
-        """Training has changed the weights that inference packed, and needs their memory."""
-        for function, (nbytes, results) in list(self._derived.items()):
-            if nbytes > KEPT_BYTES and any(result.is_stale for result in results):
-                self._derived.pop(function, None)
 
     def run(
         self,
@@ -88,22 +76,6 @@ class Workspace:
         finally:
             _IDLE.append(scratch)
 
-    def derived(
-        self,
-        function: object,
-        derivations: Sequence[Derivation],
-        slots: Sequence[Tensor],
-        arguments: Sequence[RawArray],
-    ) -> list[RawArray]:
-        """The up-to-date result of each derivation, given the arrays for a function's slots."""
-        if not derivations:
-            return []
-        found = self._derived.get(function)
-        if found is None:
-            nbytes = sum(each.result.spec.nbytes for each in derivations)
-            found = self._derived[function] = nbytes, _shared_results(derivations, slots, arguments)
-        return _native.refreshed(found[1])
-
 
 class _Scratch:
     """Memory for one run at a time. It is freed when the workspace that last enlarged it goes."""
@@ -125,26 +97,3 @@ class _Scratch:
 
 # The process has as many blocks as it has had runs at once, however many functions there are.
 _IDLE: list[_Scratch] = []
-
-# An entry holds its sources, so no other array can come to have their addresses.
-_DERIVED: weakref.WeakValueDictionary[Hashable, _native.Derived] = weakref.WeakValueDictionary()
-_DERIVED_LOCK = fork_safe(threading.Lock())
-
-
-def _shared_results(
-    derivations: Sequence[Derivation], slots: Sequence[Tensor], arguments: Sequence[RawArray]
-) -> list[_native.Derived]:
-    """Workspaces and functions that derive the same from the same memory get one result."""
-    numbers, slabs, found = slot_numbers(slots), Slabs(), []
-    for name, tensors, result, program, _ in derivations:
-        sources = [
-            _native.view(RawArray, arguments[numbers[x.buffer]], x.spec, x.offset) for x in tensors
-        ]
-        key = name, result.spec, *((_native.address(x), x._spec) for x in sources)
-        with _DERIVED_LOCK:
-            derived = _DERIVED.get(key)
-            if derived is None:
-                derived = _native.Derived(program, sources, slabs.allocate(result.spec))
-                _DERIVED[key] = derived
-        found.append(derived)
-    return found

@@ -150,7 +150,7 @@ class NDArray(Handle):
         return type(self)._copy_of, (self.asnumpy(),)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self._copy_of(self._elements())
+        return self._copy_of(self._elements())._placed(self.context)
 
     def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
         memory = self.asnumpy() if copy else self._exported(copy is False)

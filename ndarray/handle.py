@@ -18,6 +18,7 @@ from addback.core.types import Array, Shape, as_dtype
 from addback.ndarray.view_writes import ViewWrites
 from addback.ops.definitions.shape.views import Copy
 from addback.ops.lowering.cache import run
+from addback.ops.lowering.packings import Packings
 
 COPY = Copy()
 LARGE_BYTES = 1 << 20  # from here on, a copy to or from NumPy is worth a call on all threads
@@ -35,6 +36,7 @@ class Handle(_native.RawArray):
     _family: ClassVar[Any]  # the class of which all operands are, dense or sparse
     _origin: Any = None  # where it stands on autograd's tape
     _is_detached = False
+    _packings: Packings | None = None  # of a parameter, which seldom changes in inference
     _view_writes: ViewWrites | None = None  # once it has or is a view
 
     @property

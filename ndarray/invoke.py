@@ -14,7 +14,7 @@ from addback.ndarray.autograd.recording import run_recorded
 from addback.ndarray.autograd.tape import state
 from addback.ndarray.handle import Handle
 from addback.ops.calling import split_arguments
-from addback.ops.lowering.cache import run
+from addback.ops.lowering.cache import run, run_on_packed
 from addback.ops.operator import Op
 from addback.ops.registry import find
 
@@ -41,6 +41,10 @@ def invoke(
             op.result_shapes([x.shape for x in inputs])
         op = op.sized(*inputs)
     reqs = None if req is None else _requests(op, req, out)
+    if op.has_weight and (packings := inputs[1]._packings) is not None:
+        if not (state.recording or out):
+            return run_on_packed(cls, op, inputs, packings)
+        packings.drop_stale(0)
     return (run_recorded if state.recording else run)(cls, op, inputs, out or (), reqs, scalars)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from typing import Any, NamedTuple
@@ -45,8 +45,28 @@ class Leaf:
 
     is_fresh = False  # backward has reached it since a trainer last used its gradient
 
+    _make: Callable[[], Any]
+
     def __init__(self, grad: Any, req: OpReq) -> None:
         self.grad, self.req, self.serial = grad, req, next(_serials)
+
+    @staticmethod
+    def on_demand(make: Callable[[], Any], req: OpReq) -> Leaf:
+        """Its gradient array is made at the first use, so a network that only serves has none."""
+        leaf = Leaf(None, req)
+        del leaf.grad
+        leaf._make = make
+        return leaf
+
+    @property
+    def has_grad(self) -> bool:
+        return "grad" in vars(self)
+
+    def __getattr__(self, name: str) -> Any:
+        if name != "grad":
+            raise AttributeError(name)
+        with modes(recording=False):
+            return vars(self).setdefault("grad", self._make())
 
 
 class Unseen(Leaf):

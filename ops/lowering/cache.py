@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 from typing import Any, Final, Literal, TypeAlias, TypeVar
 
 from addback.core import _native, tracing
@@ -14,9 +15,11 @@ from addback.core.overlaps import slots_for
 from addback.core.program import assemble
 from addback.core.requests import OpReq
 from addback.core.settings import current
-from addback.ops.lowering.builder import Builder
+from addback.core.steps import Tensor
+from addback.ops.lowering.builder import Builder, Derivation
 from addback.ops.lowering.commit import Destination
 from addback.ops.lowering.lower import lower
+from addback.ops.lowering.packings import Packings
 from addback.ops.operator import Op
 
 A = TypeVar("A", bound=RawArray)
@@ -60,6 +63,25 @@ def run(
     return [*out, *results] if out else results
 
 
+def run_on_packed(cls: type[A], op: Op, inputs: tuple[A, ...], packings: Packings) -> list[A]:
+    """As `run`, for new results. What is derived from input 1, the weight, stays in `packings`."""
+    call: Any = _lowered(op, inputs, (), 0, None, False, packs=True)
+    scalars = op.scalar_values() if op.scalars else ()
+    try:
+        derived = packings.results(call, call.derivations, call.slots, inputs)
+        results: list[A] = call.run(cls, (*inputs, *derived), (), scalars)
+    except OutOfMemory as error:
+        raise naming(op.culprit(), error) from None
+    return results
+
+
+@dataclass(eq=False)
+class _PackedCall:
+    run: LoweredCall  # takes the results of the derivations after the inputs
+    derivations: Sequence[Derivation]
+    slots: Sequence[Tensor]
+
+
 def shortcut(op: Op, with_scalar: Op | None = None, in_place: bool = False) -> Callable[..., Any]:
     """A faster `run`, for an operator with one output that changes no state.
 
@@ -81,22 +103,23 @@ def _lowered(
     outs: int,  # how many of `given` are for outputs
     fates: tuple[Fate, ...] | None,
     keeps_hidden: bool,
+    packs: bool = False,
 ) -> LoweredCall:
-    key = call_key(op.key, current.settings, (fates, keeps_hidden), inputs, given)
+    key = call_key(op.key, current.settings, (fates, keeps_hidden, packs), inputs, given)
     try:
         call = CALLS[key]
         CALLS.move_to_end(key)
     except KeyError:
         default: Fate = OpReq.kWriteTo if outs else NEW
         fates = fates or (default,) * (outs or len(op.output_names()))
-        call = _lower_and_keep(key, op, inputs, given, fates, keeps_hidden)
+        call = _lower_and_keep(key, op, inputs, given, fates, keeps_hidden, packs)
     return call
 
 
 def _lower_and_keep(key: Hashable, op: Op, *arguments: Any) -> LoweredCall:
     threads = _native.default_threads()
     with blame(op.culprit()):
-        call = _native.with_threads(threads, lambda: _lower(op, threads, *arguments))
+        call: LoweredCall = _native.with_threads(threads, lambda: _lower(op, threads, *arguments))
     if not op.is_stateful:
         CALLS[key] = call
     if len(CALLS) > CAPACITY:
@@ -111,7 +134,8 @@ def _lower(
     given: Sequence[RawArray],  # the destinations of outputs, then the inputs that are updated
     fates: Sequence[Fate],
     keeps_hidden: bool,
-) -> LoweredCall:
+    packs: bool,
+) -> Any:
     specs = op.result_specs([x._spec for x in inputs])
     if len(fates) != len(op.output_names()):
         raise MXNetError(f"has {len(op.output_names())} outputs, but out has {len(fates)}")
@@ -134,7 +158,7 @@ def _lower(
         destinations.append(Destination(fate, spec, tensor))
     destinations += [Destination(OpReq.kWriteInplace, x.spec, x) for x in unassigned]
 
-    builder = Builder(threads)
+    builder = Builder(threads, [slots[1].buffer] if packs else ())
     preferred = current.settings.preferred
     timer = tracing.timer(op.name)
     if timer:
@@ -145,5 +169,8 @@ def _lower(
     fresh = [x for x, d in zip(results, destinations) if x is not None and d.tensor is None]
     for tensor in fresh:
         tensor.buffer.is_slot = True
-    program = assemble(builder.steps, slots + fresh, [plan_arena(builder.steps)], threads)
-    return _native.lowered_call(program, [tensor.spec for tensor in fresh])
+    derivations = builder.derivations()
+    every = slots + [each.result for each in derivations] + fresh
+    program = assemble(builder.steps, every, [plan_arena(builder.steps)], threads)
+    call = _native.lowered_call(program, [tensor.spec for tensor in fresh])
+    return _PackedCall(call, derivations, slots) if packs else call

@@ -25,6 +25,7 @@ from addback.core import missing as _missing
 from addback.core.errors import MXNetError
 from addback.core.requests import OpReq
 from addback.core.threads import get_num_threads, set_num_threads
+from addback.executor.cached_op import CachedOp as _CachedOp
 from addback.util import is_np_array, is_np_shape, np_shape, set_np_shape, use_np_shape
 
 __version__ = "0.1.0"
@@ -192,6 +193,8 @@ else:
 def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
 
+
+vars(nd)["CachedOp"] = _CachedOp  # it runs a graph, of which `mx.nd` knows nothing
 
 for _module in (attribute, autograd, context, executor, name, nd, random, sym, util):
     _missing.explain_missing(vars(_module))

@@ -20,7 +20,7 @@ from addback.core import _native, cache, randomness
 from addback.core.arena import plan_arena
 from addback.core.overlaps import slots_for
 from addback.core.program import assemble
-from addback.executor import workspace
+from addback.ops.lowering import packings
 from addback.ops.lowering.builder import Builder
 
 
@@ -113,15 +113,16 @@ def test_a_child_takes_the_locks_that_other_threads_held():
     model = Model()
     request = model.request(0)
     block = mx.gluon.SymbolBlock(-mx.sym.var("x"), mx.sym.var("x"))
+    block(mx.nd.ones(1))
     mx.random.seed(1)
     first_draw = mx.nd.random.uniform(shape=4).asnumpy()
     mx.random.seed(1)
 
     def hold_locks(stall):
         with (
-            workspace._DERIVED_LOCK,
+            packings._DERIVED_LOCK,
             cache._LEDGER.lock,
-            block._lock,
+            block._cached_op._call._lock,
             randomness.generator().bit_generator.lock,
         ):
             stall()

@@ -26,7 +26,7 @@ class FullyConnected(Op):
     """
 
     inputs = ("data", "weight", "bias")
-    floats_only = True
+    floats_only = has_weight = True
     backward_parts = {"backward_data": ("data",), "backward_weights": ("weight", "bias")}
 
     num_hidden: int

@@ -28,7 +28,7 @@ class Convolution(SpatialLayer):
     """
 
     inputs = ("data", "weight", "bias")
-    floats_only = True
+    floats_only = has_weight = True
     backward_parts = {"backward_data": ("data",), "backward_weights": ("weight", "bias")}
 
     kernel: tuple[int, ...]

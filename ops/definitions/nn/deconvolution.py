@@ -28,7 +28,7 @@ class Deconvolution(SpatialLayer):
     """
 
     inputs = ("data", "weight", "bias")
-    floats_only = True
+    floats_only = has_weight = True
     backward_parts = Convolution.backward_parts
 
     kernel: tuple[int, ...]

@@ -45,7 +45,7 @@ class RNN(Op):
 
     inputs = ("data", "parameters", "state", "state_cell", "sequence_length")
     floats_only = True
-    uses_mode = True
+    uses_mode = has_weight = True
     own_dtype = no_gradient = ("sequence_length",)
 
     state_size: int

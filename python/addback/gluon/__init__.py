@@ -1,8 +1,31 @@
-"""`mx.gluon`: `SymbolBlock`, to serve an exported model. The rest of Gluon is missing."""
+"""`mx.gluon`: networks as objects that own their parameters, run eagerly or as one graph."""
 
 from addback.core.missing import explain_missing
-from addback.gluon.block import SymbolBlock
+from addback.gluon import block, parameter, trainer, utils
+from addback.gluon.block import Block, HybridBlock, SymbolBlock
+from addback.gluon.parameter import (
+    Constant,
+    DeferredInitializationError,
+    Parameter,
+    ParameterDict,
+    tensor_types,
+)
+from addback.gluon.trainer import Trainer
 
-__all__ = ["SymbolBlock"]
+__all__ = [
+    "Block",
+    "Constant",
+    "DeferredInitializationError",
+    "HybridBlock",
+    "Parameter",
+    "ParameterDict",
+    "SymbolBlock",
+    "Trainer",
+    "block",
+    "parameter",
+    "tensor_types",
+    "trainer",
+    "utils",
+]
 
 explain_missing(globals())

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from addback._formats.parameter_files import Params
 from addback._support.distributed.job import is_follower
+from addback._support.distributed.replicas import Replicas
 from addback.core.context import as_context, check_context, current_context
 from addback.core.errors import MXNetError
 from addback.core.files import FilePath, atomic_write
@@ -28,7 +29,6 @@ from addback.module.executor_group import ExecutorGroup
 from addback.module.inputs import described
 from addback.module.network import Network, listed_names
 from addback.module.parameters import Parameters, gradient_requests, refuse_extras
-from addback.module.replicas import Replicas
 from addback.module.script_attributes import ScriptAttributes
 from addback.module.snapshots import Snapshots
 from addback.module.trainer import Trainer
@@ -265,7 +265,9 @@ class Module(ScriptAttributes, BaseModule):
         job = (kvstore if isinstance(kvstore, KVStore) else KVStore(kvstore or "local"))._job
         if get_num_threads() != threads:  # the ranks of this machine have shared out its cores
             self._exec_group.use_threads(get_num_threads())
-        replicas = Replicas(job, parameters) if job else None
+        replicas = Replicas(job) if job else None
+        if replicas:
+            replicas.share(parameters.args | parameters.aux)
         trainer = Trainer(
             self._default,
             self._exec_group.data,

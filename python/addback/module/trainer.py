@@ -7,12 +7,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from addback import optimizer as optimizers
+from addback._support.distributed.replicas import Replicas
 from addback.core.errors import MXNetError
 from addback.io import DataDesc
 from addback.module.inputs import batch_size
 from addback.module.network import Network
 from addback.module.parameters import Parameters
-from addback.module.replicas import Replicas
+from addback.ndarray.array import NDArray
 
 
 class Trainer:
@@ -55,14 +56,20 @@ class Trainer:
             self._apply(parameters, {name: parameters.grads[name] for name in names})
         else:
             self.replicas.any_continues(True)
-            self._apply(parameters, self.replicas.summed(parameters, names))
+            self._apply(parameters, self._summed(self.replicas, parameters, names))
 
     def finish_epoch(self, parameters: Parameters) -> None:
         """Follow the updates of ranks with longer shards, so that none waits and all stay alike."""
         if self.replicas is not None:
             while self.replicas.any_continues(False):
-                self._apply(parameters, self.replicas.summed(parameters, []))
-            self.replicas.share_auxiliary_states(parameters)
+                self._apply(parameters, self._summed(self.replicas, parameters, []))
+            self.replicas.share_auxiliary_states(parameters.args, parameters.aux)
+
+    def _summed(
+        self, replicas: Replicas, parameters: Parameters, names: Sequence[str]
+    ) -> dict[str, NDArray]:
+        own = {name: parameters.grads[name] for name in names}
+        return replicas.summed(parameters.args, parameters.grads, own, self.updater)
 
     def _apply(self, parameters: Parameters, grads: Mapping[str, Any]) -> None:
         for name, grad in grads.items():

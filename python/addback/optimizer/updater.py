@@ -10,7 +10,10 @@ from addback.core.context import Context
 from addback.core.errors import BadType, BadValue
 from addback.core.files import FilePath, atomic_write, reading
 from addback.ndarray.array import NDArray
+from addback.optimizer import saved_settings
 from addback.optimizer.base import Optimizer, ParameterId
+
+_SETTINGS = "the settings"  # no attribute has this name
 
 
 class Updater:
@@ -59,15 +62,15 @@ class Updater:
         return state.as_in_context(context) if isinstance(state, NDArray) else state
 
     def get_states(self, dump_optimizer: bool = False) -> bytes:
-        """The states and the update counts, as the bytes of an `.npz` file."""
-        if dump_optimizer:
-            raise BadValue(
-                "dump_optimizer=True is not supported, because it needs pickle; "
-                "build the optimizer again, and set_states restores its states and counts"
-            )
+        """The states and the update counts, as the bytes of an `.npz` file.
+
+        `dump_optimizer` adds the settings of the optimizer and its scheduler, but no code.
+        """
         optimizer = self.optimizer
         states = {index: optimizer._ordered(state) for index, state in self.states.items()}
         progress = [{name: getattr(optimizer, name)} for name in optimizer._progress]
+        if dump_optimizer:
+            progress.append({_SETTINGS: saved_settings.describe(optimizer)})
         return dumps((states, optimizer._counts(), optimizer.num_update, *progress))
 
     def set_states(self, states: bytes) -> None:
@@ -76,6 +79,9 @@ class Updater:
             case (dict(saved), dict(counts), int(latest), *progress) if all(
                 isinstance(count, int) and count >= 0 for count in (latest, *counts.values())
             ) and all(isinstance(entry, dict) for entry in progress):
+                for entry in progress:
+                    if _SETTINGS in entry:
+                        saved_settings.restore(self.optimizer, entry[_SETTINGS])
                 self.states = {i: self.optimizer._ordered(state) for i, state in saved.items()}
                 self.states_synced = dict.fromkeys(saved, False)
                 self.optimizer._restore_counts(counts, latest)

@@ -303,7 +303,7 @@ def test_folded_weights_follow_training(trainer, prefer):
 def folded(executor):
     """What holds the folded weights and bias, and keeps them current."""
     executor.forward()
-    ((_, derived),) = executor._owner.workspace._derived.values()
+    ((_, derived),) = executor._owner.workspace.packings._kept.values()
     return derived
 
 

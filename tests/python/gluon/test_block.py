@@ -52,7 +52,7 @@ def test_a_parameter_with_a_new_array_is_packed_anew():
     )
     block, x = mx.gluon.SymbolBlock(net, mx.sym.var("data")), mx.nd.ones((1, 3, 2, 2))
     for value in (1, 2):
-        block.params["c_weight"]._array = mx.nd.full((2, 3, 1, 1), value)
+        block.params["c_weight"]._init_impl(mx.nd.full((2, 3, 1, 1), value), [mx.cpu()])
         assert (block(x).asnumpy() == 3 * value).all()
 
 
@@ -94,8 +94,8 @@ def test_export_and_save_round_trip(block, tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"bn_beta": None}, "lacks bn_beta"),
-        ({"other": mx.nd.ones(1)}, "also holds other"),
+        ({"bn_beta": None}, "lacks .bn_beta"),
+        ({"other": mx.nd.ones(1)}, "also holds .other"),
         ({"bn_beta": mx.nd.ones(1)}, "'bn_beta' has shape"),
         ({"bn_beta": mx.nd.ones(2, dtype="float64")}, "cast_dtype"),
     ],

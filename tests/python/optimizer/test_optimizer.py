@@ -137,5 +137,5 @@ def test_bad_settings_are_named():
         updater("sdg")
     with pytest.raises(mx.MXNetError, match="Adam has no setting 'momentum'"):
         updater("adam", momentum=0.9)
-    with pytest.raises(mx.MXNetError, match="dump_optimizer"):
-        updater("sgd").get_states(dump_optimizer=True)
+    with pytest.raises(mx.MXNetError, match="states of SGD, not of Adam"):
+        updater("adam").set_states(updater("sgd").get_states(dump_optimizer=True))

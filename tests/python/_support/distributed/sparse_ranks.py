@@ -3,7 +3,7 @@
 import numpy as np
 
 import addback as mx
-from addback.module import replicas
+from addback._support.distributed import replicas
 
 replicas._CHECK_PERIOD = 2
 ROWS = 2**40

@@ -1,8 +1,8 @@
-"""Keeping the copies of a module on all ranks identical."""
+"""Keeping the copies of a network on all ranks identical."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,75 +13,77 @@ from addback._support.distributed.settings import describe_updater
 from addback.core.errors import MXNetError
 from addback.core.spec import ROW_SPARSE
 from addback.core.types import Array
-from addback.module.parameters import Parameters
 from addback.ndarray.array import NDArray
 
 _CHECK_PERIOD = 100  # updates between comparisons of the weights
 _BLOCK = 1 << 20  # elements that a comparison reads at a time, to bound the temporaries
 
 
+Arrays = Mapping[str, NDArray]
+
+
 class Replicas:
-    def __init__(self, job: Job, parameters: Parameters) -> None:
-        """Start every rank from the parameters of rank 0, or refuse those that differ in form."""
+    def __init__(self, job: Job) -> None:
         self._job = job
         self._buckets: Buckets | None = None
         self._trained: list[str] = []
-        self._updater: Any = None
         self._updates = 0
-        everything = dict(sorted((parameters.args | parameters.aux).items()))
-        share_from_rank_0(job, "share the parameters", everything)
+
+    def share(self, parameters: Arrays) -> None:
+        """Start every rank from the values of rank 0, or refuse those that differ in form."""
+        share_from_rank_0(self._job, "share the parameters", dict(sorted(parameters.items())))
 
     def global_batch(self, size: int) -> int:
         return sum(self._job.agree("add up the batch sizes", value=size))
 
     def share_optimizer_states(self, updater: Any) -> None:
-        self._updater = updater
         is_source = self._job.rank == 0
         states = updater.get_states() if is_source else b""
         states = self._job.from_rank_0("share the optimizer's states", states)
         if not is_source:
             updater.set_states(states)
 
-    def share_auxiliary_states(self, parameters: Parameters) -> None:
-        share_from_rank_0(self._job, "share the states", dict(sorted(parameters.aux.items())))
-        self._check_alike(parameters, {})
+    def share_auxiliary_states(self, weights: Arrays, states: Arrays) -> None:
+        share_from_rank_0(self._job, "share the states", dict(sorted(states.items())))
+        self._check_alike(weights, {})
 
     def any_continues(self, continues: bool) -> bool:
         """Whether any rank has gradients for one more update."""
         return any(self._job.agree("update the parameters", value=int(continues)))
 
-    def summed(self, parameters: Parameters, names: Sequence[str]) -> dict[str, NDArray]:
-        """The sum over the ranks of each gradient that any of them names, as buckets differ."""
-        trained = sorted(parameters.grads)
+    def summed(
+        self, weights: Arrays, like: Arrays, grads: Arrays, updater: Any
+    ) -> dict[str, NDArray]:
+        """The sum over the ranks of each gradient that any of them has. `like` has all of them."""
+        trained = sorted(like)
         if self._buckets is None or trained != self._trained:
-            like = {name: parameters.grads[name] for name in trained}
-            self._buckets, self._trained = Buckets(self._job, like), trained
-        grads = {name: parameters.grads[name] for name in names}
-        self._buckets.sum("sum the gradients", grads, describe_updater(self._updater))
+            self._buckets = Buckets(self._job, {name: like[name] for name in trained})
+            self._trained = trained
+        self._buckets.sum("sum the gradients", grads, describe_updater(updater))
         if self._updates % _CHECK_PERIOD == 0:
             # After the first time, a table is compared only in the rows that this step used.
             sums = self._buckets.views if self._updates else {}
             used = {n: x._entries().keys for n, x in sums.items() if x.stype == ROW_SPARSE}
-            self._check_alike(parameters, used)
+            self._check_alike(weights, used)
         self._updates += 1
-        counts = np.isin(trained, names).astype(np.int32)
+        counts = np.isin(trained, list(grads)).astype(np.int32)
         self._job.world.Allreduce(self._job.mpi.IN_PLACE, counts)
         return {
-            name: self._buckets.views[name].astype(parameters.grads[name].dtype, copy=False)
+            name: self._buckets.views[name].astype(like[name].dtype, copy=False)
             for name, count in zip(trained, counts)
             if count
         }
 
-    def _check_alike(self, parameters: Parameters, rows: Mapping[Any, Array]) -> None:
+    def _check_alike(self, weights: Arrays, rows: Mapping[Any, Array]) -> None:
         """Refuse weights that a script has changed on some ranks only."""
-        ours = [_sums(parameters.args[name], rows.get(name)) for name in self._trained]
+        ours = [_sums(weights[name], rows.get(name)) for name in self._trained]
         first, *others = self._job.world.allgather(ours)
         for rank, theirs in enumerate(others, 1):
             for name, want, have in zip(self._trained, first, theirs):
                 # Processors of different kinds round an update differently.
                 if np.abs(np.subtract(have, want)).max() > 1e-4 * max(want[1], have[1]):
                     raise MXNetError(
-                        f"{name!r} differs between rank 0 and rank {rank}; after init_optimizer, "
+                        f"{name!r} differs between rank 0 and rank {rank}; in training, "
                         "every rank must change the parameters in the same way"
                     )
 
