@@ -9,8 +9,8 @@ import pytest
 import addback as mx
 
 MISSING = """
-    np contrib.Swirl profiler gluon.nn nd.Swirl sym.contrib.Swirl
-    io.ImageDetRecordIter nd.linalg.Swirl sym.linalg.Swirl nd.random.Swirl
+    rtc contrib.Swirl gluon.Swirl nd.Swirl sym.contrib.Swirl
+    io.Swirl nd.linalg.Swirl sym.linalg.Swirl nd.random.Swirl
     sym.op.Swirl
 """
 

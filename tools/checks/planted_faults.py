@@ -12,7 +12,6 @@ from __future__ import annotations
 import argparse
 import os
 import shutil
-import site
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -299,7 +298,7 @@ def copy_project(target: Path) -> None:
 def first_failure(project: Path, tests: str) -> str | None:
     """The first of `tests` that fails or crashes in `project`."""
     # -S skips the .pth files, through which an editable install would shadow the copy.
-    paths = [str(project / "python"), *site.getsitepackages(), site.getusersitepackages()]
+    paths = [str(project / "python"), *(x for x in sys.path if x.endswith("-packages"))]
     # With bytecode, later copies do not compile every module again.
     env = os.environ | {"PYTHONPATH": os.pathsep.join(paths), "PYTHONDONTWRITEBYTECODE": ""}
     running = project / "running"

@@ -192,7 +192,7 @@ def test_the_callers_arrays_and_random_stream_are_kept():
         ("relu", {}, {}, "shape of 'data'"),
         ("relu", {"x": (2,)}, {}, "'x'"),
         ("relu", {"data": [2, 3]}, {}, "tuple"),
-        ("relu", IMAGE, {"attrs": {"slope": 1}}, "slope"),
+        ("softmax", IMAGE, {"attrs": {"slope": 1}}, "slope"),
         ("relu", IMAGE, {"tolerance": np.inf}, "tolerance"),
         ("relu", IMAGE, {"seed": -1}, "seed"),
         (block(), IMAGE, {"attrs": {"axis": 1}}, "attrs"),
