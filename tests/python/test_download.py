@@ -29,7 +29,7 @@ def url(monkeypatch):
 
 
 def test_a_file_arrives_whole(url, tmp_path):
-    download(f"{url}/a", tmp_path / "new/a", hashlib.sha1(CONTENT).hexdigest(), progress=True)
+    download(f"{url}/a", tmp_path / "new/a", hashlib.sha1(CONTENT).hexdigest())
     assert (tmp_path / "new/a").read_bytes() == CONTENT
     mx.test_utils.get_bz2_data(tmp_path, "plain", f"{url}/a", "packed")
     assert (tmp_path / "plain").read_bytes() == b"numbers"

@@ -12,7 +12,7 @@ import numpy as np
 
 from addback import ndarray
 from addback._formats.word_vectors import read_word_vectors
-from addback._support.download import download
+from addback._support.download import download, repository_url
 from addback.contrib.text import published
 from addback.contrib.text.vocab import Vocabulary
 from addback.core.errors import BadAssumption, BadKey, BadValue
@@ -29,7 +29,6 @@ __all__ = [
     "register",
 ]
 
-_REPOSITORY = "https://apache-mxnet.s3-accelerate.dualstack.amazonaws.com"
 _CLASSES: dict[str, type[_TokenEmbedding]] = {}
 
 
@@ -111,9 +110,8 @@ class _TokenEmbedding(Vocabulary):
         folder = os.path.join(os.path.expanduser(os.fsdecode(embedding_root)), kind)
         path, fetched = os.path.join(folder, pretrained_file_name), os.path.join(folder, remote)
         if not os.path.exists(path) and not os.path.exists(fetched):
-            repository = os.environ.get("MXNET_GLUON_REPO", _REPOSITORY).rstrip("/")
             sha1 = cls.pretrained_file_name_sha1.get(remote)
-            download(f"{repository}/gluon/embeddings/{kind}/{remote}", fetched, sha1)
+            download(f"{repository_url()}gluon/embeddings/{kind}/{remote}", fetched, sha1)
         if not os.path.exists(path):
             _extract(fetched, pretrained_file_name, path)
         return path
