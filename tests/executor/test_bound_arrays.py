@@ -26,7 +26,7 @@ def test_arguments_can_be_swapped(seen_as, expected):
 
 def test_a_value_that_is_no_number_changes_nothing():
     executor = difference()
-    with pytest.raises(mx.MXNetError, match="argument 'b': .*could not convert string"):
+    with pytest.raises(mx.MXNetError, match=r"argument 'b': .*could not convert string"):
         executor.copy_params_from({"a": np.zeros(2), "b": np.array(["x", "y"])})
     assert executor.arg_dict["a"].asnumpy().tolist() == [5, 7]
 
