@@ -1,7 +1,7 @@
 """`mx.gluon`: networks as objects that own their parameters, run eagerly or as one graph."""
 
 from addback.core.missing import explain_missing
-from addback.gluon import block, nn, parameter, trainer, utils
+from addback.gluon import block, nn, parameter, rnn, trainer, utils
 from addback.gluon.block import Block, HybridBlock, SymbolBlock
 from addback.gluon.parameter import (
     Constant,
@@ -24,6 +24,7 @@ __all__ = [
     "block",
     "nn",
     "parameter",
+    "rnn",
     "tensor_types",
     "trainer",
     "utils",

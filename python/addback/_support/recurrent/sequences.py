@@ -19,7 +19,7 @@ def is_merged(sequence: Any) -> bool:
 
 def as_steps(F: Any, sequence: Any, length: int, axis: int) -> list[Any]:
     if not is_merged(sequence):
-        _check_length(sequence, length)
+        check_length(sequence, length)
         return list(sequence)
     steps = F.split(sequence, axis=axis, num_outputs=length, squeeze_axis=1)
     # `mx.nd` gives a single output without a list, and iterating over that would give its rows.
@@ -29,7 +29,7 @@ def as_steps(F: Any, sequence: Any, length: int, axis: int) -> list[Any]:
 def as_merged(F: Any, sequence: Any, length: int, axis: int) -> Any:
     if is_merged(sequence):
         return sequence
-    _check_length(sequence, length)
+    check_length(sequence, length)
     return F.concat(*(F.expand_dims(step, axis=axis) for step in sequence), dim=axis)
 
 
@@ -44,6 +44,6 @@ def time_moved(F: Any, merged: Any, source: int, destination: int) -> Any:
     return merged if source == destination else F.swapaxes(merged, dim1=destination, dim2=source)
 
 
-def _check_length(steps: Any, length: int) -> None:
+def check_length(steps: Any, length: int) -> None:
     if len(steps) != length:
         raise BadAssumption(f"the sequence has {len(steps)} steps, but length is {length}")
