@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
+from addback.core.context import Context
 from addback.core.errors import MXNetError
 
 __all__ = ["install_as_mxnet"]
@@ -28,6 +29,8 @@ def install_as_mxnet() -> None:
     if sys.modules.setdefault("mxnet", package) is not package:
         raise MXNetError("another mxnet is imported already; call install_as_mxnet() before that")
     vars(package)["__version__"] = MXNET_VERSION
+    # GluonTS saves this class's path with each predictor, which MXNet can then load too.
+    Context.__module__ = "mxnet.context"
     if _SUBMODULES not in sys.meta_path:
         # First, or Python would run each file again under its second name.
         sys.meta_path.insert(0, _SUBMODULES)

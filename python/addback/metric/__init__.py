@@ -1,5 +1,6 @@
 """`mx.metric`: running scores of predictions against labels."""
 
+from addback import ndarray  # noqa: F401 (GluonTS imports it from here)
 from addback.core.missing import explain_missing
 from addback.metric.base import EvalMetric, alias, check_label_shapes, register
 from addback.metric.binary import F1, MCC

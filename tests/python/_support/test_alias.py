@@ -31,6 +31,7 @@ from mxnet.visualization import print_summary
 assert mxnet is addback and F is nd is addback.nd and NDArray is nd.NDArray
 assert DataBatch is addback.io.DataBatch and MXNetError is addback.MXNetError
 assert sys.modules["mxnet.symbol.contrib"] is addback.sym.contrib
+assert (mxnet.Context.__module__, mxnet.context.Context) == ("mxnet.context", type(mxnet.cpu()))
 assert F.__spec__.name == "addback.ndarray"
 assert tuple(map(int, mxnet.__version__.split("."))) >= (1, 6, 0)
 for absent in ("mxnet.nonsense", "mxnet.ndarray.array", "mxnet.gluon.nn"):

@@ -40,7 +40,8 @@ class Compiled:
         self.parameters = [x for x in self._sources if isinstance(x, Parameter)]
         if sparse := [x.name for x in self.parameters if x._stype != "default"]:
             raise MXNetError(f"{listing(sparse)} is sparse, so its block cannot be hybridized")
-        self._call = graph_call(blueprint, used - places.keys())
+        stored = {x for x in used - places.keys() if not parameters[x]._computes_data()}
+        self._call = graph_call(blueprint, stored)
 
     def __call__(self, inputs: Sequence[NDArray]) -> list[NDArray]:
         return self._call(self.arrays(inputs))

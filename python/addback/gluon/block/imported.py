@@ -42,8 +42,8 @@ class SymbolBlock(HybridBlock):
         graph, names = Group(results), Group(variables).list_outputs()
         if names != Group(variables).list_arguments():
             raise BadAssumption(f"the inputs must be distinct variables, got {names}")
-        if unknown := sorted(set(names) - set(graph.list_arguments())):
-            raise BadValue(f"input {unknown[0]!r} is not an argument of the graph")
+        if names and set(names).isdisjoint(graph.list_arguments()):  # some may be unused
+            raise BadValue(f"input {names[0]!r} is not an argument of the graph")
         self._make_parameters(graph, names)
         self._cached_graph = variables, graph
 

@@ -67,7 +67,7 @@ class Parameter:
         self._allow_deferred_init, self._differentiable = allow_deferred_init, differentiable
         self._data: list[NDArray] | None = None
         self._ctx_list: list[Context] | None = None
-        self._by_context: dict[int, NDArray] = {}
+        self._ctx_map: dict[int, NDArray] = {}
         self._deferred_init: _Deferred | tuple[()] = ()
         self._var: Symbol | None = None
         self._trainer: Any = None
@@ -79,7 +79,7 @@ class Parameter:
         return f"{kind} {self.name} (shape={self.shape}, dtype={self.dtype})"
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_by_context": {}, "_var": None, "_trainer": None}
+        return vars(self) | {"_ctx_map": {}, "_var": None, "_trainer": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -240,7 +240,7 @@ class Parameter:
     def _adopt(self, arrays: list[NDArray], contexts: list[Context]) -> None:
         self._data, self._ctx_list, self._deferred_init = arrays, list(contexts), ()
         self._shape, self._is_dtype_decided = arrays[0].shape, True
-        self._by_context = {context._number: x for context, x in zip(contexts, arrays)}
+        self._ctx_map = {context._number: x for context, x in zip(contexts, arrays)}
         for x in arrays:
             x._packings = Packings()
         self._attach_gradients()
@@ -308,6 +308,12 @@ class Parameter:
     def _grad(self) -> list[NDArray] | None:
         return None if self._data is None or self._grad_req == "null" else self.list_grad()
 
+    @_grad.setter
+    def _grad(self, grads: list[NDArray] | None) -> None:
+        """A subclass that takes over another's `_data` has its gradients already."""
+        if list(map(id, grads or ())) != list(map(id, self._grad or ())):
+            raise MXNetError(f"the gradients of {self.name!r} belong to its arrays; set grad_req")
+
     def zero_grad(self) -> None:
         """Set every gradient to 0. A sparse one then stores nothing."""
         with modes(recording=False):
@@ -343,8 +349,24 @@ class Parameter:
 
     def _beside(self, context: int) -> NDArray:
         """`data`, for a context's number: the quick way of blocks."""
-        found = self._by_context.get(context)
-        return self.data(Context._of_number(context)) if found is None else found
+        found = self._ctx_map.get(context)
+        if found is None or self._computes_data():
+            return self.data(Context._of_number(context))
+        return found
+
+    def _computes_data(self) -> bool:
+        """Whether a subclass has its own `data`, as for dropping weights anew in each call."""
+        return type(self).data is not Parameter.data
+
+    def _check_and_get(self, arr_list: list[NDArray] | None, ctx: Any) -> Any:
+        """For subclasses: a context's item of `_data` or `_grad`, or all if `ctx` is `list`."""
+        arrays = self._arrays()
+        if arr_list is None:
+            arr_list = self.list_grad()
+        if ctx is list:
+            return arr_list
+        wanted = self._on(ctx)
+        return next(item for item, x in zip(arr_list, arrays) if x is wanted)
 
     def _on(self, ctx: Context | None) -> NDArray:
         arrays = self._arrays()
