@@ -134,9 +134,15 @@ class _RNNLayer(HybridBlock):
 
         def cell(prefix: str) -> rnn_cell.RecurrentCell:
             # The shared parameters have their initializers.
-            options: Any = {"prefix": prefix, "i2h_bias_initializer": None, "h2h_bias_initializer": None}
+            options: Any = {
+                "prefix": prefix,
+                "i2h_bias_initializer": None,
+                "h2h_bias_initializer": None,
+            }
             if kind is None:
-                return rnn_cell.RNNCell(self._hidden_size, self._mode.removeprefix("rnn_"), **options)
+                return rnn_cell.RNNCell(
+                    self._hidden_size, self._mode.removeprefix("rnn_"), **options
+                )
             return kind(self._hidden_size, **options)
 
         stack = rnn_cell.HybridSequentialRNNCell(prefix=self.prefix, params=self.params)

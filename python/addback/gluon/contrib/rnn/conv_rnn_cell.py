@@ -13,7 +13,15 @@ from addback.gluon.rnn.rnn_cell.base import Result
 from addback.gluon.rnn.rnn_cell.dense import GatedCell
 
 __all__ = [
-    "Conv1DGRUCell", "Conv1DLSTMCell", "Conv1DRNNCell", "Conv2DGRUCell", "Conv2DLSTMCell", "Conv2DRNNCell", "Conv3DGRUCell", "Conv3DLSTMCell", "Conv3DRNNCell",
+    "Conv1DGRUCell",
+    "Conv1DLSTMCell",
+    "Conv1DRNNCell",
+    "Conv2DGRUCell",
+    "Conv2DLSTMCell",
+    "Conv2DRNNCell",
+    "Conv3DGRUCell",
+    "Conv3DLSTMCell",
+    "Conv3DRNNCell",
 ]
 
 Sizes = int | Sequence[int]
@@ -71,7 +79,10 @@ class _BaseConvRNNCell(GatedCell):
         self._state_shape = self._laid_out(hidden_channels, extent)
         self._add_parameters(
             i2h_weight=((rows, *self._laid_out(channels, i2h["kernel"])), i2h_weight_initializer),
-            h2h_weight=((rows, *self._laid_out(hidden_channels, h2h["kernel"])), h2h_weight_initializer),
+            h2h_weight=(
+                (rows, *self._laid_out(hidden_channels, h2h["kernel"])),
+                h2h_weight_initializer,
+            ),
             i2h_bias=((rows,), i2h_bias_initializer),
             h2h_bias=((rows,), h2h_bias_initializer),
         )
@@ -86,7 +97,14 @@ class _BaseConvRNNCell(GatedCell):
         return [{"shape": shape, "__layout__": self._conv_layout} for _ in range(self._num_states)]
 
     def hybrid_forward(  # type: ignore[override]
-        self, F: Any, inputs: Any, states: Any, i2h_weight: Any, h2h_weight: Any, i2h_bias: Any, h2h_bias: Any
+        self,
+        F: Any,
+        inputs: Any,
+        states: Any,
+        i2h_weight: Any,
+        h2h_weight: Any,
+        i2h_bias: Any,
+        h2h_bias: Any,
     ) -> Result:
         i2h = self._convolve(F, "i2h", inputs, i2h_weight, i2h_bias)
         h2h = self._convolve(F, "h2h", states[0], h2h_weight, h2h_bias)

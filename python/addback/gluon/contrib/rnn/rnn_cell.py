@@ -117,7 +117,15 @@ class LSTMPCell(DenseCell):
         return [self._projection_size, self._hidden_size]
 
     def hybrid_forward(  # type: ignore[override]
-        self, F: Any, inputs: Any, states: Any, i2h_weight: Any, h2h_weight: Any, h2r_weight: Any, i2h_bias: Any, h2h_bias: Any
+        self,
+        F: Any,
+        inputs: Any,
+        states: Any,
+        i2h_weight: Any,
+        h2h_weight: Any,
+        h2r_weight: Any,
+        i2h_bias: Any,
+        h2h_bias: Any,
     ) -> Result:
         i2h = self._project(F, "i2h", inputs, i2h_weight, i2h_bias)
         h2h = self._project(F, "h2h", states[0], h2h_weight, h2h_bias)

@@ -93,7 +93,14 @@ class RNNCell(DenseCell):
         return "rnn"
 
     def hybrid_forward(  # type: ignore[override]
-        self, F: Any, inputs: Any, states: Any, i2h_weight: Any, h2h_weight: Any, i2h_bias: Any, h2h_bias: Any
+        self,
+        F: Any,
+        inputs: Any,
+        states: Any,
+        i2h_weight: Any,
+        h2h_weight: Any,
+        i2h_bias: Any,
+        h2h_bias: Any,
     ) -> Result:
         i2h = self._project(F, "i2h", inputs, i2h_weight, i2h_bias)
         h2h = self._project(F, "h2h", states[0], h2h_weight, h2h_bias)
@@ -136,7 +143,14 @@ class LSTMCell(DenseCell):
         return [self._hidden_size] * 2
 
     def hybrid_forward(  # type: ignore[override]
-        self, F: Any, inputs: Any, states: Any, i2h_weight: Any, h2h_weight: Any, i2h_bias: Any, h2h_bias: Any
+        self,
+        F: Any,
+        inputs: Any,
+        states: Any,
+        i2h_weight: Any,
+        h2h_weight: Any,
+        i2h_bias: Any,
+        h2h_bias: Any,
     ) -> Result:
         i2h = self._project(F, "i2h", inputs, i2h_weight, i2h_bias)
         h2h = self._project(F, "h2h", states[0], h2h_weight, h2h_bias)
@@ -174,7 +188,14 @@ class GRUCell(DenseCell):
         return "gru"
 
     def hybrid_forward(  # type: ignore[override]
-        self, F: Any, inputs: Any, states: Any, i2h_weight: Any, h2h_weight: Any, i2h_bias: Any, h2h_bias: Any
+        self,
+        F: Any,
+        inputs: Any,
+        states: Any,
+        i2h_weight: Any,
+        h2h_weight: Any,
+        i2h_bias: Any,
+        h2h_bias: Any,
     ) -> Result:
         i2h = self._project(F, "i2h", inputs, i2h_weight, i2h_bias)
         h2h = self._project(F, "h2h", states[0], h2h_weight, h2h_bias)
