@@ -30,6 +30,12 @@ EXAMPLES = max(settings.default.max_examples // 8, 1)  # of each family
 FORWARD_ONLY = (
     "updates",
     "lazy_updates",
+    "sign_updates",
+    "moment_updates",
+    "lamb_updates",
+    "sgd_forms",
+    "moment_forms",
+    "sums_of_squares",
     "fused_convolution",
     "fused_dense",
     "fused_attention",
@@ -74,14 +80,16 @@ def watched(pytestconfig):
 
 
 def on_grid(rng, spec):
-    """Multiples of 1/4, unless the range is too narrow for them."""
+    """Multiples of 1/4, unless the values are given or their range is too narrow."""
     spec = spec if isinstance(spec, Input) else Input(spec)
     values = spec.draw(rng, "float32")
-    is_wide = spec.high - spec.low >= 1 and not spec.whole
+    is_wide = spec.high - spec.low >= 1 and not spec.whole and spec.values is None
     return np.round(values * 4) / 4 if is_wide else values
 
 
 def may_use_winograd(case):
+    if case.op not in ("Convolution", "Deconvolution"):
+        return False
     if case.attrs.get("num_group") != 1 or len(case.attrs["kernel"]) < 2:
         return False
     kernel, stride = (case.attrs[name][-2:] for name in ("kernel", "stride"))
@@ -227,7 +235,7 @@ def test_the_families_reach_every_fast_kernel(monkeypatch):
         @settings(max_examples=20 if attempt else 6, phases=[Phase.generate])
         @given(FAMILIES[family])
         def lower(drawn):
-            op = find(drawn.case.op)
+            op = type(find(drawn.case.op).parse(drawn.case.attrs))
             op = FUSED[drawn.case.op] if drawn.followers else op
             operators[family].add(op)
             if not missing or not (is_thorough or lacks_a_kernel(op)):
