@@ -1,7 +1,7 @@
 """`mx.gluon`: networks as objects that own their parameters, run eagerly or as one graph."""
 
 from addback.core.missing import explain_missing
-from addback.gluon import block, contrib, data, loss, nn, parameter, rnn, trainer, utils
+from addback.gluon import block, contrib, data, loss, model_zoo, nn, parameter, rnn, trainer, utils
 from addback.gluon.block import Block, HybridBlock, SymbolBlock
 from addback.gluon.parameter import (
     Constant,
@@ -25,6 +25,7 @@ __all__ = [
     "contrib",
     "data",
     "loss",
+    "model_zoo",
     "nn",
     "parameter",
     "rnn",
