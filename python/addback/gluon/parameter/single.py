@@ -373,6 +373,8 @@ class Parameter:
         if ctx is None and len(arrays) == 1:
             return arrays[0]
         context = current_context() if ctx is None else ctx
+        if context not in self.list_ctx() and context.device_type in ("cpu_pinned", "cpu_shared"):
+            context = Context("cpu", context.device_id)  # loaders put their batches on those
         if context not in self.list_ctx():
             raise MXNetError(
                 f"parameter {self.name!r} is on {self.list_ctx()}, not on {context}; "
