@@ -75,8 +75,10 @@ def apply(
     name, attr = options.pop("name", None), options.pop("attr", None)
     if isinstance(options.get("out"), Symbol):
         del options["out"]  # MXNet takes one too, and no symbol ever changes
+    # Unlike a variable, an operator takes any value. GluonCV gives it initializers.
+    texts = {key: x.dumps() if hasattr(x, "dumps") else str(x) for key, x in (attr or {}).items()}
     cls = find(operator)
-    op, inputs, attributes = split_arguments(cls, Symbol, args, scoped_attributes(attr) | options)
+    op, inputs, attributes = split_arguments(cls, Symbol, args, scoped_attributes(texts) | options)
     name = scoped_name(name, hint or operator.lower())
     with blame(f"{op.name} {name!r}"):
         entries = [

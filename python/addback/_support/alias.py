@@ -9,6 +9,9 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
+import numpy as np
+
+from addback._support.on_run._addback_old_numpy import restore
 from addback.core.context import Context
 from addback.core.errors import MXNetError
 
@@ -17,6 +20,7 @@ __all__ = ["install_as_mxnet"]
 MXNET_VERSION = "1.9.1"
 ALIAS_FOLDER = os.path.join(os.path.dirname(__file__), "on_path")
 STARTUP_FOLDER = os.path.join(os.path.dirname(__file__), "on_run")  # gives NumPy its old names
+_NEED_OLD_NUMPY = ("gluoncv", "gluonnlp")  # their last releases use `np.float` and `np.int`
 
 
 def install_as_mxnet() -> None:
@@ -24,6 +28,7 @@ def install_as_mxnet() -> None:
 
     This holds in children of `multiprocessing` too. `__version__` becomes "1.9.1", which is what
     MXNet's users test for; `importlib.metadata.version("addback")` gives addback's own.
+    NumPy gets back its old names only once GluonCV or GluonNLP is imported.
     """
     package = sys.modules["addback"]
     if sys.modules.setdefault("mxnet", package) is not package:
@@ -44,6 +49,8 @@ class _Submodules:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
+        if name.partition(".")[0] in _NEED_OLD_NUMPY:
+            restore(np)
         if not name.startswith("mxnet."):
             return None
         parent_name, _, child = name.rpartition(".")

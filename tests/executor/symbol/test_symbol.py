@@ -134,3 +134,11 @@ STATISTICS = {"n_moving_mean": '["zero", {}]', "n_moving_var": '["one", {}]'}
 def test_operators_say_how_their_inputs_start(operator, attributes, expected):
     found = getattr(S, operator)(S.var("x"), name="n", **attributes).attr_dict()
     assert {name: a["__init__"] for name, a in found.items() if "__init__" in a} == expected
+
+
+def test_an_operators_attr_takes_numbers_and_initializers():
+    attr = {"__init__": mx.init.Normal(0.5), "lr_mult": 0.25}
+    net = S.FullyConnected(S.var("data"), num_hidden=3, no_bias=True, name="fc", attr=attr)
+    weight = net.attr_dict()["fc_weight"]
+    assert weight["__init__"] == mx.init.Normal(0.5).dumps()
+    assert weight["__lr_mult__"] == "0.25"

@@ -71,3 +71,10 @@ def test_a_spawned_child_inherits_the_alias():
 def test_an_mxnet_that_is_imported_already_is_not_replaced():
     result = run("import sys, addback; sys.modules['mxnet'] = sys; addback.install_as_mxnet()")
     assert "another mxnet is imported already" in result.stderr
+
+
+def test_numpy_gets_its_old_names_for_a_library_that_needs_them(tmp_path):
+    (tmp_path / "gluoncv.py").write_text("import mxnet, numpy\nprint(numpy.float(2))")
+    start = f"import addback, sys; addback.install_as_mxnet(); sys.path.append({str(tmp_path)!r})"
+    result = run(f"{start}; import gluoncv")
+    assert result.stdout == "2.0\n", result.stderr

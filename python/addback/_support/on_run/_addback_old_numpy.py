@@ -63,6 +63,8 @@ def restore(np: Any) -> None:
     if version < (1, 24):  # another environment's, in a process that the script has started
         return
     names = vars(np)
+    if "asscalar" in names:  # restored already
+        return
     exported = _rewritten(np)
     for path, olds in _MOVED.items():
         for old in set(olds.split()) - names.keys():
