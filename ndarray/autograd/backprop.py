@@ -12,6 +12,7 @@ from addback.core.types import DType, Shape
 from addback.ndarray.autograd import tape
 from addback.ndarray.autograd.deferred import OnArrays, Promise, Total, Trace
 from addback.ndarray.autograd.evaluation import evaluate
+from addback.ndarray.autograd.rules import apply_rule
 from addback.ndarray.autograd.tape import Leaf, Operand, Produced, Record, Unseen, overwritten
 from addback.ndarray.handle import COPY, Handle
 from addback.ops.gradient import Namespace, input_gradients
@@ -151,7 +152,7 @@ def _propagate(
         inputs = [_promised(record, x, x.origin) for x in record.inputs]
         results = [_promised(record, y, origin) for y, origin in zip(record.results, outputs)]
         needed = [x.origin in leads_there for x in record.inputs]
-        terms = input_gradients(F, record.op, inputs, results, grads, needed)
+        terms = apply_rule(trace, record.op, inputs, results, grads, needed)
         for x, term in zip(record.inputs, terms):
             if term is None:
                 continue

@@ -57,6 +57,8 @@ class Deferred(NamedTuple):
         """Whether it runs a user's code, or reads a label, which forward may not have checked."""
         if isinstance(self.op, IntoArrays):
             return self.op.may_refuse()
+        if self.op is COPY:
+            return False
         is_built_in = type(subject(self.op)[0]).__module__.startswith("addback.")
         return self.op.is_stateful or not is_built_in or "label" in self.op.input_names()
 

@@ -21,7 +21,7 @@ def evaluate(cls: type[Handle], calls: Sequence[Deferred], leaves: Sequence[Tota
     No gradient array is written until the last call that may refuse has run, nor while a call to
     come reads its memory. Terms that arrive earlier are summed in a temporary.
     """
-    risky = max((i + 1 for i, call in enumerate(calls) if call.may_refuse()), default=0)
+    risky = next((i for i in range(len(calls), 0, -1) if calls[i - 1].may_refuse()), 0)
     for call in calls[:risky]:
         call.check_operands()  # only now, since a user's code may have written to them
         _run(cls, call)

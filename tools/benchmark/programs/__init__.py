@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from tools.benchmark.job import Program
-from tools.benchmark.programs import images, small_calls, sparse, tables
+from tools.benchmark.programs import gluon, images, small_calls, sparse, tables
 
 PROGRAMS = {
     "imperative-small": Program(small_calls.on_mx, small_calls.on_torch),
@@ -16,6 +16,11 @@ PROGRAMS = {
         )
         for millions in (1, 10)
     },
+    "gluon-infer-resnet18-hybrid": Program(partial(gluon.inference_on_mx, "resnet18", True)),
+    "gluon-infer-resnet18-eager": Program(partial(gluon.inference_on_mx, "resnet18", False)),
+    "gluon-train-resnet18-hybrid": Program(partial(gluon.training_on_mx, "resnet18", 16, True)),
+    "gluon-train-resnet18-eager": Program(partial(gluon.training_on_mx, "resnet18", 16, False)),
+    "gluon-train-mlp-eager": Program(partial(gluon.training_on_mx, "mlp", 32, False)),
     "imresize": Program(images.resize_on_mx),
     "ImageRecordIter": Program(images.records_on_mx, write_files=images.write_records),
     "train-linear-csr": Program(sparse.linear_on_mx),
