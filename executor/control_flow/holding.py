@@ -1,12 +1,13 @@
 """What the operators that hold graphs share: inference through those graphs, and their gradient.
 
 Such an operator is one step of a plan, and calls its graphs as often as it needs. Its backward runs
-them again under autograd, on the same random numbers, so forward keeps nothing but a seed.
+them again, on the same random numbers, so forward keeps nothing but a seed.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -92,6 +93,20 @@ class Holding(Op):
     def run(self, inputs: Sequence[NDArray]) -> Sequence[NDArray | None]:
         """The outputs, in this thread's modes. None stands for zeros."""
         raise NotImplementedError
+
+    def run_with_gradients(
+        self, inputs: Sequence[NDArray], heads: Sequence[NDArray], wanted: Collection[int]
+    ) -> tuple[Sequence[NDArray | None], Sequence[NDArray | None]]:
+        """The outputs, and the gradients of the inputs at `wanted`. By default under autograd."""
+        for place in wanted:
+            # Each step adds its part, so all share one compiled backward.
+            inputs[place]._origin = tape.Leaf(NDArray._zeros(inputs[place]._spec), OpReq.kAddTo)
+        with tape.modes(recording=True):
+            outputs = self.run(inputs)
+        pairs = [(y, head) for y, head in zip(outputs, heads) if y is not None and tape.origin_of(y)]
+        if pairs:
+            backprop.backward([y for y, _ in pairs], [x for _, x in pairs], False, self.training)
+        return outputs, [x.grad for x in inputs]
 
     # ---- The graphs ----
 
@@ -187,18 +202,19 @@ class Holding(Op):
 
     # ---- Running ----
 
-    def seeded_run(self, inputs: Sequence[NDArray], seed: int, recording: bool) -> Sequence[Any]:
+    @contextmanager
+    def running(self, seed: int) -> Iterator[None]:
+        """Its own settings, mode and random numbers, without recording."""
         at_bind = (self.at_bind or settings.current.settings)._asdict()
-        with settings.changed(**at_bind), tape.modes(recording, self.training):
-            if not self.is_random:
-                return self.run(inputs)
-            with randomness.seeded(seed):
-                return self.run(inputs)
+        numbers = randomness.seeded(seed) if self.is_random else nullcontext()
+        with settings.changed(**at_bind), tape.modes(False, self.training), numbers:
+            yield
 
     def reference(self, *values: Array) -> list[Any]:
         seed = int(randomness.generator().integers(2**63)) if self.is_random else 0
         inputs = list(map(NDArray._copy_of, values))
-        outputs = self.seeded_run(inputs, seed, recording=False)
+        with self.running(seed):
+            outputs = self.run(inputs)
         results = [None if y is None else y._elements() for y in outputs]
         return [*results, np.array([seed]), *(inputs[i]._elements() for i in self.updates)]
 
@@ -259,19 +275,12 @@ class _Backward(Op):
     def reference(self, seed: Array, *values: Array) -> list[Any]:
         count = self.forward.num_outputs
         inputs = list(map(NDArray._copy_of, values[len(values) - len(self.needed) :]))
-        for name, array, is_needed in zip(self.output_names(), inputs, self.needed):
-            if is_needed and name not in self.forward.states:
-                # Each step adds its part, so all share one compiled backward.
-                array._origin = tape.Leaf(NDArray._zeros(array._spec), OpReq.kAddTo)
-        outputs = self.forward.seeded_run(inputs, int(seed[0]), recording=True)
+        heads, states = list(map(NDArray._copy_of, values[:count])), self.forward.states
+        named = enumerate(zip(self.output_names(), self.needed))
+        wanted = {place for place, (name, is_needed) in named if is_needed and name not in states}
+        with self.forward.running(int(seed[0])):
+            outputs, gradients = self.forward.run_with_gradients(inputs, heads, wanted)
         for again, first in zip(outputs, values[count : 2 * count] if self.compares else ()):
             if again is not None and not np.allclose(again._elements(), first, 1e-3, 1e-5, True):
                 raise MXNetError("a custom operator inside gave other results when it ran again")
-        pairs = [
-            (y, head) for y, head in zip(outputs, values) if y is not None and tape.origin_of(y)
-        ]
-        if pairs:
-            heads = [NDArray._copy_of(head) for _, head in pairs]
-            with settings.changed(**(self.forward.at_bind or settings.current.settings)._asdict()):
-                backprop.backward([y for y, _ in pairs], heads, False, self.forward.training)
-        return [x.grad._elements() if x.grad is not None else None for x in inputs]
+        return [None if x is None else x._elements() for x in gradients]

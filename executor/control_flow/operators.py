@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from addback.core import settings
 from addback.core.errors import MXNetError
 from addback.executor.control_flow.holding import UNREAD, Holding
+from addback.executor.control_flow.scanning import Scan, first_step
 from addback.executor.nodes.inference import infer_shapes
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import modes
@@ -83,7 +84,27 @@ class Foreach(Holding):
         states = _carry(inputs, self.carried, outputs[self.num_out_data :])
         return _with_steps(infer, steps, outputs[: self.num_out_data]) + states
 
+    def _can_scan(self, inputs: Sequence[NDArray]) -> bool:
+        body = self.held[0]
+        if not len(inputs[0]) or body.blueprint.is_sized_by_values or body.blueprint.is_stateful:
+            return False
+        first = first_step(inputs, self.carried)
+        specs = [first[body.sources[name]]._spec for name in body.blueprint.variables]
+        return not any(spec.is_sparse for spec in body.blueprint.typed(specs).outputs)
+
+    def run_with_gradients(
+        self, inputs: Sequence[NDArray], heads: Sequence[NDArray], wanted: Collection[int]
+    ) -> tuple[Sequence[NDArray | None], Sequence[NDArray | None]]:
+        if not self._can_scan(inputs):
+            return super().run_with_gradients(inputs, heads, wanted)
+        # The gradients of earlier steps pass through the states.
+        passing = (place for place in self.carried if inputs[place]._spec.dtype.kind == "f")
+        scan = Scan(self.held[0], inputs, self.carried, self.training, {*wanted, *passing})
+        return scan.forward(), scan.backward(heads)
+
     def run(self, inputs: Sequence[NDArray]) -> Sequence[NDArray | None]:
+        if self._can_scan(inputs):
+            return Scan(self.held[0], inputs, self.carried, self.training).forward()
         data, carried = inputs[: self.carried.start], slice(self.carried.start, self.carried.stop)
         body, now, steps = self.held[0].caller(range(carried.stop, len(inputs))), list(inputs), []
         for position in range(len(data[0])):

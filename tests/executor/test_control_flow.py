@@ -55,8 +55,22 @@ def masked(F, x, w, s):
     return [again, F.broadcast_mul(rows, F.expand_dims(s, 0)), s]
 
 
+def blocked_gradients(F, x, w, s):
+    def step(number, states):
+        frozen, replaced, count = states
+        value = F.broadcast_mul(F.stop_gradient(frozen), number) + F.cast(count, "float32")
+        return value * replaced, [frozen * 2, value * F.dot(s, w), count + 1]
+
+    first = [s, s * s, F.zeros((2, 3), dtype="int32")]
+    outputs, states = F.contrib.foreach(step, F.sum(x, axis=(1, 2)) / 4, first)
+    return [outputs, *states[:2]]
+
+
+PROGRAMS = [recurrence, nested, until_large, unused_operands, masked, blocked_gradients]
+
+
 @pytest.mark.parametrize("req", ["write", "add"])
-@pytest.mark.parametrize("program", [recurrence, nested, until_large, unused_operands, masked])
+@pytest.mark.parametrize("program", PROGRAMS)
 def test_a_saved_graph_computes_what_its_python_does(program, req):
     rng, shapes = np.random.default_rng(0), {"x": (4, 2, 3), "w": (3, 3), "s": (2, 3)}
     net = mx.sym.load_json(mx.sym.Group(program(mx.sym, *map(mx.sym.var, shapes))).tojson())
@@ -82,6 +96,24 @@ def test_a_loop_has_known_values_and_zeros_after_its_last_step():
         powers, last = F.contrib.while_loop(lambda x: x < 5, lambda x: (x, x * 2), start, 5)
         values = [y.asnumpy() if F is mx.nd else y.eval()[0].asnumpy() for y in (powers, last)]
         assert (values[0].ravel().tolist(), values[1].tolist()) == ([1, 2, 4, 0, 0], [8])
+
+
+def test_a_weight_gets_the_terms_of_all_steps_though_the_start_state_has_no_gradient():
+    x, w, s = map(mx.sym.var, "xws")
+    _, last = mx.sym.contrib.foreach(lambda row, state: ([], state * w + row), x, s)
+    exe = last.simple_bind(mx.cpu(), grad_req={"w": "write"}, x=(3, 1), w=(1,), s=(1,))
+    exe.forward(is_train=True, x=np.zeros((3, 1)), w=np.array([2]), s=np.ones(1))
+    exe.backward(mx.nd.ones(1))
+    assert exe.grad_dict["w"].asscalar() == 3 * 2**2
+
+
+def test_a_sparse_output_of_a_body_is_stacked_densely():
+    def step(row, state):
+        return mx.sym.cast_storage(row, "csr"), state
+
+    stacked, _ = mx.sym.contrib.foreach(step, mx.sym.var("x"), [])
+    x = np.arange(12).reshape(3, 2, 2) % 3
+    assert np.array_equal(stacked.eval(x=mx.nd.array(x))[0].asnumpy(), x)
 
 
 def test_a_long_loop_stacks_its_steps_in_order():
