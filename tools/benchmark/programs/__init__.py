@@ -23,6 +23,8 @@ PROGRAMS = {
     "gluon-train-mlp-eager": Program(partial(gluon.training_on_mx, "mlp", 32, False)),
     "imresize": Program(images.resize_on_mx),
     "ImageRecordIter": Program(images.records_on_mx, write_files=images.write_records),
+    "gluon-load-images": Program(partial(images.loader_on_mx, 0)),
+    "gluon-load-images-workers": Program(partial(images.loader_on_mx, 2)),
     "train-linear-csr": Program(sparse.linear_on_mx),
     **{
         f"CSVIter-{name}": Program(

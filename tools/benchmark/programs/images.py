@@ -1,4 +1,4 @@
-"""Resizing a photo, and an epoch of JPEG records as ImageNet's training reads them."""
+"""Resizing a photo, and epochs of photos as ImageNet's training reads them."""
 
 from __future__ import annotations
 
@@ -55,3 +55,11 @@ def records_on_mx(mx: Any, folder: Path) -> Step:
         return [batch.data[0][0].asnumpy() for batch in batches]
 
     return epoch
+
+
+def loader_on_mx(workers: int, mx: Any, folder: Path) -> Step:
+    data, steps = mx.gluon.data, mx.gluon.data.vision.transforms
+    photos = data.SimpleDataset([mx.nd.array(_photo(mx, 0, 500, 375), dtype="uint8")] * 64)
+    prepare = [steps.Resize(256, keep_ratio=True), steps.CenterCrop(224), steps.ToTensor()]
+    loader = data.DataLoader(photos.transform(steps.Compose(prepare)), 16, num_workers=workers)
+    return lambda: [batch[0].asnumpy() for batch in loader]

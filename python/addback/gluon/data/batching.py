@@ -19,7 +19,7 @@ _ADVICE = "give the DataLoader a batchify_fn that can"
 
 
 def default_batchify_fn(data: Sequence[Any]) -> Any:
-    """The samples, stacked along a new first axis. Tuples give a list with an array for each part."""
+    """The samples, stacked along a new first axis. Tuples give a list of arrays."""
     if not len(data):
         raise BadValue("a batch needs at least one sample")
     if isinstance(data[0], NDArray):

@@ -39,9 +39,9 @@ class DataLoader:
     `batch_sampler` gives each batch's indices. Without one, `sampler` or `shuffle` gives the order,
     and `batch_size` and `last_batch` are those of a `BatchSampler`.
 
-    `num_workers` processes, or threads with `thread_pool`, load `prefetch` batches ahead: by default
-    two each. The loop waits `timeout` seconds for one. With `auto_reload` the workers start on an
-    epoch before it is asked for. `pin_memory` puts the arrays on `mx.cpu_pinned(pin_device_id)`.
+    `num_workers` processes, or threads with `thread_pool`, load `prefetch` batches ahead: by
+    default two each. The loop waits `timeout` seconds for one. With `auto_reload` the workers start
+    on an epoch before it is asked for. `pin_memory` gives arrays on `mx.cpu_pinned(pin_device_id)`.
     """
 
     def __init__(

@@ -75,7 +75,7 @@ class SimpleDataset(Dataset):
 
 
 class ArrayDataset(Dataset):
-    """Sample i is the tuple of item i of each list, array or dataset. Of just one, it is that item."""
+    """Sample i is a tuple with item i of each list, array or dataset, or the item of just one."""
 
     def __init__(self, *args: Any) -> None:
         lengths = [len(column) for column in args]
@@ -107,6 +107,28 @@ class RecordFileDataset(Dataset):
 
     def __len__(self) -> int:
         return len(self._record.keys)
+
+
+class _DownloadedDataset(Dataset):
+    """A subclass's `_get_data` sets `_data` and `_label`, from files in the folder `_root`."""
+
+    _data: Any
+    _label: Any
+
+    def __init__(self, root: FilePath, transform: Callable[[Any, Any], Any] | None) -> None:
+        self._root, self._transform = os.path.expanduser(os.fsdecode(root)), transform
+        os.makedirs(self._root, exist_ok=True)
+        self._get_data()
+
+    def __getitem__(self, idx: Any) -> Any:
+        sample = self._data[idx], self._label[idx]
+        return sample if self._transform is None else self._transform(*sample)
+
+    def __len__(self) -> int:
+        return len(self._label)
+
+    def _get_data(self) -> None:
+        raise NotImplementedError(f"{type(self).__name__} must define _get_data")
 
 
 class _SampledDataset(Dataset):

@@ -130,9 +130,8 @@ def _death(process: Any) -> MXNetError:
 
 
 def _restored(failure: _Failure) -> BaseException:
-    error: BaseException
     try:
-        error = pickle.loads(failure.pickled)
+        error: BaseException = pickle.loads(failure.pickled)
     except Exception:
         return MXNetError(f"a DataLoader worker failed:\n{failure.trace}")
     error.add_note(f"It was raised in a DataLoader worker:\n{failure.trace}")

@@ -73,7 +73,7 @@ class BatchSampler(Sampler):
     """
 
     def __init__(self, sampler: Any, batch_size: int, last_batch: str = "keep") -> None:
-        if not isinstance(batch_size, Integral) or batch_size < 1:
+        if not isinstance(batch_size, int | Integral) or batch_size < 1:
             raise BadValue(f"batch_size is {batch_size!r}, expected a positive integer")
         if last_batch not in _ENDINGS:
             raise BadValue(f"last_batch is {last_batch!r}, expected one of {_ENDINGS}")

@@ -151,7 +151,11 @@ class Awkward(Exception):
 @every_way
 @pytest.mark.parametrize(
     ("error", "kind"),
-    [(KeyError("cause"), KeyError), (StopIteration(), RuntimeError), (Awkward("a", "b"), Exception)],
+    [
+        (KeyError("cause"), KeyError),
+        (StopIteration(), RuntimeError),
+        (Awkward("a", "b"), Exception),
+    ],
 )
 def test_an_error_ends_the_loop(way, error, kind):
     def sample(i):
@@ -256,7 +260,8 @@ import time, addback as mx
 def sample(i):
     print(end="!", flush=True)
     time.sleep(100)
-list(mx.gluon.data.DataLoader(mx.gluon.data.SimpleDataset([0, 1]).transform(sample), 1, num_workers=2))
+dataset = mx.gluon.data.SimpleDataset([0, 1]).transform(sample)
+list(mx.gluon.data.DataLoader(dataset, 1, num_workers=2))
 """
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
         assert parent.stdout.read(2) == b"!!"

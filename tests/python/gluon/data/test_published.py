@@ -73,7 +73,9 @@ def test_only_a_terminal_shows_progress(served, tmp_path, capsys, monkeypatch):
 def test_a_failure_says_which_file_to_put_where(tmp_path):
     with pytest.raises(mx.MXNetError, match="404") as caught:
         CIFAR10()
-    assert f"save it as {tmp_path}/home/datasets/cifar10/cifar-10-binary.tar.gz" in str(caught.value)
+    assert f"save it as {tmp_path}/home/datasets/cifar10/cifar-10-binary.tar.gz" in str(
+        caught.value
+    )
 
 
 def test_mnist_is_fetched_once(served, monkeypatch):

@@ -12,7 +12,7 @@ __all__ = ["IntervalSampler"]
 
 
 class IntervalSampler(Sampler):
-    """The indices below `length` in steps of `interval`: from 0, then with `rollover` from 1, 2..."""
+    """Indices in steps of `interval`: from 0, and with `rollover` then from 1, 2 and so on."""
 
     def __init__(self, length: int, interval: int, rollover: bool = True) -> None:
         if not 0 < interval <= length:

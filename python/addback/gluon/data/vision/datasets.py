@@ -17,7 +17,7 @@ from addback.core.errors import blame
 from addback.core.files import FilePath
 from addback.core.missing import explain_missing
 from addback.core.types import Array
-from addback.gluon.data.dataset import Dataset, RecordFileDataset
+from addback.gluon.data.dataset import Dataset, RecordFileDataset, _DownloadedDataset
 from addback.gluon.data.published import File, Folder
 from addback.image.functions import imdecode, imread
 from addback.ndarray.creation import array
@@ -39,7 +39,7 @@ def _sample(transform: Transform, image: Any, label: Any) -> Any:
     return (image, label) if transform is None else transform(image, label)
 
 
-class _Published(Dataset):
+class _Published(_DownloadedDataset):
     """Held in memory. `root` is by default a folder in `datasets/` of `mx.base.data_dir()`."""
 
     _name: ClassVar[str]
@@ -47,16 +47,12 @@ class _Published(Dataset):
     def __init__(
         self, root: FilePath | None = None, train: bool = True, transform: Transform = None
     ) -> None:
-        folder = Folder(self._name, root)
-        self._root, self._train, self._transform = folder.path, train, transform
-        images, labels = self._read(folder)
+        self._train = train
+        super().__init__(Folder(self._name, root).path, transform)
+
+    def _get_data(self) -> None:
+        images, labels = self._read(Folder(self._name, self._root))
         self._data, self._label = array(images, dtype=np.uint8), labels.astype(np.int32)
-
-    def __getitem__(self, idx: Any) -> Any:
-        return _sample(self._transform, self._data[idx], self._label[idx])
-
-    def __len__(self) -> int:
-        return len(self._label)
 
     def _read(self, folder: Folder) -> tuple[Array, Array]:
         raise NotImplementedError
