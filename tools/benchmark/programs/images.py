@@ -62,4 +62,5 @@ def loader_on_mx(workers: int, mx: Any, folder: Path) -> Step:
     photos = data.SimpleDataset([mx.nd.array(_photo(mx, 0, 500, 375), dtype="uint8")] * 64)
     prepare = [steps.Resize(256, keep_ratio=True), steps.CenterCrop(224), steps.ToTensor()]
     loader = data.DataLoader(photos.transform(steps.Compose(prepare)), 16, num_workers=workers)
-    return lambda: [batch[0].asnumpy() for batch in loader]
+    # Means, since versions of OpenCV round a few pixels differently.
+    return lambda: [batch[0].asnumpy().mean((1, 2)) for batch in loader]
