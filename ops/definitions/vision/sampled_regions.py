@@ -114,13 +114,15 @@ class RROIAlign(SampledRegions):
             x, y, width, height = np.maximum(roi[:4] * self.spatial_scale, [-np.inf] * 2 + [1] * 2)
             steps = height / self.pooled_size[0], width / self.pooled_size[1]
             ratio = self.sampling_ratio
-            counts = tuple(ratio if ratio > 0 else int(np.ceil(step)) for step in steps)
+            lengths = np.minimum(np.ceil(steps), MAX_SAMPLES + 1)  # scaling may have overflowed
+            counts = tuple(ratio if ratio > 0 else int(length) for length in lengths)
             row, column, down, across = _grid(self.pooled_size, counts)
             v = (row + (down + 0.5) / counts[0]) * steps[0] - height / 2
             u = (column + (across + 0.5) / counts[1]) * steps[1] - width / 2
             cos, sin = (f(np.radians(float(roi[4]))) for f in (np.cos, np.sin))
             ys, xs = y + v * cos - u * sin, x + u * cos + v * sin
             is_inside = (ys >= -1) & (ys <= data[2]) & (xs >= -1) & (xs <= data[3])
+            ys, xs = np.where(is_inside, (ys, xs), 0)  # after an overflow, some are NaN
             yield _Bins(number, image, channels, ys, xs, is_inside / down.size)
 
     def backward(self, grad: Array, rois: Array, shapes: tuple[Shape, ...]) -> Any:

@@ -18,9 +18,8 @@ void check_rois(const Parameters& p, const float* rois, Index length) {
     for (Index i = 0; i < length; ++i) {
       if (!std::isfinite(rois[i])) refuse("holds " + number_text("%g", rois[i]) + ", expected finite numbers");
     }
-    if (rois[0] >= p.batch) {
-      refuse("names image " + std::to_string(Index(std::min(rois[0], 1e18f))) + " of " + std::to_string(p.batch));
-    }
+    const double image = std::trunc(rois[0]);
+    if (image >= p.batch) refuse("names image " + number_text("%.0f", image) + " of " + std::to_string(p.batch));
   }
 }
 

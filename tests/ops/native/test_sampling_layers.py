@@ -39,6 +39,30 @@ def test_correlation_of_many_channels(is_multiply):
     assert_as_reference(net, x=(2, 37, 8, 9))
 
 
+def turned(library, roi, ratio):
+    data = mx.nd.ones((2, 3, 4, 5))
+    data.attach_grad()
+    with mx.kernels.prefer(library):
+        with mx.autograd.record():
+            output = mx.nd.contrib.RROIAlign(data, mx.nd.array([roi]), (2, 2), 4, ratio)
+        output.backward()
+        return output.asnumpy(), data.grad.asnumpy()
+
+
+@pytest.mark.parametrize("library", ["native", "numpy"])
+def test_a_turned_region_whose_scaled_side_overflows(library):
+    roi = [1, 0.5, 0.5, 3e38, 1, 20]
+    assert not any(x.any() for x in turned(library, roi, 2))
+    with pytest.raises(mx.MXNetError, match="needs over 4194304 samples"):
+        turned(library, roi, -1)
+
+
+@pytest.mark.parametrize("library", ["native", "numpy"])
+def test_a_huge_image_number_is_named(library):
+    with pytest.raises(mx.MXNetError, match=f"names image {2**63} of 2"):
+        turned(library, [2.0**63, 1, 1, 1, 1, 0], 2)
+
+
 def test_a_channels_last_layout_moves_no_activation():
     net = mx.sym.Convolution(mx.sym.var("x"), kernel=(3, 3), num_filter=8, layout="NHWC")
     net = mx.sym.Pooling(net, kernel=(2, 2), layout="NHWC")
