@@ -103,7 +103,9 @@ class Holding(Op):
             inputs[place]._origin = tape.Leaf(NDArray._zeros(inputs[place]._spec), OpReq.kAddTo)
         with tape.modes(recording=True):
             outputs = self.run(inputs)
-        pairs = [(y, head) for y, head in zip(outputs, heads) if y is not None and tape.origin_of(y)]
+        pairs = [
+            (y, head) for y, head in zip(outputs, heads) if y is not None and tape.origin_of(y)
+        ]
         if pairs:
             backprop.backward([y for y, _ in pairs], [x for _, x in pairs], False, self.training)
         return outputs, [x.grad for x in inputs]

@@ -78,7 +78,9 @@ class Scan:
         """After `forward`, each input's gradient from each output's. None stands for zeros."""
         start, stop = self._carried.start, self._carried.stop
         count = len(heads) - len(self._carried)
-        totals = {place: NDArray._zeros(self._inputs[place]._spec) for place in self._differentiated}
+        totals = {
+            place: NDArray._zeros(self._inputs[place]._spec) for place in self._differentiated
+        }
         # A state that the body does not read has the gradient 0 before the last step.
         zeros = [NDArray._zeros(x._spec) for x in self._inputs[start:stop]]
         later = list(heads[count:])

@@ -132,7 +132,7 @@ class _RNNLayer(HybridBlock):
             raise BadAssumption("a layer with a projection or with clipping has no stack of cells")
         kind = {"lstm": rnn_cell.LSTMCell, "gru": rnn_cell.GRUCell}.get(self._mode)
 
-        def cell(prefix: str) -> rnn_cell.RecurrentCell:
+        def cell(prefix: str) -> Any:
             # The shared parameters have their initializers.
             options: Any = {
                 "prefix": prefix,
@@ -192,7 +192,7 @@ class _RNNLayer(HybridBlock):
 
     # ---- Calls ----
 
-    def __call__(self, inputs: Any, states: Any = None, sequence_length: Any = None) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: Any, states: Any = None, sequence_length: Any = None) -> Any:
         if bool(self._use_sequence_length) != (sequence_length is not None):
             raise BadValue(
                 f"{self.name} has use_sequence_length={self._use_sequence_length}, so a call "
@@ -210,7 +210,7 @@ class _RNNLayer(HybridBlock):
         lengths = () if sequence_length is None else (sequence_length,)
         return super().__call__(inputs, states, *lengths)
 
-    def hybrid_forward(  # type: ignore[override]
+    def hybrid_forward(
         self, F: Any, inputs: Any, states: Any, sequence_length: Any = None, **kwargs: Any
     ) -> Any:
         operands = [inputs, *states, *(() if sequence_length is None else (sequence_length,))]
@@ -317,9 +317,7 @@ class LSTM(_RNNLayer):
         form = hidden_size, num_layers, layout, dropout, bidirectional, input_size
         weights = i2h_weight_initializer, h2h_weight_initializer
         biases = i2h_bias_initializer, h2h_bias_initializer
-        projection = projection_size, h2r_weight_initializer
-        clipping = state_clip_min, state_clip_max, state_clip_nan
-        super().__init__(*form, *weights, *biases, "lstm", *projection, *clipping, dtype, **kwargs)
+        super().__init__(*form, *weights, *biases, "lstm", projection_size=projection_size, h2r_weight_initializer=h2r_weight_initializer, lstm_state_clip_min=state_clip_min, lstm_state_clip_max=state_clip_max, lstm_state_clip_nan=state_clip_nan, dtype=dtype, **kwargs)
 
 
 class GRU(_RNNLayer):

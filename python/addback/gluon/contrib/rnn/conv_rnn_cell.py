@@ -96,7 +96,7 @@ class _BaseConvRNNCell(GatedCell):
         shape = batch_size, *self._state_shape
         return [{"shape": shape, "__layout__": self._conv_layout} for _ in range(self._num_states)]
 
-    def hybrid_forward(  # type: ignore[override]
+    def hybrid_forward(
         self,
         F: Any,
         inputs: Any,

@@ -49,7 +49,7 @@ class VariationalDropoutCell(ModifierCell):
         self.drop_states_mask: Any = None
         self.drop_outputs_mask: Any = None
 
-    def hybrid_forward(self, F: Any, inputs: Any, states: Any) -> Result:  # type: ignore[override]
+    def hybrid_forward(self, F: Any, inputs: Any, states: Any) -> Result:
         if self.drop_states:
             self.drop_states_mask = _mask(F, self.drop_states_mask, states[0], self.drop_states)
             states = [states[0] * self.drop_states_mask, *states[1:]]
@@ -116,7 +116,7 @@ class LSTMPCell(DenseCell):
     def _state_sizes(self) -> list[int]:
         return [self._projection_size, self._hidden_size]
 
-    def hybrid_forward(  # type: ignore[override]
+    def hybrid_forward(
         self,
         F: Any,
         inputs: Any,

@@ -89,7 +89,7 @@ class RecurrentCell(Block):
             outputs = _mask_sequence_variable_length(F, outputs, length, valid_length, axis, True)
         return _format_sequence(length, outputs, layout, merge_outputs)[0], states
 
-    def forward(self, inputs: Any, states: Any) -> Any:  # type: ignore[override]
+    def forward(self, inputs: Any, states: Any) -> Any:
         self._counter += 1
         return super().forward(inputs, states)
 
@@ -110,7 +110,7 @@ class RecurrentCell(Block):
             )
 
 
-class HybridRecurrentCell(RecurrentCell, HybridBlock):  # type: ignore[misc]
+class HybridRecurrentCell(RecurrentCell, HybridBlock):
     """A cell that can be hybridized. A subclass defines `state_info` and `hybrid_forward`."""
 
     def hybridize(self, active: bool = True, *args: Any, **kwargs: Any) -> None:

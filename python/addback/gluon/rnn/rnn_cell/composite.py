@@ -60,7 +60,7 @@ class _Stack(_Composite):
         self.register_child(cell)
         self._bidirectional |= cell._bidirectional
 
-    def __call__(self, inputs: Any, states: Any) -> Result:  # type: ignore[override]
+    def __call__(self, inputs: Any, states: Any) -> Result:
         if self._bidirectional:
             raise BadAssumption("a stack with a BidirectionalCell cannot take one step; use unroll")
         self._counter += 1
@@ -99,14 +99,14 @@ class SequentialRNNCell(_Stack):
     """A stack of cells, which `add` builds."""
 
 
-class HybridSequentialRNNCell(_Stack, HybridRecurrentCell):  # type: ignore[misc]
+class HybridSequentialRNNCell(_Stack, HybridRecurrentCell):
     """A stack of hybrid cells, which `add` builds. It can be part of a `HybridBlock`."""
 
-    def hybrid_forward(self, F: Any, inputs: Any, states: Any) -> Result:  # type: ignore[override]
+    def hybrid_forward(self, F: Any, inputs: Any, states: Any) -> Result:
         return self(inputs, states)
 
 
-class BidirectionalCell(_Composite, HybridRecurrentCell):  # type: ignore[misc]
+class BidirectionalCell(_Composite, HybridRecurrentCell):
     """Unrolls `l_cell` forward and `r_cell` backward, and joins their outputs for each step."""
 
     _bidirectional = True
@@ -123,7 +123,7 @@ class BidirectionalCell(_Composite, HybridRecurrentCell):  # type: ignore[misc]
         forward, backward = self._children.values()
         return f"{type(self).__name__}(forward={forward}, backward={backward})"
 
-    def __call__(self, inputs: Any, states: Any) -> Result:  # type: ignore[override]
+    def __call__(self, inputs: Any, states: Any) -> Result:
         raise NotImplementedError("a BidirectionalCell cannot take one step; use unroll")
 
     def unroll(

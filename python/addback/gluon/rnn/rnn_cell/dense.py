@@ -92,7 +92,7 @@ class RNNCell(DenseCell):
     def _alias(self) -> str:
         return "rnn"
 
-    def hybrid_forward(  # type: ignore[override]
+    def hybrid_forward(
         self,
         F: Any,
         inputs: Any,
@@ -142,7 +142,7 @@ class LSTMCell(DenseCell):
     def _state_sizes(self) -> list[int]:
         return [self._hidden_size] * 2
 
-    def hybrid_forward(  # type: ignore[override]
+    def hybrid_forward(
         self,
         F: Any,
         inputs: Any,
@@ -187,7 +187,7 @@ class GRUCell(DenseCell):
     def _alias(self) -> str:
         return "gru"
 
-    def hybrid_forward(  # type: ignore[override]
+    def hybrid_forward(
         self,
         F: Any,
         inputs: Any,

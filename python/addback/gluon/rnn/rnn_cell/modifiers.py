@@ -30,7 +30,7 @@ class DropoutCell(HybridRecurrentCell):
         if not isinstance(rate, Real):
             raise BadAssumption(f"rate is {rate!r}, expected a number")
         self._rate: float = rate
-        self._axes = axes
+        self._axes: Sequence[int] = axes
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(rate={self._rate}, axes={self._axes})"
@@ -41,7 +41,7 @@ class DropoutCell(HybridRecurrentCell):
     def state_info(self, batch_size: int = 0) -> list[Any]:
         return []
 
-    def hybrid_forward(self, F: Any, inputs: Any, states: Any) -> Result:  # type: ignore[override]
+    def hybrid_forward(self, F: Any, inputs: Any, states: Any) -> Result:
         if self._rate:
             inputs = F.Dropout(inputs, p=self._rate, axes=self._axes, name=f"t{self._counter}_fwd")
         return inputs, states
@@ -84,7 +84,7 @@ class ModifierCell(HybridRecurrentCell):
     def state_info(self, batch_size: int = 0) -> list[Any]:
         return self.base_cell.state_info(batch_size)
 
-    def begin_state(  # type: ignore[override]
+    def begin_state(
         self, func: Callable[..., Any] = symbol.zeros, **kwargs: Any
     ) -> list[Any]:
         """Those of `base_cell`. They are symbols by default: pass `func=mx.nd.zeros` for arrays."""
@@ -133,7 +133,7 @@ class ZoneoutCell(ModifierCell):
         super().reset()
         self._prev_output: Any = None
 
-    def hybrid_forward(self, F: Any, inputs: Any, states: Any) -> Result:  # type: ignore[override]
+    def hybrid_forward(self, F: Any, inputs: Any, states: Any) -> Result:
         output, following = self.base_cell(inputs, states)
         before = F.zeros_like(output) if self._prev_output is None else self._prev_output
         self._prev_output = output = zoneout(F, output, before, self.zoneout_outputs)
@@ -143,7 +143,7 @@ class ZoneoutCell(ModifierCell):
 class ResidualCell(ModifierCell):
     """Adds the input to the output."""
 
-    def hybrid_forward(self, F: Any, inputs: Any, states: Any) -> Result:  # type: ignore[override]
+    def hybrid_forward(self, F: Any, inputs: Any, states: Any) -> Result:
         output, states = self.base_cell(inputs, states)
         return F.elemwise_add(output, inputs, name=f"t{self._counter}_fwd"), states
 
