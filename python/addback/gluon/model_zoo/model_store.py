@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import tempfile
 import zipfile
 import zlib
@@ -56,10 +57,10 @@ def purge(root: FilePath | None = None) -> None:
 
 
 def _folder(root: FilePath | None) -> Path:
-    return (Path(data_dir(), "models") if root is None else Path(root)).expanduser()
+    return (Path(data_dir(), "models") if root is None else Path(os.fsdecode(root))).expanduser()
 
 
-def _unpack(archive_path: FilePath, path: Path, sha1: str) -> None:
+def _unpack(archive_path: str, path: Path, sha1: str) -> None:
     """Only the expected member is read, so an archive cannot choose what is written where."""
     with zipfile.ZipFile(archive_path) as archive:
         members = {PurePosixPath(name).name: name for name in archive.namelist()}

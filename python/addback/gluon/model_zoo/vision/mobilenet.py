@@ -68,7 +68,7 @@ class MobileNet(Classifier):
 class RELU6(HybridBlock):
     """`min(max(x, 0), 6)`."""
 
-    def hybrid_forward(self, F: Any, x: Any) -> Any:  # type: ignore[override]
+    def hybrid_forward(self, F: Any, x: Any) -> Any:
         return F.clip(x, a_min=0, a_max=6, name="relu6")
 
 
@@ -88,7 +88,7 @@ class LinearBottleneck(HybridBlock):
             self.out.add(*_clipped_conv(wide, 1), *_clipped_conv(wide, 3, stride, groups=wide))
             self.out.add(same_conv(channels, 1), nn.BatchNorm())
 
-    def hybrid_forward(self, F: Any, x: Any) -> Any:  # type: ignore[override]
+    def hybrid_forward(self, F: Any, x: Any) -> Any:
         return F.elemwise_add(self.out(x), x) if self.use_shortcut else self.out(x)
 
 

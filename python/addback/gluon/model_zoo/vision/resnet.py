@@ -91,7 +91,7 @@ class _ActivatedBefore(_Residual):
             setattr(self, f"bn{number}", nn.BatchNorm())
             setattr(self, f"conv{number}", convolution)
 
-    def hybrid_forward(self, F: Any, x: Any) -> Any:  # type: ignore[override]
+    def hybrid_forward(self, F: Any, x: Any) -> Any:
         y = x
         for number in range(1, self._depth + 1):
             y = F.Activation(getattr(self, f"bn{number}")(y), act_type="relu")
@@ -104,7 +104,7 @@ class _ActivatedBefore(_Residual):
 class BasicBlockV1(_ActivatedAfter):
     """Two convolutions of 3 by 3."""
 
-    def hybrid_forward(self, F: Any, x: Any) -> Any:  # type: ignore[override]
+    def hybrid_forward(self, F: Any, x: Any) -> Any:
         y = self.body(x)
         shortcut = x if self.downsample is None else self.downsample(x)
         return F.Activation(shortcut + y, act_type="relu")
@@ -121,7 +121,7 @@ class BottleneckV1(_ActivatedAfter):
             nn.Conv2D(channels, 1),
         ]
 
-    def hybrid_forward(self, F: Any, x: Any) -> Any:  # type: ignore[override]
+    def hybrid_forward(self, F: Any, x: Any) -> Any:
         # The order of a sum is that of the graph's arguments, and is not the basic block's.
         total = self.body(x) + (x if self.downsample is None else self.downsample(x))
         return F.Activation(total, act_type="relu")

@@ -83,7 +83,7 @@ def vgg11(**kwargs: Any) -> VGG:
 
 
 def vgg11_bn(**kwargs: Any) -> VGG:
-    return get_vgg(11, **kwargs | {"batch_norm": True})
+    return get_vgg(11, batch_norm=True, **kwargs)
 
 
 def vgg13(**kwargs: Any) -> VGG:
@@ -91,7 +91,7 @@ def vgg13(**kwargs: Any) -> VGG:
 
 
 def vgg13_bn(**kwargs: Any) -> VGG:
-    return get_vgg(13, **kwargs | {"batch_norm": True})
+    return get_vgg(13, batch_norm=True, **kwargs)
 
 
 def vgg16(**kwargs: Any) -> VGG:
@@ -99,7 +99,7 @@ def vgg16(**kwargs: Any) -> VGG:
 
 
 def vgg16_bn(**kwargs: Any) -> VGG:
-    return get_vgg(16, **kwargs | {"batch_norm": True})
+    return get_vgg(16, batch_norm=True, **kwargs)
 
 
 def vgg19(**kwargs: Any) -> VGG:
@@ -107,7 +107,7 @@ def vgg19(**kwargs: Any) -> VGG:
 
 
 def vgg19_bn(**kwargs: Any) -> VGG:
-    return get_vgg(19, **kwargs | {"batch_norm": True})
+    return get_vgg(19, batch_norm=True, **kwargs)
 
 
 explain_missing(globals())
