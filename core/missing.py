@@ -10,6 +10,7 @@ ADVICE = "docs/compatibility.md lists the parts of MXNet that addback lacks"
 # The files of MXNet's packages that scripts import from. Each is the package itself, unless
 # addback has a module of that name.
 _FILES = {
+    "addback.contrib.amp": ("amp", "loss_scaler"),
     "addback.gluon.contrib.cnn": ("conv_layers",),
     "addback.gluon.contrib.nn": ("basic_layers",),
     "addback.image": ("detection", "image"),
