@@ -16,6 +16,7 @@ from addback.core.context import Context, current_context
 from addback.core.missing import explain_missing
 from addback.executor.symbol.symbol import Symbol
 from addback.ndarray.creation import array
+from addback.test_utils.block_checks import check_gluon_hybridize_consistency
 from addback.test_utils.comparisons import (
     almost_equal,
     assert_allclose,
@@ -112,6 +113,7 @@ __all__ = [
     "assign_each",
     "assign_each2",
     "check_consistency",
+    "check_gluon_hybridize_consistency",
     "check_numeric_gradient",
     "check_speed",
     "check_symbolic_backward",
