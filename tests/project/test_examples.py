@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
+import addback as mx
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
@@ -87,3 +89,27 @@ def test_the_factorization_machine_learns_pairs(example, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["train_factorization_machine.py", "--epochs", "3"])
     example("train_factorization_machine").main()
     assert float(capsys.readouterr().out.removeprefix("test accuracy: ")) > 0.85
+
+
+def test_fine_tuning_starts_from_the_features_of_timms_network(example, tmp_path, capsys):
+    fine_tune, rng = example("fine_tune"), np.random.default_rng(0)
+    symbol = example("resnet").resnet(18).get_internals()["global_pool_output"]
+    exe = symbol.simple_bind(mx.cpu(), grad_req="null", data=(2, 3, 32, 32))
+    weights = exe.arg_dict | exe.aux_dict
+    for x in weights.values():
+        x[:] = rng.normal(0, 0.03, x.shape) if x.ndim > 1 else rng.uniform(0.5, 1, x.shape)
+    net = fine_tune.network({name: x.asnumpy() for name, x in weights.items()}, classes=2)
+    found = net.features(weights["data"]).asnumpy()
+    np.testing.assert_allclose(found, exe.forward()[0].asnumpy(), rtol=1e-4, atol=1e-4)
+
+    for index in range(5):
+        (folder := tmp_path / str(index % 2)).mkdir(exist_ok=True)
+        Image.new("RGB", (9, 7), (50 * index, 0, 0)).save(folder / f"{index}.png")
+    samples, classes = fine_tune.photos(tmp_path)
+    assert (len(samples), classes) == (5, 2)
+    fine_tune.fine_tune(net, samples.transform_first(lambda x: x[:, :32, :32]), epochs=1)
+    assert re.fullmatch(r"epoch 1: held-out accuracy [01]\.000\n", capsys.readouterr().out)
+    assert (net.features[0].weight.data() != weights["conv1.weight"]).asnumpy().any()
+    (empty := tmp_path / "empty").mkdir()
+    with pytest.raises(SystemExit, match="needs a subfolder for each class"):
+        fine_tune.photos(empty)
