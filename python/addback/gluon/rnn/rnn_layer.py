@@ -210,7 +210,7 @@ class _RNNLayer(HybridBlock):
         lengths = () if sequence_length is None else (sequence_length,)
         return super().__call__(inputs, states, *lengths)
 
-    def hybrid_forward(
+    def hybrid_forward(  # type: ignore[override]
         self, F: Any, inputs: Any, states: Any, sequence_length: Any = None, **kwargs: Any
     ) -> Any:
         operands = [inputs, *states, *(() if sequence_length is None else (sequence_length,))]
@@ -317,7 +317,19 @@ class LSTM(_RNNLayer):
         form = hidden_size, num_layers, layout, dropout, bidirectional, input_size
         weights = i2h_weight_initializer, h2h_weight_initializer
         biases = i2h_bias_initializer, h2h_bias_initializer
-        super().__init__(*form, *weights, *biases, "lstm", projection_size=projection_size, h2r_weight_initializer=h2r_weight_initializer, lstm_state_clip_min=state_clip_min, lstm_state_clip_max=state_clip_max, lstm_state_clip_nan=state_clip_nan, dtype=dtype, **kwargs)
+        super().__init__(
+            *form,
+            *weights,
+            *biases,
+            "lstm",
+            projection_size=projection_size,
+            h2r_weight_initializer=h2r_weight_initializer,
+            lstm_state_clip_min=state_clip_min,
+            lstm_state_clip_max=state_clip_max,
+            lstm_state_clip_nan=state_clip_nan,
+            dtype=dtype,
+            **kwargs,
+        )
 
 
 class GRU(_RNNLayer):

@@ -84,9 +84,7 @@ class ModifierCell(HybridRecurrentCell):
     def state_info(self, batch_size: int = 0) -> list[Any]:
         return self.base_cell.state_info(batch_size)
 
-    def begin_state(
-        self, func: Callable[..., Any] = symbol.zeros, **kwargs: Any
-    ) -> list[Any]:
+    def begin_state(self, func: Callable[..., Any] = symbol.zeros, **kwargs: Any) -> list[Any]:  # type: ignore[override]
         """Those of `base_cell`. They are symbols by default: pass `func=mx.nd.zeros` for arrays."""
         self._check_unmodified()
         with self._unlocked():
