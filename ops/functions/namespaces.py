@@ -27,6 +27,9 @@ NAMESPACES = {
     "op": "",
     "_internal": "",
 }
+# GluonCV looks for these in the module's `__dict__`. Without them its detectors have other graphs
+# and other parameters.
+_MADE_AT_ONCE = {"contrib": ("box_decode", "box_encode")}
 
 Hooks: TypeAlias = tuple[Callable[[str], Any], Callable[[], list[str]]]  # __getattr__, __dir__
 
@@ -73,6 +76,8 @@ def _namespace(package: str, name: str, front: FrontEnd) -> ModuleType:
     if prefix:  # without one, `import *` would replace `sum`, `max` and `slice`
         scope["__all__"] = sorted({*(f.__name__ for f in functions), *operator_names(prefix)})
     scope["__getattr__"], scope["__dir__"] = _hooks(scope, prefix, front)
+    for function_name in _MADE_AT_ONCE.get(name, ()):
+        getattr(module, function_name)
     return module
 
 

@@ -99,3 +99,9 @@ def test_a_sampler_ends_in_the_arguments_of_its_front_end():
 def test_use_np_shape_lasts_for_the_call():
     assert mx.use_np_shape(mx.is_np_shape)()
     assert not mx.is_np_shape()
+
+
+def test_the_box_coders_are_in_the_dict_of_contrib_before_any_use():
+    found = "{'box_encode', 'box_decode'} <= vars(mx.nd.contrib).keys() & vars(mx.sym.contrib)"
+    code = f"import addback as mx; print({found})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True\n"
