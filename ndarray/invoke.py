@@ -21,7 +21,7 @@ from addback.ops.registry import find
 A = TypeVar("A", bound=Handle)
 
 _SIMPLE = frozenset({bool, int, float, str, NoneType})
-_PARSED_CAPACITY = 1024
+_PARSED_CAPACITY = 4096
 _PARSED: dict[tuple[Any, ...], tuple[Op, Sequence[int]]] = {}  # with the places of the inputs
 
 

@@ -15,7 +15,7 @@ from addback.ndarray.autograd.evaluation import evaluate
 from addback.ndarray.autograd.rules import apply_rule
 from addback.ndarray.autograd.tape import Leaf, Operand, Produced, Record, Unseen, overwritten
 from addback.ndarray.handle import COPY, Handle
-from addback.ops.gradient import Namespace, input_gradients
+from addback.ops.gradient import Namespace
 
 Origin: TypeAlias = Leaf | Produced
 

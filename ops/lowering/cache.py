@@ -24,7 +24,7 @@ from addback.ops.operator import Op
 
 A = TypeVar("A", bound=RawArray)
 
-CAPACITY = 1024
+CAPACITY = 4096  # an eager decoder repeats thousands of different slices, and would miss each time
 
 # What becomes of one output. A write request goes with the next array of `out`.
 Fate: TypeAlias = OpReq | Literal["new", "dropped"]
