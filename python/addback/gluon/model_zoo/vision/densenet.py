@@ -15,6 +15,7 @@ from addback.gluon.model_zoo.vision.parts import (
     chain,
     check_choice,
     norm_relu,
+    preset,
     same_conv,
     side_by_side,
     stem,
@@ -89,20 +90,9 @@ def get_densenet(
     return with_weights(net, f"densenet{num_layers}", pretrained, ctx, root)
 
 
-def densenet121(**kwargs: Any) -> DenseNet:
-    return get_densenet(121, **kwargs)
-
-
-def densenet161(**kwargs: Any) -> DenseNet:
-    return get_densenet(161, **kwargs)
-
-
-def densenet169(**kwargs: Any) -> DenseNet:
-    return get_densenet(169, **kwargs)
-
-
-def densenet201(**kwargs: Any) -> DenseNet:
-    return get_densenet(201, **kwargs)
-
+densenet121 = preset("densenet121", get_densenet, 121)
+densenet161 = preset("densenet161", get_densenet, 161)
+densenet169 = preset("densenet169", get_densenet, 169)
+densenet201 = preset("densenet201", get_densenet, 201)
 
 explain_missing(globals())

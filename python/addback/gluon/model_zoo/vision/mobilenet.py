@@ -13,6 +13,7 @@ from addback.gluon.model_zoo.vision.parts import (
     Classifier,
     chain,
     norm_relu,
+    preset,
     same_conv,
     with_weights,
 )
@@ -134,36 +135,13 @@ def get_mobilenet_v2(
     return with_weights(net, f"mobilenetv2_{float(multiplier)}", pretrained, ctx, root)
 
 
-def mobilenet0_25(**kwargs: Any) -> MobileNet:
-    return get_mobilenet(0.25, **kwargs)
-
-
-def mobilenet0_5(**kwargs: Any) -> MobileNet:
-    return get_mobilenet(0.5, **kwargs)
-
-
-def mobilenet0_75(**kwargs: Any) -> MobileNet:
-    return get_mobilenet(0.75, **kwargs)
-
-
-def mobilenet1_0(**kwargs: Any) -> MobileNet:
-    return get_mobilenet(1.0, **kwargs)
-
-
-def mobilenet_v2_0_25(**kwargs: Any) -> MobileNetV2:
-    return get_mobilenet_v2(0.25, **kwargs)
-
-
-def mobilenet_v2_0_5(**kwargs: Any) -> MobileNetV2:
-    return get_mobilenet_v2(0.5, **kwargs)
-
-
-def mobilenet_v2_0_75(**kwargs: Any) -> MobileNetV2:
-    return get_mobilenet_v2(0.75, **kwargs)
-
-
-def mobilenet_v2_1_0(**kwargs: Any) -> MobileNetV2:
-    return get_mobilenet_v2(1.0, **kwargs)
-
+mobilenet0_25 = preset("mobilenet0_25", get_mobilenet, 0.25)
+mobilenet0_5 = preset("mobilenet0_5", get_mobilenet, 0.5)
+mobilenet0_75 = preset("mobilenet0_75", get_mobilenet, 0.75)
+mobilenet1_0 = preset("mobilenet1_0", get_mobilenet, 1.0)
+mobilenet_v2_0_25 = preset("mobilenet_v2_0_25", get_mobilenet_v2, 0.25)
+mobilenet_v2_0_5 = preset("mobilenet_v2_0_5", get_mobilenet_v2, 0.5)
+mobilenet_v2_0_75 = preset("mobilenet_v2_0_75", get_mobilenet_v2, 0.75)
+mobilenet_v2_1_0 = preset("mobilenet_v2_1_0", get_mobilenet_v2, 1.0)
 
 explain_missing(globals())

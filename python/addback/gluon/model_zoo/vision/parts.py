@@ -6,7 +6,7 @@ made. Published weights depend on both.
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
 from addback.core.errors import BadAssumption
@@ -35,6 +35,18 @@ def with_weights(net: Net, name: str, pretrained: bool, ctx: Any, root: FilePath
     if pretrained:
         net.load_parameters(model_store.get_model_file(name, root), ctx=ctx)
     return net
+
+
+def preset(name: str, build: Callable[..., Net], *args: Any, **fixed: Any) -> Callable[..., Net]:
+    """The function of one named network, such as `resnet18_v1`."""
+
+    def model(**kwargs: Any) -> Net:
+        return build(*args, **kwargs | fixed)
+
+    model.__name__ = model.__qualname__ = name
+    model.__module__ = build.__module__
+    model.__doc__ = f"Takes the other arguments of `{build.__name__}`, by keyword."
+    return model
 
 
 def chain(*blocks: HybridBlock) -> nn.HybridSequential:

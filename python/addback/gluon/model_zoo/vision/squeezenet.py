@@ -12,6 +12,7 @@ from addback.gluon.model_zoo.vision.parts import (
     Classifier,
     chain,
     check_choice,
+    preset,
     same_conv,
     side_by_side,
     with_weights,
@@ -63,12 +64,7 @@ def get_squeezenet(
     )
 
 
-def squeezenet1_0(**kwargs: Any) -> SqueezeNet:
-    return get_squeezenet("1.0", **kwargs)
-
-
-def squeezenet1_1(**kwargs: Any) -> SqueezeNet:
-    return get_squeezenet("1.1", **kwargs)
-
+squeezenet1_0 = preset("squeezenet1_0", get_squeezenet, "1.0")
+squeezenet1_1 = preset("squeezenet1_1", get_squeezenet, "1.1")
 
 explain_missing(globals())

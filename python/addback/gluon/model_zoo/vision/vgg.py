@@ -15,6 +15,7 @@ from addback.gluon.model_zoo.vision.parts import (
     chain,
     check_choice,
     norm_relu,
+    preset,
     same_conv,
     with_weights,
 )
@@ -78,36 +79,13 @@ def get_vgg(
     return with_weights(VGG(*vgg_spec[num_layers], **kwargs), name, pretrained, ctx, root)
 
 
-def vgg11(**kwargs: Any) -> VGG:
-    return get_vgg(11, **kwargs)
-
-
-def vgg11_bn(**kwargs: Any) -> VGG:
-    return get_vgg(11, batch_norm=True, **kwargs)
-
-
-def vgg13(**kwargs: Any) -> VGG:
-    return get_vgg(13, **kwargs)
-
-
-def vgg13_bn(**kwargs: Any) -> VGG:
-    return get_vgg(13, batch_norm=True, **kwargs)
-
-
-def vgg16(**kwargs: Any) -> VGG:
-    return get_vgg(16, **kwargs)
-
-
-def vgg16_bn(**kwargs: Any) -> VGG:
-    return get_vgg(16, batch_norm=True, **kwargs)
-
-
-def vgg19(**kwargs: Any) -> VGG:
-    return get_vgg(19, **kwargs)
-
-
-def vgg19_bn(**kwargs: Any) -> VGG:
-    return get_vgg(19, batch_norm=True, **kwargs)
-
+vgg11 = preset("vgg11", get_vgg, 11)
+vgg11_bn = preset("vgg11_bn", get_vgg, 11, batch_norm=True)
+vgg13 = preset("vgg13", get_vgg, 13)
+vgg13_bn = preset("vgg13_bn", get_vgg, 13, batch_norm=True)
+vgg16 = preset("vgg16", get_vgg, 16)
+vgg16_bn = preset("vgg16_bn", get_vgg, 16, batch_norm=True)
+vgg19 = preset("vgg19", get_vgg, 19)
+vgg19_bn = preset("vgg19_bn", get_vgg, 19, batch_norm=True)
 
 explain_missing(globals())
