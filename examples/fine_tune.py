@@ -20,10 +20,10 @@ import addback as mx
 from addback import gluon
 
 WEIGHTS = "timm/resnet18.a1_in1k", "model.safetensors"
-BATCH, RATE = 20, 5e-4
+BATCH, RATE = 20, 1e-3
 
 # How the path of a parameter in Gluon's ResNet becomes its name in timm's.
-RENAMINGS = {
+RENAMINGS: dict[str, Any] = {
     r"^0\.": "conv1.",
     r"^1\.": "bn1.",
     r"^[4-7]": lambda stage: f"layer{int(stage[0]) - 3}",
@@ -74,10 +74,13 @@ def fine_tune(net: Any, samples: Any, epochs: int) -> None:
     order = np.random.permutation(len(samples)).tolist()
     parts = order[: len(order) // 5], order[len(order) // 5 :]
     held_out, training = (gluon.data.SimpleDataset(x).transform(samples.__getitem__) for x in parts)
-    trainer = gluon.Trainer(net.collect_params(), "adam", {"learning_rate": RATE})
+    batches = gluon.data.DataLoader(training, BATCH, shuffle=True)
+    rates = mx.lr_scheduler.CosineScheduler(epochs * len(batches) + 1, RATE)  # 0 after the last
+    settings = {"learning_rate": RATE, "lr_scheduler": rates}
+    trainer = gluon.Trainer(net.collect_params(), "adam", settings)
     cross_entropy = gluon.loss.SoftmaxCrossEntropyLoss()
     for epoch in range(1, epochs + 1):
-        for images, labels in gluon.data.DataLoader(training, BATCH, shuffle=True):
+        for images, labels in batches:
             with mx.autograd.record():
                 loss = cross_entropy(net(images), labels)
             loss.backward()

@@ -107,6 +107,7 @@ def test_fine_tuning_starts_from_the_features_of_timms_network(example, tmp_path
         Image.new("RGB", (9, 7), (50 * index, 0, 0)).save(folder / f"{index}.png")
     samples, classes = fine_tune.photos(tmp_path)
     assert (len(samples), classes) == (5, 2)
+    np.random.seed(0)
     fine_tune.fine_tune(net, samples.transform_first(lambda x: x[:, :32, :32]), epochs=1)
     assert re.fullmatch(r"epoch 1: held-out accuracy [01]\.000\n", capsys.readouterr().out)
     assert (net.features[0].weight.data() != weights["conv1.weight"]).asnumpy().any()
