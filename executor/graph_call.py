@@ -22,6 +22,7 @@ from addback.executor.workspace import Workspace
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd import tape
 from addback.ndarray.autograd.deferred import IntoArrays
+from addback.ndarray.autograd.frozen import is_parameter
 from addback.ndarray.handle import COPY
 from addback.ops.gradient import Namespace
 from addback.ops.lowering.cache import DROPPED, Fate, run
@@ -89,7 +90,9 @@ class GraphCall:
                 self._typed = specs, self.blueprint.typed(specs)
             self._packed, typed, workspace = constants, self._typed[1], self._workspace
         gradients = self._expected_gradients(typed, arrays) if tape.state.recording else {}
-        mode = Mode(tape.state.training, bool(gradients), freezes=not gradients)
+        states = arrays[len(self.blueprint.arguments) :]
+        freezes = tape.state.recording and tape.state.training and any(map(is_parameter, states))
+        mode = Mode(tape.state.training, bool(gradients), freezes)
         overlaps, conditions = _native.overlaps(arguments, 0), Conditions.now()
 
         def function_for(gradients: Gradients) -> Function:

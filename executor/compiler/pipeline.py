@@ -24,7 +24,7 @@ from addback.ops.lowering.builder import Builder, Derivation
 class Mode(NamedTuple):
     training: bool  # how BatchNorm and Dropout behave
     has_backward: bool
-    freezes: bool = True  # see passes/freeze.py. Autograd does not.
+    freezes: bool | None = None  # see passes/freeze.py. By default, if it has a backward.
 
 
 class Lowered(NamedTuple):
@@ -45,7 +45,7 @@ def lower_graph(
     """`given` has a slot for each variable, and for each gradient in `requests`."""
     preferred, fuses = settings.current.settings.preferred, settings.current.settings.fuses
     graph = in_mode(graph, mode.training)
-    if mode.has_backward and mode.freezes:
+    if mode.has_backward if mode.freezes is None else mode.freezes:
         graph = freeze(graph, requests)
     is_native = preferred[:1] in ((), ("native",))
     if fuses and preferred[:1] != ("numpy",):

@@ -8,6 +8,7 @@ from typing import TypeVar
 from addback.core.errors import MXNetError
 from addback.core.requests import OpReq
 from addback.ndarray.autograd import tape
+from addback.ndarray.autograd.frozen import frozen_if_fixed
 from addback.ndarray.handle import COPY, Handle
 from addback.ops.lowering.cache import run
 from addback.ops.operator import Op
@@ -25,6 +26,8 @@ def run_recorded(
 ) -> list[A]:
     """Like `run`."""
     op = op.with_scalars([float(value) for value in scalars or ()])
+    if op.updates:
+        op = frozen_if_fixed(op, inputs)
     for target, req in zip(out, reqs or [OpReq.kWriteTo] * len(out)):
         if req is not OpReq.kNullOp:
             tape.check_writable(target)

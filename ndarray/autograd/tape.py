@@ -89,6 +89,8 @@ class Operand(NamedTuple):
 class Record:
     """One call. Backward empties it, unless it retains the graph."""
 
+    is_trained: bool | None = None  # kept by frozen.py, so that it walks no record twice
+
     def __init__(self, op: Op, inputs: Sequence[Operand], results: Sequence[Operand]) -> None:
         self.op, self.inputs, self.results = op, inputs, results
         self.serial = next(_serials)

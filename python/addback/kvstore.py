@@ -12,6 +12,7 @@ from addback import optimizer as optimizers
 from addback._support.distributed.buckets import Buckets, share_from_rank_0
 from addback._support.distributed.job import Job, join
 from addback._support.distributed.settings import describe_updater
+from addback._support.store_interface import KVStoreBase
 from addback.core.entries import Entries, whole_indices
 from addback.core.errors import MXNetError, blame
 from addback.core.exact import lost_id
@@ -22,19 +23,20 @@ from addback.executor.bound_arrays import assign_all
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import modes
 
-__all__ = ["KVStore", "create"]
+__all__ = ["KVStore", "KVStoreBase", "create"]
 
 StoreKey = int | str
 _LOCAL = ("local", "device", "local_update_cpu", "local_allreduce_cpu", "local_allreduce_device")
 _DISTRIBUTED = ("dist_sync", "dist_device_sync", "dist_sync_device", "dist")
 
 
-def create(name: str = "local") -> KVStore:
-    """A store of type "local", or "dist_sync" for a job that `mpiexec` started."""
-    return KVStore(name)
+def create(name: str = "local") -> Any:
+    """A store: "local", "dist_sync" for a job that `mpiexec` started, or a registered class."""
+    registered = KVStoreBase.kv_registry.get(str(name).lower())
+    return registered() if registered else KVStore(name)
 
 
-class KVStore:
+class KVStore(KVStoreBase):
     """Each rank holds the whole store, so every rank must make the same calls in the same order.
 
     A key is an int or a str, or a list of them. A value is an array or a list of arrays, for each
@@ -46,10 +48,26 @@ class KVStore:
         if name not in _LOCAL + _DISTRIBUTED:
             raise MXNetError(f"kvstore {name!r} is not supported; use 'local' or 'dist_sync'")
         self._job: Job | None = join() if name in _DISTRIBUTED else None
-        self.type = name
-        self.rank, self.num_workers = (self._job.rank, self._job.size) if self._job else (0, 1)
+        self._type = name
         self._values: dict[StoreKey, NDArray] = {}
         self._updater: Callable[[StoreKey, NDArray, NDArray], Any] | None = None
+
+    @property
+    def type(self) -> str:
+        return self._type
+
+    @property
+    def rank(self) -> int:
+        return self._job.rank if self._job else 0
+
+    @property
+    def num_workers(self) -> int:
+        return self._job.size if self._job else 1
+
+    @staticmethod
+    def is_capable(capability: str) -> bool:
+        """Whether it has a feature. The only one is "optimizer"."""
+        return capability.lower() == KVStoreBase.OPTIMIZER
 
     def init(self, key: Any, value: Any) -> None:
         """Give new keys their first values: those of rank 0."""

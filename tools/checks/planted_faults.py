@@ -36,6 +36,7 @@ class Fault(NamedTuple):
 LOWERING, EXECUTOR = "tests/ops/lowering/test_lowering.py", "tests/executor/test_executor.py"
 DESTINATIONS = "tests/ndarray/autograd/test_destinations.py"
 MOVES = "tests/executor/compiler/test_moves.py"
+GLUON = "tests/exploring/test_gluon_networks.py"
 SPARSE = "tests/ops/sparse/test_kernels.py::test_every_move_between_storage_types"
 FAULTS = (
     Fault(
@@ -146,8 +147,8 @@ FAULTS = (
     Fault(
         "The request left out of the cache key",
         "ops/lowering/cache.py",
-        "(fates, keeps_hidden), inputs",
-        "keeps_hidden, inputs",
+        "(fates, keeps_hidden, packs), inputs",
+        "(keeps_hidden, packs), inputs",
         LOWERING,
     ),
     Fault(
@@ -159,7 +160,7 @@ FAULTS = (
     ),
     Fault(
         "A stale packed weight",
-        "executor/workspace.py",
+        "ops/lowering/packings.py",
         "_native.Derived(program, sources,",
         "_native.Derived(program, [_native.view(type(arguments[0]), x, x._spec, 0).copy()"
         " for x in sources],",
@@ -262,6 +263,27 @@ FAULTS = (
         "self.specs]), self.overlaps",
         "self.specs])",
         "tests/executor/test_function.py",
+    ),
+    Fault(
+        "A Gluon parameter under 'add' is overwritten",
+        "python/addback/gluon/parameter/single.py",
+        "Leaf.on_demand(make, req)",
+        "Leaf.on_demand(make, OpReq.kWriteTo)",
+        GLUON,
+    ),
+    Fault(
+        "A Gluon block's second call overwrites the first one's gradients",
+        "executor/graph_call.py",
+        "call.function if actual == call.gradients else call.function_for(actual)",
+        "call.function",
+        GLUON,
+    ),
+    Fault(
+        "A Gluon block keeps what it packed from a replaced array",
+        "executor/graph_call.py",
+        "if any(map(operator.is_not, constants, self._packed)):",
+        "if False:",
+        GLUON,
     ),
 )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,10 +13,12 @@ from addback.core.errors import BadAssumption, BadValue, MXNetError
 from addback.core.files import FilePath
 from addback.core.missing import explain_missing
 from addback.gluon.parameter import Parameter, ParameterDict
-from addback.kvstore import KVStore
+from addback.kvstore import KVStore, KVStoreBase, create
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import modes
+from addback.ndarray.creation import array
 from addback.ndarray.invoke import call
+from addback.optimizer.master_weights import MasterWeights
 
 __all__ = ["Trainer"]
 
@@ -29,7 +32,8 @@ class Trainer:
 
     Gradients are summed over the contexts, and with `kvstore="dist_sync"` over the ranks of an MPI
     job. With `update_on_kvstore`, each weight is updated once and copied to its other contexts.
-    Without it, each context has its own optimizer states.
+    Without it, each context has its own optimizer states. Any other `KVStoreBase` is used through
+    its `broadcast` and `pushpull`, with the parameters' positions as keys.
     """
 
     def __init__(
@@ -53,20 +57,34 @@ class Trainer:
             raise MXNetError("gradient compression is not supported")
         self._params: list[Parameter] = list(dict.fromkeys(params))
         self._param2idx = {x.name: index for index, x in enumerate(self._params)}
+        uses = Counter(x.name for x in self._params)  # two networks may have the same prefix
+        self._labels = [
+            x.name if uses[x.name] == 1 else f"{x.name} at {index}"
+            for index, x in enumerate(self._params)
+        ]
         self._contexts = self._check_contexts()
         self._optimizer = _optimizer(optimizer, optimizer_params or {})
         self._optimizer.param_dict = dict(enumerate(self._params))
         self._scale = self._optimizer.rescale_grad
         self._updaters = [optimizers.get_updater(self._optimizer) for _ in self._contexts]
-        self._store = KVStore(kvstore) if isinstance(kvstore, str) else kvstore
-        if not isinstance(self._store, KVStore | None):
+        self._masters = MasterWeights()
+        store = self._store = create(kvstore) if isinstance(kvstore, str) else kvstore
+        if not isinstance(store, KVStoreBase | None):
             raise BadValue(f"kvstore is {kvstore!r}, expected a name, a KVStore or None")
+        self._plugin = None if type(store) is KVStore else store
+        job = store._job if type(store) is KVStore else None
+        self._replicas = Replicas(job) if job else None
         self._on_kvstore_wanted = update_on_kvstore
         self._update_on_kvstore: bool | None = None
-        self._replicas: Replicas | None = None
+        self._sums: dict[int, NDArray] = {}  # on their way from the exchange to the update
         self._reset_kvstore()
         for parameter in self._params:
             parameter._set_trainer(self)
+        if self._replicas:  # already now, so that the first gradients are of the same weights
+            ready = {label: x._data for label, x in zip(self._labels, self._params) if x._data}
+            self._replicas.share_common({label: arrays[0] for label, arrays in ready.items()})
+            for arrays in ready.values():
+                _spread(arrays)
 
     def _check_contexts(self) -> list[Context]:
         contexts = self._params[0].list_ctx() if self._params else [Context("cpu")]
@@ -89,31 +107,56 @@ class Trainer:
 
     def _reset_kvstore(self) -> None:
         """The parameters have new values, which ranks must share before the next step."""
-        self._kvstore: KVStore | None = None
+        self._kvstore: Any = None
         self._kv_initialized = False
         self._params_to_init = list(self._params)
 
     def _init_kvstore(self) -> None:
         store, wanted = self._store, self._on_kvstore_wanted
         has_sparse = any(x._stype != "default" for x in self._params)
-        if store is not None and (store._job or has_sparse or len(self._contexts) > 1):
+        if self._plugin:
+            is_capable = store.is_capable(KVStoreBase.OPTIMIZER)
+            if wanted and not is_capable:
+                raise BadValue(f"the store {store.type!r} cannot do update_on_kvstore=True")
+            self._kvstore, is_first = store, self._update_on_kvstore is None
+            self._update_on_kvstore = is_capable if wanted is None else wanted
+            if self._update_on_kvstore and is_first:  # again, it would drop its states
+                store.set_optimizer(self._optimizer)
+            if store.num_workers > 1 and is_first:
+                counts = array([0] * len(self._params))
+                store.broadcast(len(self._params), counts, [counts])
+        elif has_sparse and wanted is False:
+            raise BadValue(
+                "sparse parameters are updated once, so update_on_kvstore cannot be False"
+            )
+        elif store is not None and (self._replicas or has_sparse or len(self._contexts) > 1):
             is_usual = has_sparse or all(x._grad_stype == "default" for x in self._params)
             self._kvstore = store
             self._update_on_kvstore = is_usual if wanted is None else wanted
-            store._set_updater(self._updaters[0])
-            if store._job and self._replicas is None:
-                self._replicas = Replicas(store._job)
+            if self._update_on_kvstore:
+                store._set_updater(self._updaters[0])
         self._kv_initialized = True
 
     def _init_params(self) -> None:
-        ready = {x.name: x._data for x in self._params_to_init if x._data is not None}
+        waiting = set(self._params_to_init)
+        ready = {i: x._data for i, x in enumerate(self._params) if x in waiting and x._data}
         if self._replicas and ready:
-            self._replicas.share({name: arrays[0] for name, arrays in ready.items()})
+            self._replicas.share({self._labels[i]: arrays[0] for i, arrays in ready.items()})
             for arrays in ready.values():
                 _spread(arrays)
-        self._params_to_init = [x for x in self._params_to_init if x.name not in ready]
+        if self._plugin:
+            with modes(recording=False):
+                for index, arrays in ready.items():
+                    self._plugin.broadcast(index, arrays[0], list(arrays))
+        self._params_to_init = [x for x in self._params_to_init if x._data is None]
 
     def _prepare(self) -> None:
+        count = len(self._contexts)
+        if moved := [x for x in self._params if x._data and len(x._data) != count]:
+            raise BadAssumption(
+                f"{moved[0].name} is now on {moved[0].list_ctx()}, and this Trainer was made for "
+                f"{self._contexts}; make a new one after reset_ctx"
+            )
         if not self._kv_initialized:
             self._init_kvstore()
         if self._params_to_init:
@@ -167,52 +210,101 @@ class Trainer:
                     )
 
     def _allreduce_grads(self) -> None:
-        """A stale gradient counts as zero, and then has the sum like the others."""
+        """A stale gradient counts as zero. With `update_on_kvstore`, no gradient changes."""
         if self._kvstore is None:
             return
-        trained = {self._params[index].name: arrays for index, arrays in self._trained()}
+        trained = dict(self._trained())
         with modes(recording=False):
-            fresh = {n: [x.grad for x in arrays if x._fresh_grad] for n, arrays in trained.items()}
-            sums = {
-                name: grads[0] if len(grads) == 1 else call(NDArray, "add_n", *grads)
-                for name, grads in fresh.items()
-                if grads
-            }
-            if self._replicas:
-                weights = {name: arrays[0] for name, arrays in trained.items()}
-                like = {name: weight.grad for name, weight in weights.items()}
-                sums = self._replicas.summed(weights, like, sums, self._updaters[0])
-            for name, total in sums.items():
-                for x in trained[name]:
-                    if x.grad is not total:
-                        total.copyto(x.grad)
-                    x._fresh_grad = True
+            if self._plugin:
+                self._push_and_pull(trained)
+            elif self._update_on_kvstore:
+                self._sums = self._summed(trained)
+            else:
+                for index, total in self._summed(trained).items():
+                    for x in trained[index]:
+                        if x.grad is not total:
+                            total.copyto(x.grad)
+                        x._fresh_grad = True
+
+    def _summed(self, trained: Mapping[int, list[NDArray]]) -> dict[int, NDArray]:
+        sums = {}
+        for index, arrays in trained.items():
+            if grads := [x.grad for x in arrays if x._fresh_grad]:
+                sums[index] = grads[0] if len(grads) == 1 else call(NDArray, "add_n", *grads)
+        if not self._replicas:
+            return sums
+        labels = self._labels
+        weights = {labels[index]: arrays[0] for index, arrays in trained.items()}
+        like = {label: weight.grad for label, weight in weights.items()}
+        own = {labels[index]: total for index, total in sums.items()}
+        totals = self._replicas.summed(weights, like, own, self._updaters[0])
+        return {index: totals[labels[index]] for index in trained if labels[index] in totals}
+
+    def _push_and_pull(self, trained: Mapping[int, list[NDArray]]) -> None:
+        store, count = self._kvstore, len(self._params)
+        fresh = [any(x._fresh_grad for x in trained.get(index, ())) for index in range(count)]
+        if store.num_workers > 1:  # all ranks must exchange the same gradients
+            counts = array(fresh, dtype="float32")
+            store.pushpull(count, [counts])
+            fresh = (counts.asnumpy() > 0).tolist()
+        for index, arrays in trained.items():
+            if not fresh[index]:
+                continue
+            grads = [x.grad for x in arrays]
+            for x in arrays:
+                if not x._fresh_grad:
+                    x.grad.zeros_like().copyto(x.grad)
+                x._fresh_grad = True
+            if self._update_on_kvstore:
+                store.pushpull(index, grads, out=list(arrays), priority=-index)
+            else:
+                store.pushpull(index, grads, priority=-index)
 
     def _update(self, ignore_stale_grad: bool = False) -> None:
-        trained = self._trained()
+        trained = dict(self._trained())
+        sums, self._sums = self._sums, {}
         with modes(recording=False):
-            for place, updater in enumerate(
-                self._updaters[: 1 if self._update_on_kvstore else None]
-            ):
-                fresh = [(index, x[place]) for index, x in trained if x[place]._fresh_grad]
-                weights = [weight for _, weight in fresh]
-                updater([index for index, _ in fresh], [x.grad for x in weights], weights)
-            for _, arrays in trained:
-                if self._update_on_kvstore and arrays[0]._fresh_grad:
-                    _spread(arrays)
-                for x in arrays:
-                    x._fresh_grad = False
+            if self._update_on_kvstore:
+                self._apply(0, sums, trained)
+                for index in sums:
+                    _spread(trained[index])
+            else:
+                for place in range(len(self._updaters)):
+                    fresh = {i: x[place].grad for i, x in trained.items() if x[place]._fresh_grad}
+                    self._apply(place, fresh, trained)
+        for arrays in trained.values():
+            for x in arrays:
+                x._fresh_grad = False
+
+    def _apply(
+        self, place: int, grads: Mapping[int, NDArray], trained: Mapping[int, list[NDArray]]
+    ) -> None:
+        updater, weights = self._updaters[place], {i: trained[i][place] for i in grads}
+        with self._masters.following(updater, weights):
+            updater(list(grads), list(grads.values()), list(weights.values()))
 
     # ---- Files ----
 
     def save_states(self, fname: FilePath) -> None:
         """Write the optimizer's states, its update counts and its learning rate."""
-        self._updaters[0]._save(fname, dump_optimizer=True)
+        if self._plugin_updates():
+            self._kvstore.save_optimizer_states(fname, dump_optimizer=True)
+        else:
+            self._updaters[0]._save(fname, dump_optimizer=True)
 
     def load_states(self, fname: FilePath) -> None:
         """Restore what `save_states` wrote, in a trainer with the same optimizer."""
+        if self._plugin_updates():
+            self._kvstore.load_optimizer_states(fname)
+            return
         for updater in self._updaters:
             updater._load(fname)
+        self._masters = MasterWeights()
+
+    def _plugin_updates(self) -> bool:
+        if self._plugin:
+            self._prepare()
+        return bool(self._plugin and self._update_on_kvstore)
 
 
 def _optimizer(optimizer: Any, settings: Mapping[str, Any]) -> optimizers.Optimizer:

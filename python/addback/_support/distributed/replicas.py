@@ -33,6 +33,12 @@ class Replicas:
         """Start every rank from the values of rank 0, or refuse those that differ in form."""
         share_from_rank_0(self._job, "share the parameters", dict(sorted(parameters.items())))
 
+    def share_common(self, parameters: Arrays) -> None:
+        """As `share`, for those that every rank has. Some may still wait for a forward."""
+        self._job.agree("list the parameters")
+        common = set(parameters).intersection(*self._job.world.allgather(list(parameters)))
+        self.share({name: parameters[name] for name in common})
+
     def global_batch(self, size: int) -> int:
         return sum(self._job.agree("add up the batch sizes", value=size))
 

@@ -22,8 +22,9 @@ def save(network: Any, prefix: FilePath) -> None:
 def _described(block: Any, numbers: Iterator[int]) -> dict[str, Any]:
     key, entry = _key(block, numbers), {"orig_name": block.name}
     if hasattr(block, "_cached_graph"):
-        entry["hybridized"] = bool(block._cached_graph)
-        if block._cached_graph:
+        # An eager block has a graph too, if it has inferred its shapes.
+        entry["hybridized"] = bool(block._cached_graph) and block._runs_as_graph()
+        if entry["hybridized"]:
             inputs, outputs = block._cached_graph
             entry |= {"in_format": block._in_format, "out_format": block._out_format}
             entry |= {"inputs": [x.tojson() for x in inputs], "symbol": outputs.tojson()}

@@ -34,6 +34,8 @@ class Compiled:
                 f"the graph reads {listing(unknown)}, which is neither an input nor a parameter "
                 "of the block or its children"
             )
+        if twice := [str(name) for name in places if name in parameters]:
+            raise BadAssumption(f"a parameter has the name of the input {twice[0]!r}; rename it")
         if unused := [str(name) for name in (*places, *parameters) if name not in used]:
             warnings.warn(f"the hybridized block does not use {listing(unused)}", stacklevel=5)
         self._sources = [places[x] if x in places else parameters[x] for x in blueprint.variables]

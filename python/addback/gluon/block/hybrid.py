@@ -97,6 +97,9 @@ class HybridBlock(Block):
         super().register_op_hook(callback, monitor_all)
         self._op_hook = callback, monitor_all
 
+    def _runs_as_graph(self) -> bool:
+        return self._active
+
     def _clear_cached_op(self) -> None:
         self._cached_graph, self._cached_op = (), None
 

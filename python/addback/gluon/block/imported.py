@@ -65,6 +65,7 @@ class SymbolBlock(HybridBlock):
                 **({} if dtype is None else {"dtype": dtype.type}),
             )
             parameter._is_dtype_decided = dtype is not None
+            parameter._serves_any_context = True
         # MXNet's files have the names without what all of them start with.
         shared = os.path.commonprefix(list(self._params))  # noqa: RUF071 (no paths)
         self._reg_params = {name.removeprefix(shared): x for name, x in self._params.items()}
@@ -104,6 +105,9 @@ class SymbolBlock(HybridBlock):
             names = [x.name for x in self._cached_graph[0]]
             raise BadValue(f"SymbolBlock takes the inputs {names}, got {len(args)}")
         return super()._flat_inputs(args)
+
+    def _runs_as_graph(self) -> bool:
+        return True
 
     def _clear_cached_op(self) -> None:
         self._cached_op = None

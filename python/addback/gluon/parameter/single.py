@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import threading
 import warnings
+import weakref
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,6 +14,7 @@ from addback import initializer
 from addback.core import _native
 from addback.core.context import Context, check_context, current_context
 from addback.core.errors import BadAssumption, BadValue, MXNetError, blame
+from addback.core.forking import fork_safe
 from addback.core.requests import OpReq, as_request
 from addback.core.spec import ROW_SPARSE, STYPES
 from addback.core.types import Shape, as_dtype
@@ -23,6 +26,8 @@ from addback.ndarray.autograd.tape import Leaf, modes
 from addback.ndarray.creation import array, zeros
 from addback.ndarray.invoke import call
 from addback.ops.lowering.packings import Packings
+
+_INITIALIZING = fork_safe(threading.RLock())  # several threads may be in a first forward
 
 
 class DeferredInitializationError(MXNetError):
@@ -44,6 +49,7 @@ class Parameter:
     """
 
     _is_dtype_decided = True  # else the first value that is loaded or set decides it
+    _serves_any_context = False  # its first array stands in on the contexts that it is not on
 
     def __init__(
         self,
@@ -70,7 +76,7 @@ class Parameter:
         self._ctx_map: dict[int, NDArray] = {}
         self._deferred_init: _Deferred | tuple[()] = ()
         self._var: Symbol | None = None
-        self._trainer: Any = None
+        self._trainer_ref: weakref.ref[Any] | None = None
         self._grad_req = ""
         self.grad_req = grad_req
 
@@ -79,7 +85,7 @@ class Parameter:
         return f"{kind} {self.name} (shape={self.shape}, dtype={self.dtype})"
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_ctx_map": {}, "_var": None, "_trainer": None}
+        return vars(self) | {"_ctx_map": {}, "_var": None, "_trainer_ref": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -128,7 +134,7 @@ class Parameter:
         req = req if self._differentiable else "null"
         if req != self._grad_req:
             self._grad_req = req
-            self._attach_gradients()
+            self._attach_gradients(self._data or [])
 
     def var(self) -> Symbol:
         """The variable that stands for it in a graph."""
@@ -167,9 +173,13 @@ class Parameter:
             self._finish_deferred_init()
 
     def _finish_deferred_init(self) -> None:
-        if not self._deferred_init:
-            return
-        init, contexts, default, value = self._deferred_init
+        with _INITIALIZING:
+            if self._deferred_init:
+                self._initialize_now(*self._deferred_init)
+
+    def _initialize_now(
+        self, init: Any, contexts: list[Context], default: Any, value: NDArray | None
+    ) -> None:
         if not shape_is_known(self.shape):
             raise BadAssumption(
                 f"the shape of parameter {self.name!r} is still {self.shape} after a forward; "
@@ -207,7 +217,8 @@ class Parameter:
             )
         wanted = _contexts(ctx)
         is_placed = self._data is not None or self._deferred_init
-        if ctx is not None and is_placed and set(wanted) != set(self.list_ctx()):
+        is_bound = is_placed and not self._serves_any_context
+        if ctx is not None and is_bound and set(wanted) != set(self.list_ctx()):
             raise BadAssumption(
                 f"{self.name} is on {self.list_ctx()}, not on {wanted}; call reset_ctx first"
             )
@@ -238,16 +249,16 @@ class Parameter:
             self._adopt([value.copyto(context) for context in ctx_list], ctx_list)
 
     def _adopt(self, arrays: list[NDArray], contexts: list[Context]) -> None:
-        self._data, self._ctx_list, self._deferred_init = arrays, list(contexts), ()
+        for x in arrays:  # before another thread can find them
+            x._packings = Packings()
+        self._attach_gradients(arrays)
+        self._ctx_list, self._data, self._deferred_init = list(contexts), arrays, ()
         self._shape, self._is_dtype_decided = arrays[0].shape, True
         self._ctx_map = {context._number: x for context, x in zip(contexts, arrays)}
-        for x in arrays:
-            x._packings = Packings()
-        self._attach_gradients()
 
-    def _attach_gradients(self) -> None:
+    def _attach_gradients(self, arrays: list[NDArray]) -> None:
         req = as_request(self._grad_req)
-        for x in self._data or ():
+        for x in arrays:
             make = partial(zeros, x.shape, x.context, x.dtype, self._grad_stype)
             x._origin = None if req is OpReq.kNullOp else Leaf.on_demand(make, req)
 
@@ -257,7 +268,7 @@ class Parameter:
             self._deferred_init = self._deferred_init._replace(contexts=_contexts(ctx))
         elif self._data is not None:
             self._init_impl(self._reduce(), _contexts(ctx))
-        else:
+        elif not self._serves_any_context:
             raise BadValue(f"parameter {self.name!r} is on no context yet; initialize it first")
 
     def cast(self, dtype: Any) -> None:
@@ -347,6 +358,15 @@ class Parameter:
             raise MXNetError(f"the sparse parameter {self.name!r} already has a Trainer")
         self._trainer = trainer
 
+    @property
+    def _trainer(self) -> Any:
+        """Held weakly, so that a trainer's states and a network are freed when they are dropped."""
+        return self._trainer_ref and self._trainer_ref()
+
+    @_trainer.setter
+    def _trainer(self, trainer: Any) -> None:
+        self._trainer_ref = None if trainer is None else weakref.ref(trainer)
+
     def _beside(self, context: int) -> NDArray:
         """`data`, for a context's number: the quick way of blocks."""
         found = self._ctx_map.get(context)
@@ -376,6 +396,9 @@ class Parameter:
         if context not in self.list_ctx() and context.device_type in ("cpu_pinned", "cpu_shared"):
             context = Context("cpu", context.device_id)  # loaders put their batches on those
         if context not in self.list_ctx():
+            if self._serves_any_context:
+                check_context(context)
+                return arrays[0]
             raise MXNetError(
                 f"parameter {self.name!r} is on {self.list_ctx()}, not on {context}; "
                 "move the data with as_in_context, or the parameter with reset_ctx"

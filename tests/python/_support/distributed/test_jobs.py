@@ -166,3 +166,8 @@ def test_only_stored_rows_travel_and_tables_are_compared():
     output = run(3, RANKS.with_name("sparse_ranks.py"), succeeds=False)
     assert "trained" in output, output
     assert "'weight' differs between rank 0 and rank 1" in output, output
+
+
+def test_gluon_trains_as_one_process_does_and_refuses_unequal_batch_sizes():
+    output = run(2, RANKS.with_name("gluon_ranks.py"), succeeds=False)
+    assert "trained" in output and "rescale_grad=0.5" in output, output

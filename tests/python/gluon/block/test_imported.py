@@ -106,3 +106,22 @@ def test_a_refused_file_changes_nothing(block, tmp_path, changes, message):
     with pytest.raises(mx.MXNetError, match=message):
         block.load_parameters(tmp_path / "bad")
     assert_computes(block, WEIGHT)
+
+
+def test_an_imported_block_trains_and_keeps_its_states_out_of_the_trainer(block):
+    trainer = mx.gluon.Trainer(block.collect_params(), "sgd", {"learning_rate": 1})
+    with mx.autograd.record(train_mode=False):
+        y = block(mx.nd.ones((1, 3)))
+    y.backward(train_mode=False)
+    trainer.step(1)
+    assert_allclose(block.params["fc_weight"].data().asnumpy(), WEIGHT - 0.5, atol=1e-6)
+    assert (block.params["bn_moving_var"].data().asnumpy() == 3).all()
+
+
+def test_one_context_serves_inputs_of_any(block, tmp_path):
+    block.export(tmp_path / "e")
+    for ctx in (mx.cpu(1), [mx.cpu(1), mx.cpu(2)]):
+        loaded = mx.gluon.SymbolBlock.imports(tmp_path / "e-symbol.json", "data", ctx=ctx)
+        loaded.collect_params().reset_ctx(ctx)
+        loaded.load_parameters(tmp_path / "e-0000.params", ctx)
+        assert_computes(loaded, WEIGHT)
