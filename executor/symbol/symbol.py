@@ -19,6 +19,7 @@ from addback.core.files import FilePath, atomic_write
 from addback.core.types import Shape
 from addback.executor import binding
 from addback.executor.executor import Executor
+from addback.executor.nodes.amp_casts import without_amp_casts
 from addback.executor.nodes.attributes import as_listed, stored_name
 from addback.executor.nodes.composition import operator_node, set_attributes, substituted
 from addback.executor.nodes.graph_json import read_graph, write_graph
@@ -264,8 +265,8 @@ class Symbol:
     # ---- Text and files ----
 
     def tojson(self, remove_amp_cast: bool = True) -> str:
-        """The graph as JSON that MXNet loads too. No graph here has AMP casts to remove."""
-        return write_graph(self._heads)
+        """The graph as JSON that MXNet loads too, by default without AMP's inner casts."""
+        return write_graph(without_amp_casts(self._heads) if remove_amp_cast else self._heads)
 
     def save(self, fname: FilePath, remove_amp_cast: bool = True) -> None:
         """Write `tojson()` to a file. A failure leaves an existing file as it was."""
@@ -278,7 +279,7 @@ class Symbol:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickling or copying the nodes themselves would recurse on the graph's depth.
-        return self._from_json, (self.tojson().encode(),)
+        return self._from_json, (self.tojson(remove_amp_cast=False).encode(),)
 
     def debug_str(self) -> str:
         """The nodes in order, with their inputs and attributes, for reading."""

@@ -128,6 +128,8 @@ class Pooling(SpatialLayer):
     def _declared_window(self) -> Window:
         # Graphs with "same" spell their absent padding (0, 0, 0), whatever the rank.
         pad = () if self.pooling_convention == "same" else self.pad
+        if len(pad) == 2 * len(self.kernel) and len(set(pad)) == 1:
+            pad = pad[::2]  # GluonCV's DropBlock names both sides of each axis
         return Window.from_attributes(self.kernel, self.stride, (), pad)
 
     def _reduce(self, combine: np.ufunc, data: Array, initial: float) -> Any:

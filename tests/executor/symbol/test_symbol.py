@@ -142,3 +142,13 @@ def test_an_operators_attr_takes_numbers_and_initializers():
     weight = net.attr_dict()["fc_weight"]
     assert weight["__init__"] == mx.init.Normal(0.5).dumps()
     assert weight["__lr_mult__"] == "0.25"
+
+
+def test_saving_leaves_out_amp_casts_unless_asked_and_pickling_keeps_them():
+    half = S.amp_cast(S.var("a"), dtype="float16")
+    a, b = S.amp_multicast(half, S.var("b"), num_outputs=2, cast_narrow=True)
+    net, given = b - a, {"a": mx.nd.array([1]), "b": mx.nd.array([4])}
+    copies = S.load_json(net.tojson()), S.load_json(net.tojson(False)), copy.deepcopy(net)
+    results = [x.eval(**given)[0] for x in (*copies, pickle.loads(pickle.dumps(net)))]
+    assert [y.asscalar() for y in results] == [3] * 4
+    assert [y.dtype for y in results] == [np.float32, *[np.float16] * 3]

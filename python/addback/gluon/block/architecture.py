@@ -27,7 +27,8 @@ def _described(block: Any, numbers: Iterator[int]) -> dict[str, Any]:
         if entry["hybridized"]:
             inputs, outputs = block._cached_graph
             entry |= {"in_format": block._in_format, "out_format": block._out_format}
-            entry |= {"inputs": [x.tojson() for x in inputs], "symbol": outputs.tojson()}
+            entry["inputs"] = [x.tojson() for x in inputs]
+            entry["symbol"] = outputs.tojson(remove_amp_cast=False)
     entry["children"] = {child.name: name for name, child in block._children.items()}
     for child in block._children.values():
         entry |= _described(child, numbers)

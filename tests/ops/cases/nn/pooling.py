@@ -35,6 +35,7 @@ CASES = [
     known([2, 4, 5], kernel=(2,), stride=(2,), fast=True, **FULL),
     known([3, 5, 5], kernel=(3,), stride=(2,), pooling_convention="same"),
     known([1, 3, 3], kernel=(3,), stride=(2,), pad=(1,), pool_type="avg", fast=True),
+    known([1, 3, 3], kernel=(3,), stride=(2,), pad=(1, 1), pool_type="avg", fast=True),
     known([1.5, 3.5, 3], kernel=(4,), stride=(2,), pad=(1,), pool_type="avg", **FULL),
     known([0, 1, 2, 3, 4, 5, 0], kernel=(1,), pad=(1,), pool_type="avg", count_include_pad=False),
     known([15], global_pool=True, pool_type="sum"),
