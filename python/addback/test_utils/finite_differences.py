@@ -77,6 +77,9 @@ def _slopes(
     if point.dtype.kind != "f":
         return slopes
     step = step or default_numeric_eps()[point.dtype]
+    # Close floats have an exact difference, so the outputs' own precision is enough.
+    wide = np.result_type(np.float32, *(y.dtype for y in executor.outputs))
+    weights = [weight.astype(wide) for weight in weights]
 
     def probe(index: int, value: float) -> tuple[float, list[Array]]:
         point.flat[index] = value
@@ -92,7 +95,7 @@ def _slopes(
             probe(index, center - step / 2),
         )
         point.flat[index] = center
-        rises = (np.subtract(a, b, dtype=float) for a, b in zip(above, below))
+        rises = (np.subtract(a, b, dtype=wide) for a, b in zip(above, below))
         slopes.flat[index] = sum(np.vdot(r, w) for r, w in zip(rises, weights)) / (high - low)
     argument[...] = kept
     return slopes

@@ -68,7 +68,7 @@ class SparseEmbedding(Block):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self._kwargs = {"input_dim": input_dim, "output_dim": output_dim}
+        self._kwargs: dict[str, Any] = {"input_dim": input_dim, "output_dim": output_dim}
         self._kwargs |= {"dtype": dtype, "sparse_grad": True}
         stypes = {"stype": "row_sparse", "grad_stype": "row_sparse"}
         self.weight = self.params.get(

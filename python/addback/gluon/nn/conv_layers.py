@@ -99,7 +99,7 @@ def described(
     layer: HybridBlock, attrs: Mapping[str, Any], shape: Sequence[int], act: Activation | None
 ) -> str:
     """A layer's `repr`, with the weight's two sizes and the settings that are not the default."""
-    parts = [
+    parts: list[Any] = [
         f"{shape[attrs['layout'].index('C')] or None} -> {shape[0]}",
         f"kernel_size={attrs['kernel']}",
         f"stride={attrs['stride']}",
@@ -132,8 +132,8 @@ class Conv1D(_Conv):
         **kwargs: Any,
     ) -> None:
         sizes = window("kernel_size", kernel_size, 1), strides, padding, dilation
-        rest = groups, layout, in_channels, activation, use_bias
-        super().__init__(channels, *sizes, *rest, weight_initializer, bias_initializer, **kwargs)
+        rest = in_channels, activation, use_bias, weight_initializer, bias_initializer
+        super().__init__(channels, *sizes, groups, layout, *rest, **kwargs)
 
 
 class Conv2D(_Conv):
@@ -156,8 +156,8 @@ class Conv2D(_Conv):
         **kwargs: Any,
     ) -> None:
         sizes = window("kernel_size", kernel_size, 2), strides, padding, dilation
-        rest = groups, layout, in_channels, activation, use_bias
-        super().__init__(channels, *sizes, *rest, weight_initializer, bias_initializer, **kwargs)
+        rest = in_channels, activation, use_bias, weight_initializer, bias_initializer
+        super().__init__(channels, *sizes, groups, layout, *rest, **kwargs)
 
 
 class Conv3D(_Conv):
@@ -180,8 +180,8 @@ class Conv3D(_Conv):
         **kwargs: Any,
     ) -> None:
         sizes = window("kernel_size", kernel_size, 3), strides, padding, dilation
-        rest = groups, layout, in_channels, activation, use_bias
-        super().__init__(channels, *sizes, *rest, weight_initializer, bias_initializer, **kwargs)
+        rest = in_channels, activation, use_bias, weight_initializer, bias_initializer
+        super().__init__(channels, *sizes, groups, layout, *rest, **kwargs)
 
 
 class Conv1DTranspose(_Conv):
@@ -205,9 +205,9 @@ class Conv1DTranspose(_Conv):
         **kwargs: Any,
     ) -> None:
         sizes = window("kernel_size", kernel_size, 1), strides, padding, dilation
-        rest = groups, layout, in_channels, activation, use_bias
-        inits = weight_initializer, bias_initializer
-        super().__init__(channels, *sizes, *rest, *inits, "Deconvolution", output_padding, **kwargs)
+        rest = in_channels, activation, use_bias, weight_initializer, bias_initializer
+        kwargs |= {"op_name": "Deconvolution", "adj": output_padding}
+        super().__init__(channels, *sizes, groups, layout, *rest, **kwargs)
 
 
 class Conv2DTranspose(_Conv):
@@ -231,9 +231,9 @@ class Conv2DTranspose(_Conv):
         **kwargs: Any,
     ) -> None:
         sizes = window("kernel_size", kernel_size, 2), strides, padding, dilation
-        rest = groups, layout, in_channels, activation, use_bias
-        inits = weight_initializer, bias_initializer
-        super().__init__(channels, *sizes, *rest, *inits, "Deconvolution", output_padding, **kwargs)
+        rest = in_channels, activation, use_bias, weight_initializer, bias_initializer
+        kwargs |= {"op_name": "Deconvolution", "adj": output_padding}
+        super().__init__(channels, *sizes, groups, layout, *rest, **kwargs)
 
 
 class Conv3DTranspose(_Conv):
@@ -257,9 +257,9 @@ class Conv3DTranspose(_Conv):
         **kwargs: Any,
     ) -> None:
         sizes = window("kernel_size", kernel_size, 3), strides, padding, dilation
-        rest = groups, layout, in_channels, activation, use_bias
-        inits = weight_initializer, bias_initializer
-        super().__init__(channels, *sizes, *rest, *inits, "Deconvolution", output_padding, **kwargs)
+        rest = in_channels, activation, use_bias, weight_initializer, bias_initializer
+        kwargs |= {"op_name": "Deconvolution", "adj": output_padding}
+        super().__init__(channels, *sizes, groups, layout, *rest, **kwargs)
 
 
 class ReflectionPad2D(HybridBlock):
