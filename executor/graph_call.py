@@ -92,7 +92,9 @@ class GraphCall:
         gradients = self._expected_gradients(typed, arrays) if tape.state.recording else {}
         states = arrays[len(self.blueprint.arguments) :]
         freezes = tape.state.recording and tape.state.training and any(map(is_parameter, states))
-        mode = Mode(tape.state.training, bool(gradients), freezes)
+        mode = Mode(tape.state.training, bool(gradients))  # as an executor's, to share functions
+        if states and freezes != mode.has_backward:
+            mode = mode._replace(freezes=freezes)
         overlaps, conditions = _native.overlaps(arguments, 0), Conditions.now()
 
         def function_for(gradients: Gradients) -> Function:

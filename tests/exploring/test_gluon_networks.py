@@ -106,13 +106,13 @@ def replace(parameter, x):
 
 @relevant_in(0.5)
 @some_examples
-@given(graphs(), st.sampled_from([replace, assign, mx.gluon.Parameter.set_data]))
-def test_inference_follows_changing_parameters(graph, change):
+@given(graphs())
+def test_inference_follows_changing_parameters(graph):
     rng = np.random.default_rng(graph.seed)
     values = graph.variables(rng)
     with mx.kernels.prefer(*graph.preferred):
         networks = three_ways(graph, values)
-        for _ in range(2):
+        for change in (mx.gluon.Parameter.set_data, assign, replace):
             changed = {name: x for name, x in graph.variables(rng).items() if rng.random() < 0.7}
             values |= changed
             expected = interpret(graph.symbol, values, False)

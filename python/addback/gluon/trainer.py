@@ -86,6 +86,13 @@ class Trainer:
             for arrays in ready.values():
                 _spread(arrays)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy's optimizer must read the multipliers of the copied parameters."""
+        vars(self).update(state)
+        self._optimizer.param_dict = dict(enumerate(self._params))
+        for parameter in self._params:
+            parameter._trainer = self
+
     def _check_contexts(self) -> list[Context]:
         contexts = self._params[0].list_ctx() if self._params else [Context("cpu")]
         if stray := next((x for x in self._params if x.list_ctx() != contexts), None):

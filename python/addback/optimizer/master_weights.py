@@ -17,6 +17,9 @@ class MasterWeights:
     def __init__(self) -> None:
         self._updated: dict[tuple[Updater, int], tuple[NDArray, _native.Watch]] = {}
 
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return MasterWeights, ()  # a copy has other arrays to watch
+
     @contextmanager
     def following(self, updater: Updater, weights: Mapping[int, NDArray]) -> Iterator[None]:
         """Around an update of these weights."""

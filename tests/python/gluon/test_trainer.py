@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -199,3 +202,16 @@ def test_a_capable_store_updates_the_weights_and_keeps_the_states(tmp_path):
         give_gradients(weight, 1, 3)
         trainer.step(2)
         assert firsts(weight.list_data()) == [wanted] * 2
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_copy_goes_on_with_its_own_parameters(duplicate):
+    weight = parameter(dtype="float16")
+    trainer = Trainer([weight], "sgd", UNIT_RATE | {"momentum": 0.5, "multi_precision": True})
+    give_gradients(weight, 4)
+    trainer.step(2)
+    twin, copied = duplicate((weight, trainer))
+    twin.lr_mult = 2
+    give_gradients(twin, 4)
+    copied.step(2)
+    assert firsts([weight.data(), twin.data()]) == [-2, -7]

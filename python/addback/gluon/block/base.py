@@ -8,7 +8,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
-from addback.core.errors import BadType, BadValue, MXNetError, blame
+from addback.core.errors import BadAssumption, BadType, BadValue, MXNetError, blame
 from addback.core.files import FilePath
 from addback.gluon.block import architecture
 from addback.gluon.block.naming import NameScope, new_scope
@@ -53,6 +53,14 @@ class Block:
         if isinstance(value, Block):
             self.register_child(value, name)
         elif isinstance(value, Parameter):
+            # One of the same name may wrap it. For any other, `params` would keep the former.
+            if self._reg_params.get(name, value).name != value.name:
+                raise BadAssumption(
+                    f"the parameter {name} of {self.name} cannot be replaced; call its set_data, "
+                    "or share parameters with params= when the block is made"
+                )
+            if name in self._reg_params and value.name in self._params:
+                self._params._params[value.name] = value
             self._reg_params[name] = value
         super().__setattr__(name, value)
 

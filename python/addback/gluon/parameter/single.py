@@ -6,7 +6,7 @@ import threading
 import warnings
 import weakref
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -83,6 +83,12 @@ class Parameter:
     def __repr__(self) -> str:
         kind = "Constant" if isinstance(self, Constant) else "Parameter"
         return f"{kind} {self.name} (shape={self.shape}, dtype={self.dtype})"
+
+    def __copy__(self) -> Self:
+        """It shares the arrays, where a deep copy or a pickle has its own."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_ctx_map": {}, "_var": None, "_trainer_ref": None}

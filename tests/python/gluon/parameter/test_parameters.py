@@ -100,3 +100,16 @@ def test_a_refused_load_leaves_waiting_parameters_waiting(last, options, message
     with pytest.raises(mx.MXNetError, match=message):
         params.load_dict({"a": mx.nd.ones(5), "b": last}, **options)
     assert (first.shape, first._data) == ((0,), None) and not second.data().asnumpy().any()
+
+
+def test_a_shallow_copy_shares_the_array():
+    weight = Parameter("w", shape=1)
+    weight.initialize()
+    assert copy.copy(weight).data() is weight.data()
+
+
+def test_a_block_refuses_another_parameter_in_the_place_of_one():
+    first, second = mx.gluon.nn.Dense(1), mx.gluon.nn.Dense(1)
+    with pytest.raises(mx.MXNetError, match="cannot be replaced"):
+        second.weight = first.weight
+    assert second.weight is second._reg_params["weight"] is not first.weight
