@@ -54,7 +54,7 @@ class Scan:
             frozenset(name for name, place in zip(names, self._places) if place >= carried.stop),
             Conditions.now(),
         )
-        mode = Mode(training, bool(requests), freezes=not requests)
+        mode = Mode(training, bool(requests), freezes=False)
         self._function = body.blueprint.typed(specs).function(signature, mode)
         self._saved: list[Saved] = []
 
