@@ -86,6 +86,10 @@ class SymbolBlock(HybridBlock):
             block.load_parameters(param_file, ctx, allow_missing, ignore_extra, True, "saved")
         return block
 
+    def save_parameters(self, filename: FilePath, deduplicate: bool = False) -> None:
+        """Write the values by their whole names, which is how MXNet's `SymbolBlock` loads them."""
+        self.collect_params().save(filename)
+
     def __repr__(self) -> str:
         inputs, outputs = self._cached_graph
         return f"{type(self).__name__}(\n{outputs!r} : {len(inputs)} -> {len(outputs)}\n)"

@@ -82,6 +82,7 @@ def test_inputs_may_have_any_layout_and_share_memory():
 def test_export_and_save_round_trip(block, tmp_path):
     block.export(tmp_path / "e", 3)
     block.save_parameters(tmp_path / "plain")
+    block.collect_params().load(tmp_path / "plain")
     assert sorted(mx.model.load_params(tmp_path / "e", 3)[1]) == ["bn_moving_mean", "bn_moving_var"]
     for file in ("e-0003.params", "plain"):
         loaded = mx.gluon.SymbolBlock.imports(tmp_path / "e-symbol.json", ["data"])
