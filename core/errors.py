@@ -32,6 +32,10 @@ class BadAssumption(MXNetError, AssertionError):
     """Bad input that MXNet refuses with an `assert`."""
 
 
+class BadValueOrAssumption(BadValue, AssertionError):
+    """For a mistake that MXNet reports as a `ValueError` in one place, and asserts in another."""
+
+
 class _DenseArraysOnly(MXNetError):
     _lacking: str
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
-from addback.core.errors import BadAssumption
+from addback.core.errors import BadValueOrAssumption
 
 # As in MXNet: 0 is one item, n a symbol with n outputs, -1 None, and a list has its items' forms.
 Form: TypeAlias = "int | list[Form]"
@@ -20,7 +20,7 @@ def flatten(nested: Any, kind: Any, what: str) -> tuple[list[Any], Form]:
     if nested is None:
         return [None], ABSENT
     if not isinstance(nested, list | tuple):
-        raise BadAssumption(
+        raise BadValueOrAssumption(
             f"{what} must be arrays or symbols, alone or in nested lists; "
             f"got a {type(nested).__name__}"
         )

@@ -29,8 +29,9 @@ integer_types = (int, np.int32, np.int64)
 mx_real_t = np.float32
 
 
-def py_str(text: bytes) -> str:
-    return text.decode()
+def py_str(text: bytes | str) -> str:
+    """Callbacks decode names with it, which addback gives them as text already."""
+    return text if isinstance(text, str) else text.decode()
 
 
 def data_dir_default() -> str:

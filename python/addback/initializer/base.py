@@ -60,6 +60,19 @@ class Initializer:
     def __init__(self, **kwargs: Any) -> None:
         self._kwargs = kwargs
 
+    def __eq__(self, other: object) -> bool:
+        """Whether both are of one class, with the same settings."""
+        if not isinstance(other, Initializer) or type(other) is not type(self):
+            return NotImplemented
+        mine, theirs = ({**x._kwargs, **vars(x), "_kwargs": None} for x in (self, other))
+        return mine.keys() == theirs.keys() and all(
+            value is theirs[key] or np.array_equal(value, theirs[key])
+            for key, value in mine.items()
+        )
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
     def set_verbosity(
         self, verbose: bool = False, print_func: Callable[[NDArray], Any] | None = None
     ) -> Self:

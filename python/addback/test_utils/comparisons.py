@@ -130,7 +130,9 @@ def assert_almost_equal_with_err(
     if any(m != n and 1 not in (m, n) for m, n in zip(a.shape[::-1], b.shape[::-1])):
         raise AssertionError(f"{names[0]} has shape {a.shape}, {names[1]} has {b.shape}")
     is_exact = not rtol and not atol and not equal_nan  # floats would round large integers
-    differs = np.atleast_1d(a != b if is_exact else ~np.isclose(a, b, rtol, atol, equal_nan))
+    differs = np.atleast_1d(a != b)
+    if not is_exact and differs.any():  # isclose makes several copies of its arrays
+        differs = np.atleast_1d(~np.isclose(a, b, rtol, atol, equal_nan))
     count = np.count_nonzero(differs)
     if count > get_etol(etol) * differs.size:
         a, b = np.broadcast_to(a, differs.shape), np.broadcast_to(b, differs.shape)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections import OrderedDict
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
@@ -45,9 +46,17 @@ def load(network: Any, prefix: FilePath) -> None:
                 if e.get("hybridized")
             ]
             names = [(block, entry["orig_name"]) for block, entry in found]
+            keyed = [(block, block._children, _saved_children(block, e)) for block, e in found]
         except (ValueError, TypeError, LookupError, AttributeError) as error:
             raise MXNetError(f"does not describe this block: {error!r}") from None
-    network.load_parameters(f"{os.fsdecode(prefix)}-model.params")
+    for block, _, saved in keyed:
+        block._children = saved
+    try:
+        network.load_parameters(f"{os.fsdecode(prefix)}-model.params")
+    except BaseException:
+        for block, own, _ in keyed:
+            block._children = own
+        raise
     _rename(network, names)
     for block, inputs, outputs, entry in traced:
         block._clear_cached_op()
@@ -60,6 +69,14 @@ def _matched(block: Any, parent: Any, numbers: Iterator[int]) -> Iterator[tuple[
     yield block, entry
     for child in block._children.values():
         yield from _matched(child, entry, numbers)
+
+
+def _saved_children(block: Any, entry: Any) -> Any:
+    """Under the keys that the saved parameters' paths have, which a block may take from names."""
+    keys = entry["children"].values()
+    if len(keys) != len(block._children):  # children of one name share an entry
+        return block._children
+    return OrderedDict(zip(keys, block._children.values()))
 
 
 def _rename(network: Any, names: list[tuple[Any, str]]) -> None:

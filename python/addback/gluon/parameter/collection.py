@@ -10,7 +10,14 @@ import numpy as np
 
 from addback import initializer
 from addback.core.context import Context
-from addback.core.errors import BadAssumption, BadKey, BadValue, MXNetError, blame
+from addback.core.errors import (
+    BadAssumption,
+    BadKey,
+    BadValue,
+    BadValueOrAssumption,
+    MXNetError,
+    blame,
+)
 from addback.core.files import FilePath
 from addback.core.types import as_dtype
 from addback.executor.nodes.propagation import listing
@@ -201,15 +208,11 @@ def assign(
     if not allow_missing and (missing := [n for n, x in parameters.items() if x not in given]):
         raise BadAssumption(f"lacks {listing(missing)}; allow_missing=True accepts that")
     if not ignore_extra and (extra := [name for name in values if name not in parameters]):
-        raise _Extra(f"also holds {listing(extra)}; ignore_extra=True accepts that")
+        raise BadValueOrAssumption(f"also holds {listing(extra)}; ignore_extra=True accepts that")
     for parameter, value in given.items():
         parameter._check_loadable(value, ctx, cast_dtype, dtype_source)
     for parameter, value in given.items():
         parameter._load_init(value, ctx, cast_dtype, dtype_source)
-
-
-class _Extra(BadAssumption, ValueError):
-    """MXNet raises the one for a dictionary, and the other for a block."""
 
 
 def _agree(key: str, present: Any, wanted: Any) -> bool:

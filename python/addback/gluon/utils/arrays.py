@@ -25,6 +25,8 @@ def split_data(
         raise BadValue(f"cannot cut axis {batch_axis} of {data.shape} into {num_slice} parts{hint}")
     each, longer = divmod(size, num_slice)
     edges = accumulate([each + (i < longer) for i in range(num_slice)], initial=0)
+    if data.stype == "csr" and batch_axis == 0:  # slice_axis would make the parts dense
+        return [data[a:b] for a, b in pairwise(edges)]
     return [data.slice_axis(axis=batch_axis, begin=a, end=b) for a, b in pairwise(edges)]
 
 
