@@ -34,7 +34,7 @@ assert sys.modules["mxnet.symbol.contrib"] is addback.sym.contrib
 assert (mxnet.Context.__module__, mxnet.context.Context) == ("mxnet.context", type(mxnet.cpu()))
 assert F.__spec__.name == "addback.ndarray"
 assert tuple(map(int, mxnet.__version__.split("."))) >= (1, 6, 0)
-for absent in ("mxnet.nonsense", "mxnet.ndarray.array", "mxnet.gluon.nn"):
+for absent in ("mxnet.nonsense", "mxnet.ndarray.array", "mxnet.rtc"):
     try:
         importlib.import_module(absent)
     except ImportError as error:
