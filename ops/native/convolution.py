@@ -17,7 +17,7 @@ from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.definitions.nn.fused import FusedConvolution
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors
-from addback.ops.lowering.kernel import Call, Kernel, kernel
+from addback.ops.lowering.kernel import Call, Kernel, kernel, require
 from addback.ops.lowering.layouts import channels_last, pitched_result, plain
 from addback.ops.native.algorithms import Packing, choose_algorithm
 
@@ -60,6 +60,9 @@ def forward(given: Convolution | FusedConvolution, call: Call) -> Kernel:
 @kernel("native", Convolution, method="backward_data")
 def backward_data(op: Convolution, call: Call) -> Kernel:
     grad, weight, data = channels_last(call.inputs[0]), plain(call.inputs[1]), call.outputs[0]
+    # Each pixel visits all taps, also those that would read outside the gradient.
+    visits = math.prod(data.shape[2:]) / math.prod(op.stride or (1,))
+    require(visits <= 128 * math.prod(grad.shape[2:]) or not grad.nbytes, "its window is too large")
     phases = backward_sweeps(op, data.shape)
     sweeps = [(sweep, choose_algorithm(sweep, call)) for sweep in phases if sweep.taps]
 

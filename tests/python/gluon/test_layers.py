@@ -285,3 +285,19 @@ def test_a_bad_argument_is_refused_by_name(make, cause):
 def test_the_files_that_libraries_import_from_hold_their_classes(path, names):
     module = importlib.import_module(f"addback.gluon.{path}")
     assert all(issubclass(getattr(module, name), nn.Block) for name in names.split())
+
+
+def test_a_window_as_large_as_its_image_avoids_the_sweep_of_every_tap():
+    layer, x = nn.Conv2D(2, 16), mx.nd.ones((1, 3, 16, 16))
+    weight = filled(layer, x.asnumpy())["weight"]
+    layer.hybridize()
+    x.attach_grad()
+    with mx.autograd.record():
+        steps = [row for row in str(layer.plan(x)).splitlines() if "backward_data" in row]
+        y = layer(x)
+    y.backward()
+    assert steps
+    assert not any("direct" in step for step in steps)
+    np.testing.assert_allclose(x.grad.asnumpy()[0], weight.sum(0), rtol=1e-5)
+    transposed, pixel = nn.Conv2DTranspose(3, 16, use_bias=False), np.ones((1, 2, 1, 1))
+    check(transposed, pixel, filled(transposed, pixel)["weight"].sum(0, keepdims=True))

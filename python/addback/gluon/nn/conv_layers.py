@@ -132,7 +132,7 @@ class Conv1D(_Conv):
         **kwargs: Any,
     ) -> None:
         sizes = window("kernel_size", kernel_size, 1), strides, padding, dilation
-        rest = in_channels, activation, use_bias, weight_initializer, bias_initializer
+        rest: Any = in_channels, activation, use_bias, weight_initializer, bias_initializer
         super().__init__(channels, *sizes, groups, layout, *rest, **kwargs)
 
 
@@ -156,7 +156,7 @@ class Conv2D(_Conv):
         **kwargs: Any,
     ) -> None:
         sizes = window("kernel_size", kernel_size, 2), strides, padding, dilation
-        rest = in_channels, activation, use_bias, weight_initializer, bias_initializer
+        rest: Any = in_channels, activation, use_bias, weight_initializer, bias_initializer
         super().__init__(channels, *sizes, groups, layout, *rest, **kwargs)
 
 
@@ -180,7 +180,7 @@ class Conv3D(_Conv):
         **kwargs: Any,
     ) -> None:
         sizes = window("kernel_size", kernel_size, 3), strides, padding, dilation
-        rest = in_channels, activation, use_bias, weight_initializer, bias_initializer
+        rest: Any = in_channels, activation, use_bias, weight_initializer, bias_initializer
         super().__init__(channels, *sizes, groups, layout, *rest, **kwargs)
 
 
@@ -205,7 +205,7 @@ class Conv1DTranspose(_Conv):
         **kwargs: Any,
     ) -> None:
         sizes = window("kernel_size", kernel_size, 1), strides, padding, dilation
-        rest = in_channels, activation, use_bias, weight_initializer, bias_initializer
+        rest: Any = in_channels, activation, use_bias, weight_initializer, bias_initializer
         kwargs |= {"op_name": "Deconvolution", "adj": output_padding}
         super().__init__(channels, *sizes, groups, layout, *rest, **kwargs)
 
@@ -231,7 +231,7 @@ class Conv2DTranspose(_Conv):
         **kwargs: Any,
     ) -> None:
         sizes = window("kernel_size", kernel_size, 2), strides, padding, dilation
-        rest = in_channels, activation, use_bias, weight_initializer, bias_initializer
+        rest: Any = in_channels, activation, use_bias, weight_initializer, bias_initializer
         kwargs |= {"op_name": "Deconvolution", "adj": output_padding}
         super().__init__(channels, *sizes, groups, layout, *rest, **kwargs)
 
@@ -257,7 +257,7 @@ class Conv3DTranspose(_Conv):
         **kwargs: Any,
     ) -> None:
         sizes = window("kernel_size", kernel_size, 3), strides, padding, dilation
-        rest = in_channels, activation, use_bias, weight_initializer, bias_initializer
+        rest: Any = in_channels, activation, use_bias, weight_initializer, bias_initializer
         kwargs |= {"op_name": "Deconvolution", "adj": output_padding}
         super().__init__(channels, *sizes, groups, layout, *rest, **kwargs)
 
