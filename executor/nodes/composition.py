@@ -28,6 +28,8 @@ _INITIALIZERS = {
     ("LeakyReLU", "gamma"): '["Constant", {"value": 0.25}]',
     ("UpSampling", "weight"): '["bilinear", {}]',
 }
+# Defaults without which MXNet refuses a graph.
+_ALWAYS_WRITTEN = {"slice_axis": {"end": None}}
 
 
 def variable_node(name: str, attrs: Mapping[str, str]) -> Node:
@@ -41,6 +43,7 @@ def operator_node(
     op: Op, name: str, attributes: Mapping[str, Any], inputs: Sequence[Entry | None]
 ) -> Node:
     """A use of `op`. Each missing input becomes a variable `NAME_INPUT` with its attributes."""
+    attributes = {**_ALWAYS_WRITTEN.get(op.name, {}), **attributes}
     attrs = as_stored({key: _spelled(op, key, value) for key, value in attributes.items()})
     entries = [
         entry or Entry(variable_node(f"{name}_{input_name}", attrs))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 from typing import Any
 
@@ -27,6 +28,7 @@ string_types = (str,)
 numeric_types = (float, int, np.generic)
 integer_types = (int, np.int32, np.int64)
 mx_real_t = np.float32
+NDArrayHandle = ctypes.c_void_p  # GluonNLP imports it; nothing here gives or takes one
 
 
 def py_str(text: bytes | str) -> str:

@@ -152,3 +152,11 @@ def test_saving_leaves_out_amp_casts_unless_asked_and_pickling_keeps_them():
     results = [x.eval(**given)[0] for x in (*copies, pickle.loads(pickle.dumps(net)))]
     assert [y.asscalar() for y in results] == [3] * 4
     assert [y.dtype for y in results] == [np.float32, *[np.float16] * 3]
+
+
+@pytest.mark.parametrize(
+    ("given", "written"), [({}, "None"), ({"end": None}, "None"), ({"end": 3}, "3")]
+)
+def test_a_saved_slice_axis_names_its_end_as_mxnet_requires(given, written):
+    net = S.slice_axis(S.var("data"), axis=1, begin=1, **given)
+    assert f'"end": "{written}"' in net.tojson()

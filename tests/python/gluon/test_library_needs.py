@@ -1,5 +1,7 @@
 """What GluonNLP and GluonTS take from beneath Gluon's surface."""
 
+import ctypes
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -56,5 +58,6 @@ def test_a_symbol_block_may_have_unused_inputs_but_not_only_those():
         mx.gluon.SymbolBlock(used * 2, unused)
 
 
-def test_the_metrics_have_the_module_of_arrays():
+def test_names_that_they_only_import():
+    assert mx.base.NDArrayHandle is ctypes.c_void_p
     assert mx.metric.ndarray is mx.nd
