@@ -1,9 +1,11 @@
-"""Three costs, each as a ratio to a baseline: accumulating gradients, importing, and binding."""
+"""Costs as ratios to a baseline: accumulating gradients, importing, binding, and Gluon's blocks."""
 
 from __future__ import annotations
 
+import statistics
 import subprocess
-from collections.abc import Sequence
+import timeit
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from tempfile import TemporaryDirectory
@@ -12,6 +14,7 @@ from typing import TypedDict
 from tools.benchmark.engines import TITLES, Engine, environment, start
 from tools.benchmark.job import Array
 from tools.benchmark.measure import Figure, check_agreement, ready_worker, take_turns, time_workers
+from tools.benchmark.programs.gluon import prepared
 from tools.benchmark.workloads import network
 
 TIMED_IMPORT = """
@@ -77,6 +80,32 @@ def bind_against_mxnet(engines: list[Engine], batch: int, size: int | None, roun
     return limit(f"Binding ResNet-50 and running it once, batch {batch}", figures, 1.5)
 
 
+def block_against_executor(batch: int, size: int | None, rounds: int) -> Limit:
+    import addback as mx  # not before the other costs are measured
+
+    net, data = prepared(mx, "resnet18", batch)
+    data = data[..., :size, :size].copy()
+    net.hybridize()
+    arrays = {name: parameter.data() for name, parameter in net.collect_params().items()}
+    graph = net(mx.sym.var("data"))
+    executor = graph.simple_bind(mx.cpu(), "null", data=data.shape)
+    executor.copy_params_from(
+        {name: arrays[name] for name in graph.list_arguments() if name in arrays},
+        {name: arrays[name] for name in graph.list_auxiliary_states()},
+    )
+    steps = {
+        "Block": lambda: net(mx.nd.array(data)).asnumpy(),
+        "Executor": lambda: executor.forward(data=data)[0].asnumpy(),
+    }
+    check_agreement(*({"output": step()} for step in steps.values()))
+    sides = {name: partial(_median_time, step) for name, step in steps.items()}
+    return limit(f"Hybridized ResNet-18, batch {batch}", take_turns(sides, rounds), 1.05)
+
+
+def _median_time(step: Callable[[], object]) -> Sequence[float]:
+    return statistics.median(timeit.repeat(step, number=1, repeat=15)) * 1e3, 0
+
+
 def measure_limits(
     engines: list[Engine], batch: int | None, size: int | None, rounds: int
 ) -> list[Limit]:
@@ -84,4 +113,5 @@ def measure_limits(
         add_against_write(engines[0], batch or 16, size, rounds),
         import_against_numpy(engines[0], rounds),
         bind_against_mxnet(engines, batch or 1, size, rounds),
+        block_against_executor(batch or 1, size, rounds),
     ]
