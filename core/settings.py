@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 class Settings(NamedTuple):
     preferred: tuple[str, ...] = ()  # libraries to try first
     np_shape: bool = False  # rank 0 is a scalar and a size of 0 is empty, not unknown
+    np_array: bool = False  # Gluon makes the arrays of `mx.np`
     fuses: bool = True
 
 

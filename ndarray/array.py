@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -97,6 +98,10 @@ class NDArray(Handle):
     def as_nd_ndarray(self) -> Self:
         """This array itself."""
         return self
+
+    def as_np_ndarray(self) -> Any:
+        """An `mx.np.ndarray` with the same memory and the same place on the tape."""
+        return self._seen_as(import_module("addback.numpy").ndarray)
 
     def tostype(self, stype: str) -> NDArray:
         """A copy in a storage type: "default", "row_sparse" or "csr"."""

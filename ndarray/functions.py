@@ -22,22 +22,26 @@ from addback.ndarray.updates import UPDATES
 from addback.ops.functions.candidates import zipfian_candidates
 from addback.ops.functions.front_end import FrontEnd
 from addback.ops.lowering.cache import shortcut
-from addback.ops.operator import REQUIRED
+from addback.ops.operator import REQUIRED, Op
 from addback.ops.registry import REGISTRY
 
 
-def _function(operator: str, name: str) -> Callable[..., Any]:
-    cls = REGISTRY[operator]
-    # Most small calls give one array and no attribute, and need none of the argument handling.
+def bare_default(cls: type[Op]) -> Op | None:
+    """The operator for a call with one array and no attribute, if a shortcut can run that.
+
+    Most small calls are such, and need none of the argument handling.
+    """
     has_defaults = all(field.default is not REQUIRED for field in cls.fields().values())
-    default = (
-        cls()
-        if has_defaults and not (cls.variadic or cls.uses_mode or cls.sized_by_values)
-        else None
-    )
-    is_unary = default and len(default.input_names()) == 1 == len(default.output_names())
-    is_simple = default and is_unary and not (default.scalars or default.updates)
-    quickly = shortcut(default) if default and is_simple else None
+    if not has_defaults or cls.variadic or cls.uses_mode or cls.sized_by_values:
+        return None
+    op = cls()
+    is_unary = len(op.input_names()) == 1 == len(op.output_names())
+    return op if is_unary and not (op.scalars or op.updates) else None
+
+
+def _function(operator: str, name: str) -> Callable[..., Any]:
+    default = bare_default(REGISTRY[operator])
+    quickly = default and shortcut(default)
 
     def function(*args: Any, **kwargs: Any) -> Any:
         is_bare = not kwargs and len(args) == 1 and type(args[0]) is NDArray
@@ -141,6 +145,7 @@ FRONT_END = FrontEnd(
     keywords=("out", "req", "name"),
     draw=_draw,
     mixing_error=BadType,
+    numpy="addback.",
     own_functions={
         "contrib": [cond, foreach, while_loop, isfinite, isinf, isnan, rand_zipfian, *UPDATES],
         "random": [multinomial],

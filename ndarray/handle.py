@@ -34,6 +34,7 @@ class Handle(_native.RawArray):
 
     _spec: Spec
     _family: ClassVar[Any]  # the class of which all operands are, dense or sparse
+    _is_numpy: ClassVar[bool] = False  # it follows NumPy's rules, whatever the thread's mode
     _origin: Any = None  # where it stands on autograd's tape
     _is_detached = False
     _packings: Packings | None = None  # of a parameter, which seldom changes in inference
@@ -113,6 +114,16 @@ class Handle(_native.RawArray):
         if self._is_detached:
             view._is_detached = True
         return view
+
+    def _seen_as(self, cls: Any) -> Any:
+        """The same array in every respect but its class."""
+        if self._spec.is_sparse:
+            raise MXNetError("NumPy mode has no sparse arrays; call tostype('default') first")
+        if self._view_writes is None:
+            self._view_writes = ViewWrites()
+        twin = _native.view(cls, self, self._spec, 0)
+        vars(twin).update(vars(self))
+        return twin
 
     def _elements(self) -> Array:
         """The elements, read-only: a view if the layout allows, else a copy."""

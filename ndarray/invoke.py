@@ -34,6 +34,8 @@ def invoke(
     scalars: tuple[float, ...] | None = None,
 ) -> list[A]:
     """Run `op` in this thread's modes, and return its outputs: `out`, or new arrays of `cls`."""
+    if cls._is_numpy:
+        op = op.literal
     if op.uses_mode:
         op = op.in_mode(state.training)
     if op.sized_by_values:
@@ -64,7 +66,8 @@ def call(
     outs: Any = out if out is None else tuple(out) if isinstance(out, list | tuple) else (out,)
     if outs is not None and not (outs and all(isinstance(y, cls) for y in outs)):
         raise MXNetError(f"{op.name}: out must be an NDArray or a list of them")
-    results = invoke(cls, op, inputs, outs, req)
+    # Gluon's layers call `mx.nd` in NumPy mode too, so a result is of its first input's kind.
+    results = invoke(inputs[0]._family if inputs else cls, op, inputs, outs, req)
     return results[0] if len(results) == 1 else results
 
 

@@ -28,12 +28,12 @@ def item(array: H, key: Any) -> H:
         return _view(array, shape[1:], key * math.prod(shape[1:]))
     key = checked_key(key, shape)
     if (run := contiguous_run(key, shape)) is not None:
-        result = _view(array, _never_scalar(run[0], shape), run[1])
+        result = _view(array, _never_scalar(run[0], array), run[1])
     elif not array._spec.is_plain and is_few(array, key):
         _native.check_read(array)
         elements, there = located(array, key)
         values = elements[there]
-        result = array._copy_of(values.reshape(_never_scalar(values.shape, shape)))
+        result = array._copy_of(values.reshape(_never_scalar(values.shape, array)))
     else:
         return invoke(type(array), *indexing_call("_index", array, key))[0]
     if state.recording:
@@ -41,15 +41,18 @@ def item(array: H, key: Any) -> H:
     return result
 
 
-def _never_scalar(selected: Shape, whole: Shape) -> Shape:
-    return (1,) if whole and not selected and not settings.current.settings.np_shape else selected
+def _never_scalar(selected: Shape, array: Handle) -> Shape:
+    if selected or not array.shape or array._is_numpy or settings.current.settings.np_shape:
+        return selected
+    return (1,)
 
 
 def indexing_call(operator: str, array: H, key: Key, *values: H) -> tuple[Op, tuple[H, ...]]:
     """An indexing operator for this key, and its inputs."""
     indices = (array._copy_of(part) for part in key if isinstance(part, np.ndarray))
     inputs = (array, *values, *indices)
-    return find(operator)(num_args=len(inputs), key_text=key_text(key)), inputs
+    op = find(operator)(num_args=len(inputs), key_text=key_text(key))
+    return op.literal if array._is_numpy else op, inputs
 
 
 def reshaped(array: H, shape: Shape) -> H:

@@ -182,6 +182,9 @@ def input_gradients(
 ) -> list[T | None]:
     """The gradient of each needed input of one call, or None where it is zero."""
     found: list[T | None] = [None] * len(inputs)
+    if op.is_literal:
+        apply = F.apply
+        F = Namespace(lambda part, operands: apply(part.literal, operands))
     targets, names = gradient_targets(op), op.input_names()
     shapes, dtypes = tuple(x.shape for x in inputs), tuple(as_dtype(x.dtype) for x in inputs)
 

@@ -17,6 +17,7 @@ from addback.ops.attributes import Parser, describe, is_unread, parser_for
 
 REQUIRED: Any = inspect.Parameter.empty
 MAX_OPERANDS = 100_000
+_DERIVED = ("key", "updates", "literal")
 UNKNOWN = -1  # a size that inference has not found yet
 
 
@@ -65,6 +66,7 @@ class Op(_Immutable):
     keeps_zero: ClassVar[bool] = False  # elementwise, and sparse where all inputs are alike so
     sized_by_values: ClassVar[bool] = False  # a shape has UNKNOWN sizes, which `sized` finds
     subgraphs: ClassVar[tuple[Any, ...]] = ()  # the heads of each graph that `holding` gave it
+    is_composite: ClassVar[bool] = False  # see ops/composite.py
     has_weight: ClassVar[bool] = False  # kernels rearrange input 1 before they read it
     uses_mode: ClassVar[bool] = False  # reads `self.training`
 
@@ -74,6 +76,7 @@ class Op(_Immutable):
     backward_parts: ClassVar[Mapping[str, tuple[str, ...]]] = {}
 
     training: ClassVar[bool] = False  # set on the instance by `in_mode`
+    is_literal: ClassVar[bool] = False  # set on the instance by `literal`
 
     # ---- What a definition overrides ----
 
@@ -196,13 +199,23 @@ class Op(_Immutable):
         return op
 
     def replace(self, **changes: Any) -> Self:
-        kept = {name: v for name, v in self.__dict__.items() if name not in ("key", "updates")}
+        kept = {name: v for name, v in self.__dict__.items() if name not in _DERIVED}
         return type(self)(**(kept | changes))
 
     def in_mode(self, training: bool) -> Self:
         if self.uses_mode and training != self.training:
             return self.replace(training=training)
         return self
+
+    @cached_property
+    def literal(self) -> Self:
+        """The operator with NumPy's shapes, whatever the mode of the thread that runs it."""
+        return self if self.is_literal else self.replace(is_literal=True)
+
+    @property
+    def np_shape(self) -> bool:
+        """Whether rank 0 is a scalar, and a size of 0 is empty."""
+        return self.is_literal or settings.current.settings.np_shape
 
     def with_own_state(self) -> Self:
         """The operator for one node of one executor."""
@@ -218,7 +231,7 @@ class Op(_Immutable):
     def key(self) -> str:
         """Equal for two operators if they lower alike. Text, because a str caches its hash."""
         values = (getattr(self, name) for name in self.fields() if name not in self.scalars)
-        return f"{self.name}{tuple(values)!r}{self.training}{self.keeps_zero}"
+        return f"{self.name}{tuple(values)!r}{self.training}{self.keeps_zero}{self.is_literal}"
 
     @cached_property
     def updates(self) -> tuple[int, ...]:
@@ -259,7 +272,7 @@ class Op(_Immutable):
         results = found if isinstance(found, list) else [found] * len(self.result_names())
         for shape in () if self.sized_by_values else results:
             check_shape(shape)
-        if settings.current.settings.np_shape or () in shapes:
+        if self.np_shape or () in shapes:
             return results
         return [shape or (1,) for shape in results]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import TypeVar
 
 from addback.core.errors import MXNetError
@@ -28,6 +29,8 @@ def register(name: str, *aliases: str) -> Callable[[OpType], OpType]:
 
 
 def find(name: str) -> type[Op]:
+    if name not in REGISTRY and name.startswith("_np"):
+        import_module("addback.ops.definitions.numpy")  # only now, to keep `import addback` quick
     if name not in REGISTRY:
         raise MXNetError(f"unknown operator {name!r}; {ADVICE}")
     return REGISTRY[name]

@@ -127,7 +127,7 @@ void Program::replay(const std::vector<const Region*>& slots, Replay options) co
   const bool watch = options.seconds || options.interruptible;
   auto previous = watch ? Clock::now() : Clock::time_point(), checked = previous;
   for (const Step& step : steps) {
-    const auto& scalars = options.scalars ? *options.scalars : step.scalars;
+    const auto& scalars = options.scalars && !options.scalars->empty() ? *options.scalars : step.scalars;
     step.routine ? call_native(step, slots, scalars, arenas) : call_back(step, slots, scalars);
     if (!watch) continue;
     const auto now = Clock::now();

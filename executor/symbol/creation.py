@@ -57,7 +57,7 @@ def Group(symbols: Iterable[Symbol]) -> Symbol:
     members = list(symbols)
     if not members or not all(isinstance(member, Symbol) for member in members):
         raise BadType("Group takes a list of one or more symbols")
-    return Symbol(head for member in members for head in member._heads)
+    return type(members[0])(head for member in members for head in member._heads)
 
 
 def load(fname: FilePath) -> Symbol:

@@ -65,6 +65,7 @@ FRONT_END = FrontEnd(
     keywords=("name", "attr"),
     draw=_draw,
     mixing_error=BadValue,
+    numpy="addback.symbol.",
     own_functions={"contrib": [cond, foreach, rand_zipfian, while_loop], "random": [multinomial]},
 )
 

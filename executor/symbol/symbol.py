@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from importlib import import_module
 from operator import index as as_integer
-from typing import Any, NoReturn, Self, SupportsIndex, TypeVar
+from typing import Any, ClassVar, NoReturn, Self, SupportsIndex, TypeVar
 
 from addback.core.context import check_context
 from addback.core.errors import (
@@ -86,7 +87,9 @@ def apply(
             None if symbol is None else _only_output(symbol, input_name)
             for input_name, symbol in zip(op.input_names(), inputs)
         ]
-        return Symbol(output_entries(operator_node(op, name, attributes, entries)))
+        # Gluon's layers call `mx.sym` in NumPy mode too, so a result is of its first input's kind.
+        kind = type(inputs[0]) if inputs and inputs[0] is not None else Symbol
+        return kind(output_entries(operator_node(op, name, attributes, entries)))
 
 
 def apply_binary(operators: Binary, left: Any, right: Any) -> Any:
@@ -133,6 +136,8 @@ class Symbol:
     Make one with `mx.sym.var`, an operator such as `mx.sym.Convolution`, or `mx.sym.load`.
     Python's operators work elementwise on symbols of one shape, or with a number.
     """
+
+    _is_numpy: ClassVar[bool] = False
 
     def __init__(self, heads: Iterable[Entry]) -> None:
         self._heads = tuple(heads)
@@ -316,7 +321,7 @@ class Symbol:
         """A copy in which symbols replace variables: `head(data=features)`."""
         given = self._by_name(args, kwargs)
         replacements = {key: _only_output(symbol, key) for key, symbol in given.items()}
-        return Symbol(substituted(self._heads, replacements, name and scoped_name(name, "")))
+        return type(self)(substituted(self._heads, replacements, name and scoped_name(name, "")))
 
     def reshape(self, *shape: Any, **kwargs: Any) -> Symbol:
         """`mx.sym.reshape` of this symbol. The sizes may also be given one by one."""
@@ -341,6 +346,10 @@ class Symbol:
     def as_nd_ndarray(self) -> Self:
         """The symbol itself, as for an NDArray."""
         return self
+
+    def as_np_ndarray(self) -> Any:
+        """The same outputs, as a symbol of NumPy mode."""
+        return import_module("addback.symbol.numpy")._Symbol(self._heads)
 
     as_in_context = _needs_values("as_in_context")
     asnumpy = _needs_values("asnumpy")

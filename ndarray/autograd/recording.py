@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TypeVar
 
-from addback.core.errors import MXNetError
+from addback.core.errors import MXNetError, blame
 from addback.core.requests import OpReq
 from addback.ndarray.autograd import tape
 from addback.ndarray.autograd.frozen import frozen_if_fixed
 from addback.ndarray.handle import COPY, Handle
+from addback.ops.composite import Composite
 from addback.ops.lowering.cache import run
 from addback.ops.operator import Op
 
@@ -33,11 +34,25 @@ def run_recorded(
             tape.check_writable(target)
     if reqs and not {OpReq.kWriteTo, OpReq.kWriteInplace}.issuperset(reqs):
         return _commit(cls, run_recorded(cls, op, inputs), out, reqs)
+    if isinstance(op, Composite):
+        return _run_parts(cls, op, inputs, out)
     operands = tape.save(inputs)
     results = run(cls, op, inputs, out, reqs, keeps_hidden=True)
     tape.append(op, operands, results)
     tape.note_written(out)
     return results[: len(op.output_names())]
+
+
+def _run_parts(cls: type[A], op: Composite, inputs: tuple[A, ...], out: tuple[A, ...]) -> list[A]:
+    with blame(op.name):
+        parts, outputs = op.expansion([x.shape for x in inputs], [x._spec.dtype for x in inputs])
+    arrays = dict(enumerate(inputs))
+    targets = {y: (target,) for y, target in zip(outputs, out, strict=bool(out))}
+    for part, operands, results in parts:
+        read = tuple([arrays[x.number] for x in operands])
+        made = run_recorded(cls, part, read, targets.get(results[0], ()))
+        arrays.update(zip([y.number for y in results], made))
+    return [arrays[y.number] for y in outputs]
 
 
 def _commit(

@@ -17,4 +17,5 @@ class FrontEnd(NamedTuple):
     # signature of each distribution's sampler.
     draw: Callable[..., Any]
     mixing_error: type[MXNetError]  # for a sampler that gets an operand where it needs a number
+    numpy: str  # what the names of its modules for NumPy mode start with
     own_functions: Mapping[str, Any]  # a list of those written by hand, for each namespace

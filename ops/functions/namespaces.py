@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from types import ModuleType
@@ -31,6 +32,9 @@ NAMESPACES = {
 # and other parameters.
 _MADE_AT_ONCE = {"contrib": ("box_decode", "box_encode")}
 
+_NUMPY_MODE = {"np": "numpy", "npx": "numpy_extension"}
+_NUMPY_MODE |= {name: name for name in _NUMPY_MODE.values()}
+
 Hooks: TypeAlias = tuple[Callable[[str], Any], Callable[[], list[str]]]  # __getattr__, __dir__
 
 
@@ -47,7 +51,13 @@ def install(scope: dict[str, Any], front: FrontEnd) -> Hooks:
         scope[name] = sys.modules[module.__name__] = module
         if not name.startswith("_") and name not in scope["__all__"]:
             scope["__all__"].append(name)
-    return _hooks(scope, "", front)
+    get, names = _hooks(scope, "", front)
+
+    def get_any(name: str) -> Any:
+        module = _NUMPY_MODE.get(name)
+        return scope.setdefault(name, import_module(front.numpy + module)) if module else get(name)
+
+    return get_any, names
 
 
 def sparse_hooks(scope: dict[str, Any], front: FrontEnd) -> Hooks:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from addback.core.memory import check_dense_fit
 from addback.core.requests import OpReq
-from addback.core.spec import Layout, Sparse, Strided
+from addback.core.spec import Layout, Sparse, Spec, Strided
 from addback.core.steps import Buffer, Tensor
+from addback.ops.composite import Composite
 from addback.ops.lowering.builder import Builder, Label
 from addback.ops.lowering.choice import choose
 from addback.ops.lowering.commit import Destination, commit
@@ -27,6 +29,8 @@ def lower(
     expendable: Collection[Buffer] = (),
 ) -> list[Tensor | None]:
     """Emit the steps of `op`. `destinations` has one for each result, then for each update."""
+    if isinstance(op, Composite):
+        return _lower_parts(builder, op, node, inputs, destinations, preferred)
     wanted = [d.req is not OpReq.kNullOp for d in destinations]
     if not any(keep and d.spec.size for keep, d in zip(wanted, destinations)):
         return [
@@ -55,6 +59,25 @@ def lower(
         for tensor, spec in zip(inputs, kernel.takes, strict=True)
     ]
     return commit(builder, kernel, taken, destinations, expendable)
+
+
+def _lower_parts(
+    builder: Builder,
+    op: Composite,
+    node: str,
+    inputs: Sequence[Tensor],
+    destinations: Sequence[Destination],
+    preferred: Sequence[str],
+) -> list[Tensor | None]:
+    parts, outputs = op.expansion([x.spec.shape for x in inputs], [x.spec.dtype for x in inputs])
+    given, tensors = dict(zip(outputs, destinations)), list[Any](inputs)
+    for part, operands, results in parts:
+        visible = results[: len(part.output_names())]
+        reqs = {y: OpReq.kWriteTo if y in visible else OpReq.kNullOp for y in results}
+        places = [given.get(y) or Destination(reqs[y], Spec(y.shape, y.dtype)) for y in results]
+        read = [tensors[x.number] for x in operands]
+        tensors += lower(builder, part, node, read, places, preferred)
+    return [tensors[y.number] for y in outputs]
 
 
 def _check_fit(call: Call, kernel: Kernel) -> None:

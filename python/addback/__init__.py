@@ -26,7 +26,16 @@ from addback.core.errors import MXNetError
 from addback.core.requests import OpReq
 from addback.core.threads import get_num_threads, set_num_threads
 from addback.executor.cached_op import CachedOp as _CachedOp
-from addback.util import is_np_array, is_np_shape, np_shape, set_np_shape, use_np_shape
+from addback.util import (
+    is_np_array,
+    is_np_shape,
+    np_array,
+    np_shape,
+    set_np_shape,
+    use_np,
+    use_np_array,
+    use_np_shape,
+)
 
 __version__ = "0.1.0"
 
@@ -75,7 +84,12 @@ __all__ = [
     "name",
     "nd",
     "ndarray",
+    "np",
+    "np_array",
     "np_shape",
+    "npx",
+    "numpy",
+    "numpy_extension",
     "operator",
     "optimizer",
     "profiler",
@@ -91,6 +105,8 @@ __all__ = [
     "symbol",
     "test_utils",
     "testing",
+    "use_np",
+    "use_np_array",
     "use_np_shape",
     "util",
     "visualization",
@@ -119,6 +135,8 @@ _LAZY_MODULES = (
     "model",
     "module",
     "monitor",
+    "numpy",
+    "numpy_extension",
     "operator",
     "optimizer",
     "profiler",
@@ -137,6 +155,8 @@ _SHORT_NAMES = {
     "kv": "kvstore",
     "mod": "module",
     "mon": "monitor",
+    "np": "numpy",
+    "npx": "numpy_extension",
 }
 
 if _typing.TYPE_CHECKING:
@@ -160,6 +180,8 @@ if _typing.TYPE_CHECKING:
         model,
         module,
         monitor,
+        numpy,
+        numpy_extension,
         operator,
         optimizer,
         profiler,
@@ -177,6 +199,8 @@ if _typing.TYPE_CHECKING:
     from addback import kvstore as kv
     from addback import module as mod
     from addback import monitor as mon
+    from addback import numpy as np
+    from addback import numpy_extension as npx
     from addback._support.alias import install_as_mxnet
 else:
 

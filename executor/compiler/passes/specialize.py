@@ -11,6 +11,7 @@ from addback.core.spec import Spec
 from addback.executor.compiler.graph import Graph, Port, Task, Value, new_task, store_task
 from addback.executor.nodes.inference import infer_dtypes, infer_shapes
 from addback.executor.nodes.node import Entry, label, topological
+from addback.ops.composite import Composite
 from addback.ops.lowering.choice import check_library
 
 
@@ -30,7 +31,7 @@ def specialize(heads: Sequence[Entry], variables: Mapping[str, Spec]) -> Graph:
         for name, spec in variables.items()
     }
     values: dict[Entry, Value] = {}
-    tasks = []
+    tasks: list[Task] = []
     for node in nodes:
         op = node.op
         if op is None:
@@ -38,6 +39,10 @@ def specialize(heads: Sequence[Entry], variables: Mapping[str, Spec]) -> Graph:
             continue
         entries = [Entry(node, index) for index in range(len(op.result_names()))]
         inputs = tuple(values[entry] for entry in node.inputs)
+        if isinstance(op, Composite):
+            with blame(op.culprit(node.name)):
+                values.update(zip(entries, _add_parts(tasks, op, node.name, inputs)))
+            continue
         specs = [spec_of(shapes[entry], dtypes[entry]) for entry in entries]
         with blame(op.culprit(node.name)):
             specs = op.with_storage([x.spec for x in inputs], specs)
@@ -54,6 +59,15 @@ def specialize(heads: Sequence[Entry], variables: Mapping[str, Spec]) -> Graph:
         tasks.append(Task(op.with_own_state(), node.name, inputs, outputs, library))
     tasks += [store_task(e.node.name, values[e], Port("output", i)) for i, e in enumerate(heads)]
     return Graph(tasks, {value: Port("variable", name) for name, value in named.items()})
+
+
+def _add_parts(tasks: list[Task], op: Composite, name: str, inputs: Sequence[Value]) -> list[Value]:
+    parts, outputs = op.expansion([x.shape for x in inputs], [x.dtype for x in inputs])
+    values = list(inputs)
+    for part, operands, _ in parts:
+        tasks.append(new_task(part.with_own_state(), name, [values[x.number] for x in operands]))
+        values += tasks[-1].outputs
+    return [values[y.number] for y in outputs]
 
 
 def in_mode(graph: Graph, training: bool) -> Graph:

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from addback.core import settings
 from addback.core.errors import MXNetError
 from addback.core.strides import Region
 from addback.core.types import Array, Shape
@@ -113,7 +112,7 @@ class BroadcastTo(Broadcasting):
     shape: tuple[int, ...] = ()
 
     def infer_shape(self, data: Shape) -> Shape:
-        keep = (-1,) if settings.current.settings.np_shape else (0, -1)
+        keep = (-1,) if self.np_shape else (0, -1)
         shape = tuple(size if wanted in keep else wanted for size, wanted in zip(data, self.shape))
         if len(data) != len(self.shape) or any(a not in (1, b) for a, b in zip(data, shape)):
             raise MXNetError(f"cannot broadcast shape {data} to {self.shape}")

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from addback.core import settings
 from addback.core.entries import Entries
 from addback.core.errors import MXNetError
 from addback.core.spec import CSR, DENSE, Spec
@@ -134,7 +133,7 @@ class SliceAxis(Op):
         size = data[axis]
         end = size if self.end is None else self.end
         begin, end = (bound + size if bound < 0 else bound for bound in (self.begin, end))
-        may_be_empty = size == 0 or settings.current.settings.np_shape
+        may_be_empty = size == 0 or self.np_shape
         if not 0 <= begin <= end <= size or (begin == end and not may_be_empty):
             raise MXNetError(
                 f"begin {self.begin} and end {self.end} are no range in axis {axis} of {data}"

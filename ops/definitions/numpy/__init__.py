@@ -1,0 +1,3 @@
+"""The operators of NumPy mode, which load on first use. Most are composites of the others."""
+
+from addback.ops.definitions.numpy import binary, reductions, reshaping, unary

@@ -1,0 +1,30 @@
+"""Filling `mx.np`, `mx.sym.np` and their submodules with the functions for one kind of operand."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable
+from types import ModuleType
+from typing import Any
+
+
+def fill(scope: dict[str, Any], families: Iterable[ModuleType], kind: type) -> None:
+    """Give the module with these globals every name in each family's `__all__`."""
+    for family in families:
+        for name in family.__all__:
+            value = getattr(family, name)
+            is_unbound = getattr(value, "creates", False)
+            scope[name] = _bound(value, kind, scope["__name__"]) if is_unbound else value
+        scope["__all__"] = [*scope.get("__all__", ()), *family.__all__]
+
+
+def _bound(function: Callable[..., Any], kind: type, module: str) -> Callable[..., Any]:
+    def bound(*args: Any, **kwargs: Any) -> Any:
+        return function(kind, *args, **kwargs)
+
+    signature = inspect.signature(function)
+    parameters = list(signature.parameters.values())[1:]
+    vars(bound)["__signature__"] = signature.replace(parameters=parameters)
+    bound.__name__ = bound.__qualname__ = function.__name__
+    bound.__doc__, bound.__module__ = function.__doc__, module
+    return bound

@@ -1,0 +1,26 @@
+"""`mx.npx`: the operators of neural networks for `mx.np` arrays, and the switch of NumPy mode."""
+
+from addback.context import Context, cpu, cpu_pinned, current_context, gpu, num_gpus
+from addback.core.missing import explain_missing as _explain_missing
+from addback.ndarray import waitall
+from addback.numpy.arrays import ndarray as _ndarray
+from addback.numpy.namespace import fill as _fill
+from addback.numpy_extension import layers as _layers
+from addback.util import is_np_array, is_np_shape, reset_np, set_np
+
+__all__ = [
+    "Context",
+    "cpu",
+    "cpu_pinned",
+    "current_context",
+    "gpu",
+    "is_np_array",
+    "is_np_shape",
+    "num_gpus",
+    "reset_np",
+    "set_np",
+    "waitall",
+]
+
+_fill(globals(), [_layers], _ndarray)
+_explain_missing(globals())

@@ -1,0 +1,9 @@
+"""`mx.sym.npx`: the operators of `mx.npx`, for symbols."""
+
+from addback.core.missing import explain_missing as _explain_missing
+from addback.numpy.namespace import fill as _fill
+from addback.numpy.symbols import _Symbol
+from addback.numpy_extension import layers as _layers
+
+_fill(globals(), [_layers], _Symbol)
+_explain_missing(globals())
