@@ -28,9 +28,17 @@ def register(name: str, *aliases: str) -> Callable[[OpType], OpType]:
     return add
 
 
-def find(name: str) -> type[Op]:
-    if name not in REGISTRY and name.startswith("_np"):
+def is_of_numpy_mode(name: str) -> bool:
+    return name.startswith(("_np_", "_npi_", "_npx_"))
+
+
+def exists(name: str) -> bool:
+    if name not in REGISTRY and is_of_numpy_mode(name):
         import_module("addback.ops.definitions.numpy")  # only now, to keep `import addback` quick
-    if name not in REGISTRY:
+    return name in REGISTRY
+
+
+def find(name: str) -> type[Op]:
+    if name not in REGISTRY and not exists(name):
         raise MXNetError(f"unknown operator {name!r}; {ADVICE}")
     return REGISTRY[name]

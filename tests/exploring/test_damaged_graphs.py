@@ -23,6 +23,9 @@ TEXTS = [*NUMBERS, "", "None", "()", "True", "False", "nan", "inf", "1e39", "0.5
 STRANGERS = [None, True, -1, 0, 1, 2**70, 0.5, "", "null", "\ud800", [], [[]], [0, 0], {}, {"": 0}]
 RUNNABLE = 10_000  # elements; a graph may rightly ask for more than a test can give
 
+find("_npi_add")  # loads the operators of NumPy mode, whichever tests came before
+OPERATORS = sorted(REGISTRY)
+
 
 def graph_of(case):
     """The case as a graph file's content, whose variables declare their shapes and dtypes."""
@@ -96,7 +99,7 @@ def test_attributes(case, data):
 @given(st.sampled_from(CASES), st.data())
 def test_structure(case, data):
     graph = graph_of(case)
-    graph["nodes"][-1]["op"] = data.draw(st.just(case.op) | st.sampled_from(sorted(REGISTRY)))
+    graph["nodes"][-1]["op"] = data.draw(st.just(case.op) | st.sampled_from(OPERATORS))
     found = list(places(graph))
     container, key = found[data.draw(st.integers(0, len(found) - 1))]
     if data.draw(st.booleans()):

@@ -6,7 +6,7 @@ from support import checker
 from support.sample import Sample
 
 from addback.ops.operator import Op
-from addback.ops.registry import REGISTRY, find
+from addback.ops.registry import REGISTRY, find, is_of_numpy_mode
 from addback.testing.comparison import has_no_finite_value
 
 from .cases import all_cases
@@ -25,9 +25,9 @@ def assert_none(report):
 
 
 def test_every_operator_has_cases():
-    assert {case.op for case in CASES} == {
-        op.name for op in REGISTRY.values() if not op.is_open and op.holding is Op.holding
-    }
+    """Those of NumPy mode are compared with NumPy itself, in tests/python/numpy."""
+    plain = (op for op in REGISTRY.values() if not op.is_open and op.holding is Op.holding)
+    assert {case.op for case in CASES} == {op.name for op in plain if not is_of_numpy_mode(op.name)}
 
 
 def test_every_deterministic_operator_has_known_values():

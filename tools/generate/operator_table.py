@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from addback.ops.lowering.choice import LIBRARIES
 from addback.ops.lowering.kernel import registered
 from addback.ops.operator import Op
-from addback.ops.registry import REGISTRY
+from addback.ops.registry import REGISTRY, is_of_numpy_mode
 
 _INTRODUCTION = """\
 # Operators
@@ -33,8 +33,9 @@ libraries, *zero* that every gradient is zero, and *refused* that asking for one
 
 def operator_table() -> str:
     rows = []
-    for cls in sorted(set(REGISTRY.values()), key=lambda c: (c.name.lstrip("_").lower(), c.name)):
-        aliases = sorted(name for name in REGISTRY if REGISTRY[name] is cls and name != cls.name)
+    known = {name: cls for name, cls in REGISTRY.items() if not is_of_numpy_mode(name)}
+    for cls in sorted(set(known.values()), key=lambda c: (c.name.lstrip("_").lower(), c.name)):
+        aliases = sorted(name for name in known if known[name] is cls and name != cls.name)
         names = ", ".join(f"`{name}`" for name in aliases)
         rows.append(f"| `{cls.name}` | {names} | {_libraries(cls, [None])} | {_backward(cls)} |\n")
     return _INTRODUCTION.format(count=len(rows)) + "".join(rows)

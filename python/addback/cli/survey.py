@@ -10,7 +10,7 @@ from addback.core.files import reading
 from addback.executor.nodes.graph_json import parse_json, read_graph
 from addback.executor.nodes.propagation import listing
 from addback.executor.symbol.symbol import Symbol
-from addback.ops.registry import REGISTRY
+from addback.ops.registry import exists, find
 
 _CONSTANT: dict[str, Any] = {"op": "_zeros", "attrs": {"shape": "(1,)"}}
 
@@ -50,9 +50,9 @@ def _replace_refused(graph: Any) -> list[str]:
 
 
 def _refusal(record: Any) -> str | None:
-    cls = REGISTRY.get(record["op"])
-    if cls is None:
+    if not exists(record["op"]):
         return f"missing operator {record['op']!r}"
+    cls = find(record["op"])
     attrs = {cls.variadic: str(len(record["inputs"]))} if cls.variadic else {}
     for key in ("attr", "param", "attrs"):
         attrs |= record.get(key, {})

@@ -16,8 +16,8 @@ from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import state
 from addback.ndarray.invoke import invoke
 from addback.ops.calling import split_arguments
-from addback.ops.operator import Op
 from addback.ops.lowering.cache import shortcut
+from addback.ops.operator import Op
 from addback.ops.python_operators import SCALAR_TYPES
 from addback.ops.registry import find
 

@@ -9,8 +9,8 @@ from addback.ndarray.autograd.tape import state
 from addback.ndarray.functions import bare_default
 from addback.numpy.applying import kind_of
 from addback.numpy.arrays import ndarray
-from addback.ops.lowering.cache import shortcut
 from addback.ops.functions.documenting import document
+from addback.ops.lowering.cache import shortcut
 from addback.ops.registry import find
 
 _OPERATORS = {
