@@ -2,6 +2,7 @@
 
 # ruff: noqa: F405 (`install`, at the end, makes `contrib` and the other namespaces)
 
+import builtins as _builtins
 import typing as _typing
 
 import addback.ndarray.custom.operator
@@ -110,6 +111,7 @@ __all__ = [
     "zeros",
 ]
 
+py_slice = _builtins.slice  # here `slice` is the operator
 split_v2 = NDArray.split_v2
 to_dlpack_for_read = NDArray.to_dlpack_for_read
 to_dlpack_for_write = NDArray.to_dlpack_for_write

@@ -68,6 +68,13 @@ from addback.test_utils.generator_checks import (
     var_check,
     verify_generator,
 )
+from addback.test_utils.matrix_samples import (
+    new_matrix_with_real_eigvals_2d,
+    new_matrix_with_real_eigvals_nd,
+    new_orthonormal_matrix_2d,
+    new_sym_matrix_with_real_eigvals_2d,
+    new_sym_matrix_with_real_eigvals_nd,
+)
 from addback.test_utils.optimizer_checks import compare_optimizer
 from addback.test_utils.references import assign_each, assign_each2, collapse_sum_like, np_reduce
 from addback.test_utils.sparse_samples import (
@@ -98,6 +105,7 @@ from addback.test_utils.symbol_checks import (
     same_symbol_structure,
     simple_forward,
 )
+from addback.util import use_np
 
 # Test files take this name from `import *` too. An import statement would form a circle.
 mx = _import_module("addback")
@@ -156,6 +164,11 @@ __all__ = [
     "is_op_runnable",
     "list_gpus",
     "mean_check",
+    "new_matrix_with_real_eigvals_2d",
+    "new_matrix_with_real_eigvals_nd",
+    "new_orthonormal_matrix_2d",
+    "new_sym_matrix_with_real_eigvals_2d",
+    "new_sym_matrix_with_real_eigvals_nd",
     "np_reduce",
     "numeric_grad",
     "rand_coord_2d",
@@ -173,6 +186,7 @@ __all__ = [
     "same_symbol_structure",
     "set_default_context",
     "simple_forward",
+    "use_np",
     "var_check",
     "verify_generator",
 ]
