@@ -47,7 +47,7 @@ class GraphCall:
 
     def __call__(self, arrays: Sequence[NDArray]) -> list[NDArray]:
         call = self._prepared(arrays)
-        outputs = list(map(NDArray, call.function.outputs))
+        outputs = list(map(arrays[0]._family if arrays else NDArray, call.function.outputs))
         if arrays and (context := _native.context_of(arrays[0])):
             for output in outputs:
                 _native.set_context(output, context)

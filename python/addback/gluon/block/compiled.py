@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from addback._support.kinds import of_kind
 from addback.core import _native
 from addback.core.errors import BadAssumption, BadValue, MXNetError
 from addback.executor.blueprint import Blueprint
@@ -44,9 +45,13 @@ class Compiled:
             raise MXNetError(f"{listing(sparse)} is sparse, so its block cannot be hybridized")
         stored = {x for x in used - places.keys() if not parameters[x]._computes_data()}
         self._call = graph_call(blueprint, stored)
+        self._gives_numpy = outputs._is_numpy
+        self._has_kinds = any(x._is_numpy for x in inputs)  # a loaded graph does not tell them
 
     def __call__(self, inputs: Sequence[NDArray]) -> list[NDArray]:
-        return self._call(self.arrays(inputs))
+        outputs = self._call(self.arrays(inputs))
+        is_numpy = self._gives_numpy or (inputs[0]._is_numpy and not self._has_kinds)
+        return [y if y._is_numpy is is_numpy else of_kind(y, is_numpy) for y in outputs]
 
     def arrays(self, inputs: Sequence[NDArray]) -> list[NDArray]:
         """One for each variable."""

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from addback import ndarray, symbol
-from addback.core import _native
+from addback._support.kinds import of_kind
+from addback.core import _native, settings
 from addback.core.errors import BadAssumption, BadValue, MXNetError
 from addback.core.files import FilePath
 from addback.core.nesting import ABSENT, Form, flatten, regroup
@@ -111,6 +112,9 @@ class HybridBlock(Block):
             variables = {key: parameter.var() for key, parameter in self._reg_params.items()}
             with self.name_scope():
                 return self.hybrid_forward(symbol, x, *args, **variables)
+        if first._is_numpy and not settings.current.settings.np_shape:
+            with settings.changed(np_shape=True):  # such arrays have those shapes in any mode
+                return HybridBlock.forward(self, x, *args)
         if self._active:
             return self._call_cached_op(x, *args)
         if not (context := _native.context_of(first)):
@@ -170,8 +174,9 @@ class HybridBlock(Block):
     def _get_graph(self, *args: Any) -> tuple[list[Symbol], Symbol]:
         if not self._cached_graph:
             given, in_format = flatten(args, tensor_types, f"the inputs of {self.name}")
-            count = sum(x is not None for x in given)
-            inputs = [var(f"data{i}" if count > 1 else "data") for i in range(count)]
+            kinds = [x._is_numpy for x in given if x is not None]
+            names = [f"data{i}" for i in range(len(kinds))] if len(kinds) > 1 else ["data"]
+            inputs = [of_kind(var(name), is_numpy) for name, is_numpy in zip(names, kinds)]
             unused = iter(inputs)
             stand_ins = regroup([x if x is None else next(unused) for x in given], in_format)
             variables = {key: parameter.var() for key, parameter in self._reg_params.items()}
@@ -181,7 +186,7 @@ class HybridBlock(Block):
             if any(y is None for y in outputs):
                 raise BadAssumption(f"an output of {self.name} is None, so it cannot be traced")
             self._in_format, self._out_format = in_format, out_format
-            self._cached_graph = inputs, Group(outputs)
+            self._cached_graph = inputs, of_kind(Group(outputs), any(y._is_numpy for y in outputs))
         graph: tuple[list[Symbol], Symbol] = self._cached_graph
         return graph
 

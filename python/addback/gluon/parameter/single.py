@@ -12,11 +12,12 @@ import numpy as np
 
 from addback import initializer
 from addback.core import _native
+from addback._support.kinds import of_kind
 from addback.core.context import Context, check_context, current_context
 from addback.core.errors import BadAssumption, BadValue, MXNetError, blame
 from addback.core.forking import fork_safe
 from addback.core.requests import OpReq, as_request
-from addback.core.spec import ROW_SPARSE, STYPES
+from addback.core.spec import ROW_SPARSE, STYPES, Spec
 from addback.core.types import Shape, as_dtype
 from addback.executor.symbol.creation import var
 from addback.executor.symbol.symbol import Symbol
@@ -26,6 +27,7 @@ from addback.ndarray.autograd.tape import Leaf, modes
 from addback.ndarray.creation import array, zeros
 from addback.ndarray.invoke import call
 from addback.ops.lowering.packings import Packings
+from addback.util import is_np_array
 
 _INITIALIZING = fork_safe(threading.RLock())  # several threads may be in a first forward
 
@@ -149,7 +151,15 @@ class Parameter:
             init = self.init if is_described and not isinstance(self, Constant) else None
             rates = self.lr_mult, self.wd_mult
             self._var = var(self.name, None, self.shape, *rates, self.dtype, init, self._stype)
+        if self._var._is_numpy != self._is_numpy():
+            self._var = of_kind(self._var, self._is_numpy())
         return self._var
+
+    def _is_numpy(self) -> bool:
+        """Whether its arrays are of `mx.np`. The mode in which it gets the first ones decides."""
+        if self._data is not None:
+            return self._data[0]._is_numpy
+        return is_np_array() and self._stype == self._grad_stype == "default"
 
     # ---- Getting a value ----
 
@@ -192,7 +202,7 @@ class Parameter:
                 "give its layer in_units, in_channels or the like"
             )
         if value is None:
-            value = zeros(self.shape, contexts[0], self.dtype)
+            value = of_kind(zeros(self.shape, contexts[0], self.dtype), self._is_numpy())
             with modes(recording=False):
                 _fill(value, self.name, init, default)
         self._init_impl(value, contexts)
@@ -251,7 +261,7 @@ class Parameter:
             if value.stype != self._stype:
                 value = value.tostype(self._stype)
             if not value._spec.is_sparse:
-                value = value._plain()
+                value = of_kind(value._plain(), self._is_numpy())
             self._adopt([value.copyto(context) for context in ctx_list], ctx_list)
 
     def _adopt(self, arrays: list[NDArray], contexts: list[Context]) -> None:
@@ -265,7 +275,7 @@ class Parameter:
     def _attach_gradients(self, arrays: list[NDArray]) -> None:
         req = as_request(self._grad_req)
         for x in arrays:
-            make = partial(zeros, x.shape, x.context, x.dtype, self._grad_stype)
+            make = partial(_gradient, x._family, x._spec, x.context, self._grad_stype)
             x._origin = None if req is OpReq.kNullOp else Leaf.on_demand(make, req)
 
     def reset_ctx(self, ctx: Any) -> None:
@@ -450,6 +460,12 @@ class _Copy(initializer.Initializer):
 
     def _init_weight(self, name: str, arr: NDArray) -> None:
         self._value.copyto(arr)
+
+
+def _gradient(kind: type[NDArray], like: Spec, context: Context, stype: str) -> NDArray:
+    if stype != "default":
+        return zeros(like.shape, context, like.dtype, stype)
+    return kind._zeros(Spec(like.shape, like.dtype))._placed(context)
 
 
 def _contexts(ctx: Any) -> list[Context]:
