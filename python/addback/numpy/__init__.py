@@ -2,11 +2,13 @@
 
 from addback.core.missing import explain_missing as _explain_missing
 from addback.numpy import constants as _constants
+from addback.numpy import fallback
+from addback.numpy import utilities as _utilities
 from addback.numpy.arrays import array, ndarray
 from addback.numpy.functions import FAMILIES as _FAMILIES
 from addback.numpy.namespace import fill as _fill
 
 __all__ = ["array", "ndarray"]
 
-_fill(globals(), [_constants, *_FAMILIES], ndarray)
+_fill(globals(), [_constants, fallback, _utilities, *_FAMILIES], ndarray)
 _explain_missing(globals())
