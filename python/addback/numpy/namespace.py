@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from types import ModuleType
 from typing import Any
+
+from addback.core.missing import explain_missing
 
 
 def fill(scope: dict[str, Any], families: Iterable[ModuleType], kind: type) -> None:
@@ -16,6 +19,14 @@ def fill(scope: dict[str, Any], families: Iterable[ModuleType], kind: type) -> N
             is_unbound = getattr(value, "creates", False)
             scope[name] = _bound(value, kind, scope["__name__"]) if is_unbound else value
         scope["__all__"] = [*scope.get("__all__", ()), *family.__all__]
+
+
+def submodule(name: str, families: Sequence[ModuleType], kind: type) -> Any:
+    """A filled module that `import` finds under this name, such as `addback.numpy.random`."""
+    module = sys.modules[name] = ModuleType(name, families[0].__doc__)
+    fill(vars(module), families, kind)
+    explain_missing(vars(module))
+    return module
 
 
 def _bound(function: Callable[..., Any], kind: type, module: str) -> Callable[..., Any]:

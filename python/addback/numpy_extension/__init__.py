@@ -5,7 +5,9 @@ from addback.core.missing import explain_missing as _explain_missing
 from addback.ndarray import waitall
 from addback.numpy.arrays import ndarray as _ndarray
 from addback.numpy.namespace import fill as _fill
+from addback.numpy.namespace import submodule as _submodule
 from addback.numpy_extension import layers as _layers
+from addback.numpy_extension import samplers as _samplers
 from addback.util import is_np_array, is_np_shape, reset_np, set_np
 
 __all__ = [
@@ -23,4 +25,5 @@ __all__ = [
 ]
 
 _fill(globals(), [_layers], _ndarray)
+random = _submodule(f"{__name__}.random", [_samplers], _ndarray)
 _explain_missing(globals())

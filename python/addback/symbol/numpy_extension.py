@@ -2,8 +2,11 @@
 
 from addback.core.missing import explain_missing as _explain_missing
 from addback.numpy.namespace import fill as _fill
+from addback.numpy.namespace import submodule as _submodule
 from addback.numpy.symbols import _Symbol
 from addback.numpy_extension import layers as _layers
+from addback.numpy_extension import samplers as _samplers
 
 _fill(globals(), [_layers], _Symbol)
+random = _submodule(f"{__name__}.random", [_samplers], _Symbol)
 _explain_missing(globals())
