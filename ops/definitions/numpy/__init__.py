@@ -2,9 +2,14 @@
 
 from addback.ops.definitions.numpy import (
     binary,
+    creation,
+    diagonals,
     distributions,
+    enlarging,
+    joining,
     random_vectors,
     reductions,
+    reordering,
     reshaping,
     unary,
 )

@@ -222,7 +222,8 @@ class SplitV2(Op):
 
     def starts(self, size: int) -> Sequence[int]:
         if not self.sections:
-            return self.indices
+            # With NumPy's shapes they are the bounds of slices: negative, or beyond the end.
+            return [len(range(size)[:i]) for i in self.indices] if self.np_shape else self.indices
         length, longer = divmod(size, self.sections)
         return [i * length + min(i, longer) for i in range(self.sections)]
 

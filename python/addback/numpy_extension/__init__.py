@@ -7,6 +7,7 @@ from addback.numpy.arrays import ndarray as _ndarray
 from addback.numpy.namespace import fill as _fill
 from addback.numpy.namespace import submodule as _submodule
 from addback.numpy_extension import layers as _layers
+from addback.numpy_extension import reshaping as _reshaping
 from addback.numpy_extension import samplers as _samplers
 from addback.util import is_np_array, is_np_shape, reset_np, set_np
 
@@ -24,6 +25,6 @@ __all__ = [
     "waitall",
 ]
 
-_fill(globals(), [_layers], _ndarray)
+_fill(globals(), [_layers, _reshaping], _ndarray)
 random = _submodule(f"{__name__}.random", [_samplers], _ndarray)
 _explain_missing(globals())

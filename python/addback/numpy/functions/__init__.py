@@ -1,5 +1,23 @@
 """The functions of `mx.np`, by family. Each serves `mx.sym.np` too."""
 
-from addback.numpy.functions import creation, elementwise, reductions, reshaping
+from addback.numpy.functions import (
+    creation,
+    diagonals,
+    elementwise,
+    enlarging,
+    joining,
+    reductions,
+    reordering,
+    reshaping,
+)
 
-FAMILIES = [creation, elementwise, reductions, reshaping]
+FAMILIES = [
+    creation,
+    diagonals,
+    elementwise,
+    enlarging,
+    joining,
+    reductions,
+    reordering,
+    reshaping,
+]
