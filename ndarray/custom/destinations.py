@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from addback.ndarray.kinds import in_mode
 from addback.core.spec import Spec
 from addback.core.types import Array, DType, Shape
 from addback.ndarray.array import NDArray
@@ -18,8 +19,8 @@ _contents: ContextVar[Contents | None] = ContextVar("contents", default=None)
 def destination(spec: Spec) -> NDArray:
     """Zeros, except within `destinations_holding`."""
     if contents := _contents.get():
-        return NDArray._copy_of(contents(spec.shape, spec.dtype))
-    return NDArray._zeros(spec)
+        return in_mode(NDArray._copy_of(contents(spec.shape, spec.dtype)))
+    return in_mode(NDArray._zeros(spec))
 
 
 @contextmanager

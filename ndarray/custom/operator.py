@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from addback.ndarray.kinds import in_mode
 from addback.core._native import address, next_moment
 from addback.core.errors import MXNetError
 from addback.core.forking import cached_property
@@ -206,7 +207,7 @@ def _differ(some: Sequence[Array], others: Sequence[Array]) -> bool:
 
 def _copies(values: Sequence[Array]) -> list[NDArray]:
     """Arrays that the user may keep or change, whereas a step's memory is soon reused."""
-    return [array(value, dtype=value.dtype) for value in values]
+    return [in_mode(array(value, dtype=value.dtype)) for value in values]
 
 
 def _take_replacements(arrays: Iterable[NDArray], items: Iterable[Any]) -> None:

@@ -260,7 +260,7 @@ class Trainer:
             grads = [x.grad for x in arrays]
             for x in arrays:
                 if not x._fresh_grad:
-                    x.grad.zeros_like().copyto(x.grad)
+                    call(NDArray, "zeros_like", x.grad).copyto(x.grad)
                 x._fresh_grad = True
             if self._update_on_kvstore:
                 store.pushpull(index, grads, out=list(arrays), priority=-index)

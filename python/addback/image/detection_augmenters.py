@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from addback.ndarray.kinds import in_mode
 from addback._support.imaging import boxes
 from addback._support.imaging.geometry import add_border
 from addback.core.errors import BadType, BadValue
@@ -179,7 +180,7 @@ class DetRandomPadAug(_WindowAug):
                 border = (top, down - top, left, across - left)
                 padded = add_border(pixels_of(src), border, self.pad_val[:channels])
                 window = boxes.window_of(src, -left, -top, *size)
-                return from_numpy(padded), boxes.seen_through(label, window)
+                return in_mode(from_numpy(padded)), boxes.seen_through(label, window)
         return src, label
 
 

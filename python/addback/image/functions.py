@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from addback.ndarray.kinds import in_mode
 from addback._support.imaging.codec import as_bytes, decode, to_rgb_in_place
 from addback._support.imaging.geometry import add_border, interpolation, resize, short_side_size
 from addback.core.errors import BadType, BadValue
@@ -31,12 +32,12 @@ def pixels_of(src: Any) -> Array:
 
 
 def as_image(pixels: Array) -> NDArray:
-    return array(pixels, dtype=pixels.dtype)
+    return in_mode(array(pixels, dtype=pixels.dtype))
 
 
 def _handed_over(fresh: Array, out: NDArray | None = None) -> NDArray:
     """Pixels that nothing else holds, as an array in the same memory or copied to `out`."""
-    image = from_numpy(np.ascontiguousarray(fresh))
+    image = in_mode(from_numpy(np.ascontiguousarray(fresh)))
     return image if out is None else image.copyto(out)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from addback.ndarray.kinds import in_mode
 from addback._formats.text_files import parse_numbers, read_image_list, read_index
 from addback.core.errors import BadValue, blame
 from addback.core.exact import exact_dtype, unrounded
@@ -225,7 +226,7 @@ class ImageIter(BatchIter):
                     )
             data[row] = pixels_of(image)
             labels.append(label)
-        return DataBatch([from_numpy(data)], [from_numpy(np.stack(labels))], pad)
+        return DataBatch([in_mode(from_numpy(data))], [in_mode(from_numpy(np.stack(labels)))], pad)
 
     def _example(self, image: NDArray, label: Any) -> tuple[NDArray, Array]:
         """The augmented image, and its label as the batch holds it."""

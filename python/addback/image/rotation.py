@@ -26,7 +26,7 @@ def imrotate(
         raise BadType(f"the image is {np.dtype(src.dtype)}, expected float32")
     if src.ndim not in (3, 4):
         raise BadValue(f"the image has shape {src.shape}, expected CHW or NCHW")
-    batch = src if src.ndim == 4 else src.expand_dims(0)
+    batch = src if src.ndim == 4 else nd.expand_dims(src, axis=0)
     images, _, height, width = batch.shape
     if isinstance(rotation_degrees, Real):
         rotation_degrees = nd.full(images, float(rotation_degrees))
@@ -36,7 +36,7 @@ def imrotate(
         rotation_degrees = nd.array(rotation_degrees)
     if rotation_degrees.size != images:
         raise BadValue(f"there are {rotation_degrees.size} angles for {images} images")
-    angles = rotation_degrees.astype(np.float32).reshape((-1, 1, 1)).radians()
+    angles = rotation_degrees.as_nd_ndarray().astype(np.float32).reshape((-1, 1, 1)).radians()
     cos, sin = angles.cos(), angles.sin()
     if zoom_in or zoom_out:
         # How much larger than the image the box around the turned image is.

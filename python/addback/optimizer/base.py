@@ -13,6 +13,7 @@ from addback._support.class_registry import ClassRegistry
 from addback.core.errors import BadType, BadValue
 from addback.executor.symbol.symbol import Symbol
 from addback.lr_scheduler import LRScheduler
+from addback.util import is_np_array
 from addback.ndarray import NDArray
 
 ParameterId = int | str  # its position or its name
@@ -65,7 +66,7 @@ class Optimizer:
         self._index_update_count: dict[ParameterId, int] = {}
         self._all_index_update_counts = {0: self._index_update_count}  # by device
         self._restored_counts: dict[ParameterId, int] = {}
-        self.multi_precision = multi_precision
+        self.multi_precision, self.allow_np_array = multi_precision, is_np_array()
         self.idx2name = dict(param_idx2name or {})
         self.sym_info = () if sym is None else (sym.attr_dict(), sym.list_arguments())
         self.param_dict = param_dict or {}
@@ -102,7 +103,7 @@ class Optimizer:
 
     def create_state_multi_precision(self, index: ParameterId, weight: NDArray) -> Any:
         """As `create_state`, but paired with a float32 weight where `multi_precision` applies."""
-        if weight.dtype is np.float16:
+        if weight.dtype == np.float16:
             if self.multi_precision:
                 master = weight.astype("float32")
                 return self._ordered((master, self.create_state(index, master)))
@@ -115,10 +116,10 @@ class Optimizer:
             for one in zip(index, weight, grad, state, strict=True):
                 Optimizer.update_multi_precision(self, *one)
             return None
-        if not (self.multi_precision and weight.dtype is np.float16):
+        if not (self.multi_precision and weight.dtype == np.float16):
             return self.update(index, weight, grad, state)
         match self._ordered(state):
-            case (NDArray() as master, inner) if master.dtype is np.float32:
+            case (NDArray() as master, inner) if master.dtype == np.float32:
                 self.update(index, master, grad.astype("float32"), inner)
                 weight[:] = master.astype("float16")
             case _:

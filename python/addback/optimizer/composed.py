@@ -21,7 +21,7 @@ class _Composed(BuiltIn):
         if grad.shape != weight.shape:
             raise BadValue(f"grad of {index!r} has shape {grad.shape}, expected {weight.shape}")
         self._update_count(index)
-        scaled = (grad * self.rescale_grad).tostype("default")
+        scaled = (grad.as_nd_ndarray() * self.rescale_grad).tostype("default")
         return self._get_lr(index), self._get_wd(index), scaled
 
     def _clipped(self, grad: NDArray) -> NDArray:

@@ -34,6 +34,7 @@ class Updater:
         if not len(index) == len(grad) == len(weight):
             raise BadValue(f"got {len(index)} indices, {len(grad)} grads and {len(weight)} weights")
         optimizer, states = self.optimizer, self.states
+        grad, weight = list(map(_classic, grad)), list(map(_classic, weight))
         if weight and isinstance(weight[0], NDArray):
             optimizer._set_current_context(weight[0].context.device_id)
         by_dtype: dict[Any, list[tuple[Any, ...]]] = {}
@@ -100,6 +101,11 @@ class Updater:
     def _load(self, path: FilePath) -> None:
         with reading(path) as file:
             self.set_states(file.read())
+
+
+def _classic(x: Any) -> Any:
+    """Optimizers are written for `mx.nd`, also those that train `mx.np` arrays."""
+    return x.as_nd_ndarray() if isinstance(x, NDArray) else x
 
 
 def _has_sparse(state: Any) -> bool:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from addback._support.kinds import of_kind
+from addback.ndarray.kinds import of_kind
 from addback.core import _native
 from addback.core.errors import BadAssumption, BadValue, MXNetError
 from addback.executor.blueprint import Blueprint

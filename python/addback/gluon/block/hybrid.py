@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from addback import ndarray, symbol
-from addback._support.kinds import of_kind
+from addback.ndarray.kinds import of_kind
 from addback.core import _native, settings
 from addback.core.errors import BadAssumption, BadValue, MXNetError
 from addback.core.files import FilePath

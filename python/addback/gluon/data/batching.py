@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from addback.ndarray.kinds import in_mode
 from addback.core.context import Context
 from addback.core.errors import BadValue
 from addback.ndarray.array import NDArray
@@ -23,7 +24,7 @@ def default_batchify_fn(data: Sequence[Any]) -> Any:
     if not len(data):
         raise BadValue("a batch needs at least one sample")
     if isinstance(data[0], NDArray):
-        return call(type(data[0]), "stack", *data)
+        return in_mode(call(NDArray, "stack", *data))
     if isinstance(data[0], tuple):
         if len(counts := {len(sample) for sample in data}) > 1:
             raise BadValue(f"cannot stack samples of {sorted(counts)} parts; {_ADVICE}")
@@ -34,7 +35,7 @@ def default_batchify_fn(data: Sequence[Any]) -> Any:
         raise BadValue(f"cannot stack samples of different shapes; {_ADVICE}") from error
     if values.dtype.kind not in "biuf":
         raise BadValue(f"cannot stack samples of type {type(data[0]).__name__}; {_ADVICE}")
-    return array(values, dtype=values.dtype)
+    return in_mode(array(values, dtype=values.dtype))
 
 
 def default_mp_batchify_fn(data: Sequence[Any]) -> Any:

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from addback.core import randomness
+from addback.core import randomness, settings
 from addback.core.errors import MXNetError
 from addback.core.threads import set_num_threads
 from addback.gluon.data.mailbox import Mailbox
@@ -38,6 +38,7 @@ class _Task(NamedTuple):
     indices: Sequence[Any]
     slot: int
     seeds: tuple[int, ...]
+    callers: settings.Settings
 
 
 class _Failure(NamedTuple):
@@ -74,7 +75,7 @@ class Processes:
         worker = self._workers[number % self._count]
         seeds = tuple(seed + number for seed in self._seeds)
         with suppress(ConnectionError):  # `fetch` says how the worker died
-            worker.pipe.send(_Task(indices, number % self._depth, seeds))
+            worker.pipe.send(_Task(indices, number % self._depth, seeds, settings.current.settings))
         return worker
 
     def fetch(self, worker: _Worker, timeout: float | None) -> Any:
@@ -164,7 +165,8 @@ def _listen(pipe: Connection, tasks: SimpleQueue[bytes], parent: int) -> None:
 
 def _answer(load: Load, mailbox: Mailbox, message: bytes) -> Any:
     try:
-        indices, slot, (python_seed, numpy_seed, own_seed) = pickle.loads(message)
+        indices, slot, (python_seed, numpy_seed, own_seed), callers = pickle.loads(message)
+        settings.current.settings = callers
         random.seed(python_seed)
         np.random.seed(divmod(numpy_seed, 1 << 32))
         randomness.reseed(own_seed)

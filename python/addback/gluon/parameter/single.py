@@ -12,7 +12,7 @@ import numpy as np
 
 from addback import initializer
 from addback.core import _native
-from addback._support.kinds import of_kind
+from addback.ndarray.kinds import in_mode, of_kind
 from addback.core.context import Context, check_context, current_context
 from addback.core.errors import BadAssumption, BadValue, MXNetError, blame
 from addback.core.forking import fork_safe
@@ -364,8 +364,10 @@ class Parameter:
         if not others or self._stype != "default" or first._spec.dtype.kind != "f":
             return first
         with modes(recording=False):
+            first, *others = (x.as_nd_ndarray() for x in (first, *others))
+            zero = first.zeros_like()
             # By differences, so that equal copies give exactly their value.
-            shifts = [call(NDArray, "where", x == first, x.zeros_like(), x - first) for x in others]
+            shifts = [call(NDArray, "where", x == first, zero, x - first) for x in others]
             mean: NDArray = first + call(NDArray, "add_n", *shifts) / (1 + len(others))
         return mean
 
@@ -449,7 +451,7 @@ class Constant(Parameter):
     """A parameter that is initialized to `value`, and that no trainer changes."""
 
     def __init__(self, name: str, value: Any) -> None:
-        self.value = value if isinstance(value, NDArray) else array(value)
+        self.value = value if isinstance(value, NDArray) else in_mode(array(value))
         form = self.value.shape, self.value.dtype
         super().__init__(name, "null", *form, init=_Copy(self.value), differentiable=False)
 

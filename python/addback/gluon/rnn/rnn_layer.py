@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
+from addback.ndarray.kinds import in_mode
 from addback import ndarray, symbol
 from addback._support.recurrent.packing import Packing
 from addback.core.errors import BadAssumption, BadValue
@@ -17,6 +18,7 @@ from addback.executor.graph_call import GraphCall
 from addback.executor.symbol.scopes import NameManager
 from addback.gluon.block import HybridBlock
 from addback.gluon.parameter import Parameter, tensor_types
+from addback.gluon.parameter.shapes import unknown_size
 from addback.gluon.rnn import rnn_cell
 from addback.ndarray.array import NDArray
 
@@ -171,7 +173,7 @@ class _RNNLayer(HybridBlock):
     ) -> list[Any]:
         """The states for the first step, each made by `func(shape=..., name=..., **kwargs)`."""
         return [
-            func(name=f"{self.prefix}h0_{number}", **info | kwargs)
+            in_mode(func(name=f"{self.prefix}h0_{number}", **info | kwargs))
             for number, info in enumerate(self.state_info(batch_size))
         ]
 
@@ -206,7 +208,7 @@ class _RNNLayer(HybridBlock):
         if isinstance(inputs, NDArray):
             states = self._checked_states(inputs, states)
         elif states is None:
-            states = self.begin_state(0, func=symbol.zeros)
+            states = self.begin_state(unknown_size(), func=symbol.zeros)
         lengths = () if sequence_length is None else (sequence_length,)
         return super().__call__(inputs, states, *lengths)
 
@@ -241,7 +243,8 @@ class _RNNLayer(HybridBlock):
             inputs = F.swapaxes(inputs, dim1=0, dim2=1)
         names = [start + role for start, role, _ in self._pieces()]
         names.sort(key=lambda name: name.endswith("bias"))
-        flat = F._internal._rnn_param_concat(*(weights[x].reshape(-1) for x in names), dim=0)
+        pieces = [weights[name].as_nd_ndarray().reshape(-1) for name in names]
+        flat = F._internal._rnn_param_concat(*pieces, dim=0)
         outputs, *states = F.RNN(inputs, flat, *rest, **self._attributes())
         if self._layout == "NTC":
             outputs = F.swapaxes(outputs, dim1=0, dim2=1)

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from addback.ndarray.kinds import in_mode
 from addback.contrib.text.vocab import Vocabulary
 from addback.core.errors import BadValue
 from addback.core.files import FilePath
@@ -52,7 +53,7 @@ class _WikiText(Dataset):
         indices = np.fromiter((index for line in by_line for index in line), np.int32)
         used = (len(indices) - 1) // seq_len * seq_len
         self._data, self._label = (
-            array(indices[start : start + used].reshape(-1, seq_len), dtype=np.int32)
+            in_mode(array(indices[start : start + used].reshape(-1, seq_len), dtype=np.int32))
             for start in (0, 1)
         )
 

@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from addback.ndarray.kinds import in_mode
 from addback.core.errors import blame
 from addback.core.files import FilePath
 from addback.core.missing import explain_missing
@@ -52,7 +53,7 @@ class _Published(_DownloadedDataset):
 
     def _get_data(self) -> None:
         images, labels = self._read(Folder(self._name, self._root))
-        self._data, self._label = array(images, dtype=np.uint8), labels.astype(np.int32)
+        self._data, self._label = in_mode(array(images, dtype=np.uint8)), labels.astype(np.int32)
 
     def _read(self, folder: Folder) -> tuple[Array, Array]:
         raise NotImplementedError

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from addback.ndarray.kinds import in_mode
 from addback import ndarray
 from addback._support.recurrent.gates import activate
 from addback.core.errors import BadAssumption
@@ -54,7 +55,7 @@ class RecurrentCell(Block):
         for info in self.state_info(batch_size):
             self._init_counter += 1
             name = f"{self._prefix}begin_state_{self._init_counter}"
-            states.append(func(name=name, **{**(info or {}), **kwargs}))
+            states.append(in_mode(func(name=name, **{**(info or {}), **kwargs})))
         return states
 
     def unroll(

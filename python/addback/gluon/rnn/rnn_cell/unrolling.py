@@ -18,6 +18,7 @@ from addback._support.recurrent.sequences import (
 from addback.core.errors import BadAssumption
 from addback.core.types import as_dtype
 from addback.executor.symbol.symbol import Symbol
+from addback.gluon.parameter.shapes import unknown_size
 from addback.ndarray.array import NDArray
 
 
@@ -66,7 +67,8 @@ def _get_begin_state(cell: Any, F: Any, begin_state: Any, inputs: Any, batch_siz
         return begin_state
     if F is symbol:
         weight = next(iter(cell.collect_params().values()), None)
-        return _zeros_for(cell, F, batch_size, np.float32 if weight is None else weight.dtype)
+        dtype = np.float32 if weight is None else weight.dtype
+        return _zeros_for(cell, F, batch_size or unknown_size(), dtype)
     first = first_tensor(inputs)
     with first.context:
         return _zeros_for(cell, F, batch_size, first.dtype)

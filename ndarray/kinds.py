@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeVar
 
 from addback.core.settings import current
 
+Tensor = TypeVar("Tensor", bound=Any)
 
-def of_kind(x: Any, is_numpy: bool) -> Any:
+
+def of_kind(x: Tensor, is_numpy: bool) -> Tensor:
     """The same array or symbol, with NumPy's rules or without."""
-    return x.as_np_ndarray() if is_numpy else x.as_nd_ndarray()
+    same: Tensor = x.as_np_ndarray() if is_numpy else x.as_nd_ndarray()
+    return same
 
 
-def in_mode(x: Any) -> Any:
+def in_mode(x: Tensor) -> Tensor:
     """What was made without an operand to take after, as the kind that the thread's mode has."""
-    return x.as_np_ndarray() if current.settings.np_array else x
+    return of_kind(x, True) if current.settings.np_array else x
