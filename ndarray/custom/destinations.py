@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from addback.ndarray.kinds import in_mode
 from addback.core.spec import Spec
 from addback.core.types import Array, DType, Shape
 from addback.ndarray.array import NDArray
+from addback.ndarray.kinds import in_mode
 
 Contents = Callable[[Shape, DType], Array]
 

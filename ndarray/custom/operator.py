@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from addback.ndarray.kinds import in_mode
 from addback.core._native import address, next_moment
 from addback.core.errors import MXNetError
 from addback.core.forking import cached_property
@@ -20,6 +19,7 @@ from addback.ndarray.creation import array
 from addback.ndarray.custom.definition import Definition
 from addback.ndarray.custom.destinations import destination
 from addback.ndarray.custom.guard import raising_as_mxnet, reading_as_of
+from addback.ndarray.kinds import in_mode
 from addback.ops.attributes import is_unread
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op

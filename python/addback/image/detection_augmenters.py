@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from addback.ndarray.kinds import in_mode
 from addback._support.imaging import boxes
 from addback._support.imaging.geometry import add_border
 from addback.core.errors import BadType, BadValue
@@ -22,6 +21,7 @@ from addback.image.augmenters import Augmenter, Described, ForceResizeAug, Resiz
 from addback.image.functions import as_image, fixed_crop, pixels_of
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import from_numpy
+from addback.ndarray.kinds import in_mode
 
 Example = tuple[NDArray, Array]
 Range = tuple[float, float]

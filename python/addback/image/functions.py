@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from addback.ndarray.kinds import in_mode
 from addback._support.imaging.codec import as_bytes, decode, to_rgb_in_place
 from addback._support.imaging.geometry import add_border, interpolation, resize, short_side_size
 from addback.core.errors import BadType, BadValue
@@ -16,6 +15,7 @@ from addback.core.files import FilePath, reading
 from addback.core.types import Array
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import array, from_numpy
+from addback.ndarray.kinds import in_mode
 
 Size = tuple[int, int]
 Cropped = tuple[NDArray, tuple[int, int, int, int]]

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from addback.ndarray.kinds import in_mode
 from addback._formats.text_files import parse_numbers, read_image_list, read_index
 from addback.core.errors import BadValue, blame
 from addback.core.exact import exact_dtype, unrounded
@@ -31,6 +30,7 @@ from addback.io.arguments import (
 from addback.io.protocol import BatchIter, DataBatch, DataDesc
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import from_numpy
+from addback.ndarray.kinds import in_mode
 from addback.recordio import MXIndexedRecordIO, MXRecordIO, unpack
 
 Sample = tuple[str, Any, bytes]  # how errors name it, its label, and its encoded image

@@ -13,8 +13,8 @@ from addback._support.class_registry import ClassRegistry
 from addback.core.errors import BadType, BadValue
 from addback.executor.symbol.symbol import Symbol
 from addback.lr_scheduler import LRScheduler
-from addback.util import is_np_array
 from addback.ndarray import NDArray
+from addback.util import is_np_array
 
 ParameterId = int | str  # its position or its name
 C = TypeVar("C", bound=type)

@@ -208,7 +208,9 @@ def test_metrics(name):
 )
 def test_a_loader_follows_the_mode_of_each_loop(options):
     samples = gluon.data.ArrayDataset(mx.nd.ones((2, 3)), [4, 5])
-    loader = gluon.data.DataLoader(samples.transform(lambda *x: (*x, mx.is_np_array())), 2, **options)
+    loader = gluon.data.DataLoader(
+        samples.transform(lambda *x: (*x, mx.is_np_array())), 2, **options
+    )
     for is_on in (False, True, False):
         with mx.np_shape(is_on), mx.util.np_array(is_on):
             [batch] = loader

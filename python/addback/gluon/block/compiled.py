@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from addback.ndarray.kinds import of_kind
 from addback.core import _native
 from addback.core.errors import BadAssumption, BadValue, MXNetError
 from addback.executor.blueprint import Blueprint
@@ -20,6 +19,7 @@ from addback.executor.watcher import named_values
 from addback.gluon.parameter import Parameter
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import modes
+from addback.ndarray.kinds import of_kind
 
 
 class Compiled:

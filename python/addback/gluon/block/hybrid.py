@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from addback import ndarray, symbol
-from addback.ndarray.kinds import of_kind
 from addback.core import _native, settings
 from addback.core.errors import BadAssumption, BadValue, MXNetError
 from addback.core.files import FilePath
@@ -25,6 +24,7 @@ from addback.gluon.parameter import (
 )
 from addback.module.checkpoints import save_checkpoint
 from addback.ndarray.array import NDArray
+from addback.ndarray.kinds import of_kind
 
 # They choose how MXNet allocates and schedules, and no result.
 _HINTS = frozenset(
@@ -115,7 +115,7 @@ class HybridBlock(Block):
         if first._is_numpy and not settings.current.settings.np_shape:
             with settings.changed(np_shape=True):  # such arrays have those shapes in any mode
                 return HybridBlock.forward(self, x, *args)
-        if self._active:
+        if self._runs_as_graph():
             return self._call_cached_op(x, *args)
         if not (context := _native.context_of(first)):
             return self.hybrid_forward(ndarray, x, *args, **self._own_arrays(context, x, args))

@@ -17,6 +17,7 @@ from addback.executor.symbol.symbol import Symbol
 from addback.gluon.block.hybrid import HybridBlock, _first_tensor
 from addback.gluon.block.naming import new_scope
 from addback.gluon.parameter import ParameterDict
+from addback.ndarray.kinds import of_kind
 
 
 class SymbolBlock(HybridBlock):
@@ -95,14 +96,14 @@ class SymbolBlock(HybridBlock):
         return f"{type(self).__name__}(\n{outputs!r} : {len(inputs)} -> {len(outputs)}\n)"
 
     def forward(self, x: Any, *args: Any) -> Any:
-        if not isinstance(_first_tensor((x, *args)), Symbol):
-            return self._call_cached_op(x, *args)
+        if not isinstance(first := _first_tensor((x, *args)), Symbol):
+            return super().forward(x, *args)
         inputs, outputs = self._cached_graph
         given, form = flatten((x, *args), Symbol, "the inputs of SymbolBlock")
         if form != self._in_format:
             raise BadAssumption(f"SymbolBlock takes the inputs {[x.name for x in inputs]}")
         composed = outputs(**{variable.name: each for variable, each in zip(inputs, given)})
-        return regroup(composed, self._out_format)
+        return regroup(of_kind(composed, outputs._is_numpy or first._is_numpy), self._out_format)
 
     def _flat_inputs(self, args: Sequence[Any]) -> list[Any]:
         if len(args) != len(self._in_format):

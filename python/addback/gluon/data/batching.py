@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from addback.ndarray.kinds import in_mode
 from addback.core.context import Context
 from addback.core.errors import BadValue
 from addback.ndarray.array import NDArray
 from addback.ndarray.creation import array
 from addback.ndarray.invoke import call
+from addback.ndarray.kinds import in_mode
 
 Batchify = Callable[[list[Any]], Any]
 

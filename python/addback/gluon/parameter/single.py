@@ -12,7 +12,6 @@ import numpy as np
 
 from addback import initializer
 from addback.core import _native
-from addback.ndarray.kinds import in_mode, of_kind
 from addback.core.context import Context, check_context, current_context
 from addback.core.errors import BadAssumption, BadValue, MXNetError, blame
 from addback.core.forking import fork_safe
@@ -26,6 +25,7 @@ from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import Leaf, modes
 from addback.ndarray.creation import array, zeros
 from addback.ndarray.invoke import call
+from addback.ndarray.kinds import in_mode, of_kind
 from addback.ops.lowering.packings import Packings
 from addback.util import is_np_array
 

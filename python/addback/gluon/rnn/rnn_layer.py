@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
-from addback.ndarray.kinds import in_mode
 from addback import ndarray, symbol
 from addback._support.recurrent.packing import Packing
 from addback.core.errors import BadAssumption, BadValue
@@ -21,6 +20,7 @@ from addback.gluon.parameter import Parameter, tensor_types
 from addback.gluon.parameter.shapes import unknown_size
 from addback.gluon.rnn import rnn_cell
 from addback.ndarray.array import NDArray
+from addback.ndarray.kinds import in_mode
 
 __all__ = ["GRU", "LSTM", "RNN"]
 

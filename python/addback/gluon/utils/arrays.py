@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
-from addback.ndarray.kinds import in_mode, of_kind
 from addback.core.context import Context
 from addback.core.errors import BadAssumption, BadValue
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import modes
 from addback.ndarray.creation import array
 from addback.ndarray.invoke import call
+from addback.ndarray.kinds import in_mode, of_kind
 
 
 def split_data(
@@ -29,7 +29,10 @@ def split_data(
     edges = accumulate([each + (i < longer) for i in range(num_slice)], initial=0)
     if data.stype == "csr" and batch_axis == 0:  # slice_axis would make the parts dense
         return [data[a:b] for a, b in pairwise(edges)]
-    return [call(NDArray, "slice_axis", data, axis=batch_axis, begin=a, end=b) for a, b in pairwise(edges)]
+    return [
+        call(NDArray, "slice_axis", data, axis=batch_axis, begin=a, end=b)
+        for a, b in pairwise(edges)
+    ]
 
 
 def split_and_load(

@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from addback.ndarray.kinds import in_mode
 from addback.contrib.text.vocab import Vocabulary
 from addback.core.errors import BadValue
 from addback.core.files import FilePath
@@ -16,6 +15,7 @@ from addback.core.missing import explain_missing
 from addback.gluon.data.dataset import Dataset
 from addback.gluon.data.published import File, Folder
 from addback.ndarray.creation import array
+from addback.ndarray.kinds import in_mode
 
 __all__ = ["WikiText2", "WikiText103"]
 

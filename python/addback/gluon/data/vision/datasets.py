@@ -13,7 +13,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from addback.ndarray.kinds import in_mode
 from addback.core.errors import blame
 from addback.core.files import FilePath
 from addback.core.missing import explain_missing
@@ -22,6 +21,7 @@ from addback.gluon.data.dataset import Dataset, RecordFileDataset, _DownloadedDa
 from addback.gluon.data.published import File, Folder
 from addback.image.functions import imdecode, imread
 from addback.ndarray.creation import array
+from addback.ndarray.kinds import in_mode
 from addback.recordio import unpack
 
 __all__ = [

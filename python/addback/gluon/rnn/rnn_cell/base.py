@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from addback.ndarray.kinds import in_mode
 from addback import ndarray
 from addback._support.recurrent.gates import activate
 from addback.core.errors import BadAssumption
@@ -17,6 +16,7 @@ from addback.gluon.rnn.rnn_cell.unrolling import (
     _get_begin_state,
     _mask_sequence_variable_length,
 )
+from addback.ndarray.kinds import in_mode
 
 Result = tuple[Any, Any]  # the output or outputs, and a list of states
 
