@@ -68,9 +68,11 @@ class Resize(Composite):
 
     def expand(self, F: Namespace[Any], a: Any) -> Any:
         size, wanted = math.prod(a.shape), math.prod(self.new_shape)
-        if not size:
-            return F._full(shape=self.new_shape, dtype=a.dtype, value=0)
-        copies = F.tile(reshaped(F, a, (size,)), reps=max(-(-wanted // size), 1))
+        flat = reshaped(F, a, (size,))
+        if size:
+            copies = F.tile(flat, reps=max(-(-wanted // size), 1))
+        else:
+            copies = F.Pad(flat, mode="constant", pad_width=(0, wanted))
         return reshaped(F, F.slice_axis(copies, axis=0, begin=0, end=wanted), self.new_shape)
 
 
