@@ -18,9 +18,12 @@ _FILES = {
     "addback.kvstore": ("base", "kvstore"),
     "addback.module": ("python_module", "sequential_module"),
     "addback.ndarray": ("ndarray", "utils"),
+    "addback.numpy": ("arrayprint", "function_base", "io", "multiarray", "stride_tricks", "utils"),
+    "addback.numpy_extension": ("utils",),
     "addback.optimizer": ("contrib", "optimizer"),
     "addback.rnn": ("io", "rnn", "rnn_cell"),
     "addback.symbol": ("symbol",),
+    "addback.symbol.numpy": ("_symbol",),
 }
 
 

@@ -19,6 +19,10 @@ Key: TypeAlias = tuple[Item, ...]
 _ARRAY_LIKE = (Handle, np.ndarray, list, tuple, range, bool, np.bool_)
 
 
+class SingleBoolean(BadIndex):
+    """A boolean without axes in a key, which only NumPy mode takes."""
+
+
 def checked_key(key: Any, shape: Shape) -> Key:
     """`key` as NumPy takes it, in bounds for `shape` and with exactly one Ellipsis.
 
@@ -26,7 +30,7 @@ def checked_key(key: Any, shape: Shape) -> Key:
     """
     try:
         return _checked(
-            [_item(item) for item in (key if isinstance(key, tuple) else (key,))], shape
+            [key_item(item) for item in (key if isinstance(key, tuple) else (key,))], shape
         )
     except MemoryError as error:
         raise out_of_memory(error) from None
@@ -97,7 +101,7 @@ def _item_text(item: Item) -> str:
     return "..." if item is ... else str(item)
 
 
-def _item(item: Any) -> Any:
+def key_item(item: Any) -> Any:
     if item is None or item is ...:
         return item
     try:
@@ -116,7 +120,7 @@ def _item(item: Any) -> Any:
     except (TypeError, ValueError):
         is_boolean = False
     if is_boolean:
-        raise BadIndex(
+        raise SingleBoolean(
             f"cannot index with the single boolean {bool(values)}; "
             "use an integer, or a mask with at least one axis"
         )

@@ -29,7 +29,8 @@ def restore(array: NDArray, state: Mapping[str, Any]) -> None:
         loaded = read_array(NDArray, file, scan_one(file))
     if vars(array).pop("_is_blank", False):
         _native.swap_contents(array, loaded)
-        array.__class__ = type(loaded)
+        if not array._is_numpy:
+            array.__class__ = type(loaded)
     elif (array.shape, array.dtype) == (loaded.shape, loaded.dtype):
         assign_array(array, loaded)  # views and executors may hold its memory
     else:

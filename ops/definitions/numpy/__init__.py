@@ -7,6 +7,7 @@ from addback.ops.definitions.numpy import (
     distributions,
     enlarging,
     joining,
+    mask_assignment,
     random_vectors,
     reductions,
     reordering,

@@ -8,10 +8,12 @@ from addback.numpy.arrays import array, ndarray
 from addback.numpy.functions import FAMILIES as _FAMILIES
 from addback.numpy.functions import random as _random
 from addback.numpy.namespace import fill as _fill
+from addback.numpy.namespace import internal_module as _internal_module
 from addback.numpy.namespace import submodule as _submodule
 
 __all__ = ["array", "ndarray"]
 
 _fill(globals(), [_constants, fallback, _utilities, *_FAMILIES], ndarray)
 random = _submodule(f"{__name__}.random", [_random], ndarray)
+_internal = _internal_module(__name__, ndarray)
 _explain_missing(globals())

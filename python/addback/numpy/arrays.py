@@ -14,8 +14,9 @@ from addback.core.types import DTYPES, as_dtype
 from addback.ndarray import views
 from addback.ndarray.array import NDArray
 from addback.ndarray.assignment import assign_values
-from addback.ndarray.conversion import host_array
+from addback.ndarray.conversion import as_shape, host_array
 from addback.ndarray.invoke import call
+from addback.numpy import dispatch, indexing
 from addback.numpy.applying import quick_method
 from addback.numpy.functions.creation import check_order
 from addback.numpy.functions.elementwise import BINARY
@@ -30,6 +31,17 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
     """
 
     _is_ndarray = True
+
+    def __new__(cls, shape: Any, dtype: Any = None) -> Self:
+        """As `np.empty`. Within addback it is given a `Spec`, and by MXNet's pickles None."""
+        if type(shape) is not Spec and shape is not None:
+            shape = Spec(as_shape(shape), as_dtype(dtype))
+        return NDArray.__new__(cls, shape)
+
+    __array_function__ = dispatch.array_function
+    __array_ufunc__ = dispatch.array_ufunc
+    __getitem__ = indexing.item
+    __setitem__ = indexing.set_item
 
     @classmethod
     def _apply(cls, operator: str, /, *inputs: Any, **options: Any) -> Any:
@@ -108,6 +120,8 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
         sizes = shape[0] if len(shape) == 1 and isinstance(shape[0], tuple | list) else shape
         return views.reshaped(self, resolved_shape(self.shape, tuple(map(index, sizes))))
 
+    reshape_view = reshape
+
     def item(self, *args: Any) -> Any:
         """The only element, or the one at this position, as a Python number."""
         return self._elements().item(*args)
@@ -120,10 +134,8 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
             raise BadType(f"only an integer without axes is an index, not {self._spec}")
         return int(self)
 
-    def __len__(self) -> int:
-        if not self.shape:
-            raise BadType("an array of shape () has no length")
-        return self.shape[0]
+    def __contains__(self, value: Any) -> bool:
+        return value in self._elements()
 
     def __repr__(self) -> str:
         values, start = self._elements(), "array("
@@ -142,11 +154,6 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
             raise BadType(f"an array of shape {self.shape} takes no format")
         return format(self.item(), spec) if spec else str(self)
 
-    def __bool__(self) -> bool:
-        if self.size > 1:
-            raise BadValue(f"the truth value of an array of shape {self.shape} is ambiguous")
-        return super().__bool__()
-
     __hash__ = object.__hash__
 
 
@@ -161,8 +168,10 @@ for _python, _name in COMPARISONS.items():
 
 
 def array(object: Any, dtype: Any = None, ctx: Context | None = None) -> ndarray:
-    """A copy of anything array-like. The default dtype is float32, or that of an `mx.np` array."""
+    """A copy of anything array-like. The default dtype is that of an array, and else float32."""
     if isinstance(object, NDArray):
         source: ndarray = object.as_np_ndarray()
         return source.astype(source.dtype if dtype is None else dtype)._placed(ctx)
-    return ndarray._of(object, dtype, ctx)
+    own = getattr(object, "dtype", None)
+    is_kept = dtype is None and isinstance(own, np.dtype) and own in DTYPES
+    return ndarray._of(object, own if is_kept else dtype, ctx)

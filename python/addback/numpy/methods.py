@@ -47,6 +47,21 @@ class Methods:
     def __abs__(self) -> Any:
         return FUNCTIONS["absolute"](self)
 
+    def __invert__(self) -> Any:
+        return FUNCTIONS["invert"](self)
+
+    def __round__(self, ndigits: int = 0) -> Any:
+        return FUNCTIONS["around"](self, ndigits)
+
+    def __ceil__(self) -> Any:
+        return FUNCTIONS["ceil"](self)
+
+    def __floor__(self) -> Any:
+        return FUNCTIONS["floor"](self)
+
+    def __trunc__(self) -> Any:
+        return FUNCTIONS["trunc"](self)
+
     def __matmul__(self, other: Any) -> Any:
         return FUNCTIONS["matmul"](self, other)
 
@@ -65,6 +80,13 @@ def _absent(name: str) -> property:
     return property(refuse)
 
 
+def _bitwise(name: str, in_place: bool) -> Callable[[Any, Any], Any]:
+    return lambda self, other: FUNCTIONS[name](self, other, out=self if in_place else None)
+
+
+for _name in ("and", "or", "xor"):
+    for _form in ("", "r", "i"):
+        setattr(Methods, f"__{_form}{_name}__", _bitwise(f"bitwise_{_name}", _form == "i"))
 for _name in [*FLUENT_METHODS, "split_v2", "tostype"]:
     if _name not in vars(Methods):
         setattr(Methods, _name, _absent(_name))

@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import inspect
 import sys
+import sys
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from types import ModuleType
 from typing import Any
+
+from addback.core.missing import missing_attribute
+from addback.ops.registry import exists
 
 from addback.core.missing import explain_missing
 
@@ -39,3 +44,17 @@ def _bound(function: Callable[..., Any], kind: type, module: str) -> Callable[..
     bound.__name__ = bound.__qualname__ = function.__name__
     bound.__doc__, bound.__module__ = function.__doc__, module
     return bound
+
+
+def internal_module(package: str, kind: Any) -> ModuleType:
+    """`_internal`, where `NAME` calls the operator `_npi_NAME`, or the older one that this is."""
+    module = ModuleType(f"{package}._internal")
+
+    def get(name: str) -> Any:
+        for operator in (f"_npi_{name}", name, f"_{name}", f"_contrib_{name}"):
+            if exists(operator):
+                return partial(kind._apply, operator)
+        raise missing_attribute(module.__name__, name)
+
+    vars(module)["__getattr__"] = get
+    return sys.modules.setdefault(module.__name__, module)

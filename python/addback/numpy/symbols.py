@@ -8,6 +8,7 @@ from addback.core.errors import BadType
 from addback.executor.symbol.symbol import Symbol, apply
 from addback.numpy.applying import apply_binary
 from addback.numpy.functions.elementwise import BINARY
+from addback.numpy.indexing import sliced_symbol
 from addback.numpy.methods import COMPARISONS, FUNCTIONS, OPERATORS, Methods
 from addback.ops.python_operators import SCALAR_TYPES
 
@@ -38,6 +39,12 @@ class _Symbol(Methods, Symbol):
     def as_nd_ndarray(self) -> Any:
         """The same outputs as a `Symbol`."""
         return Symbol(self._heads)
+
+    def __getitem__(self, key: Any) -> Any:
+        """Of one output, the elements that NumPy's basic indexing selects. Of a group, outputs."""
+        if len(self._heads) > 1 or isinstance(key, str):
+            return super().__getitem__(key)
+        return sliced_symbol(self, key)
 
     def reshape(self, *shape: Any, order: str = "C") -> Any:
         """`np.reshape`. The sizes may also be given one by one."""

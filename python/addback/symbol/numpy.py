@@ -6,9 +6,11 @@ from addback.numpy import fallback
 from addback.numpy.functions import FAMILIES as _FAMILIES
 from addback.numpy.functions import random as _random
 from addback.numpy.namespace import fill as _fill
+from addback.numpy.namespace import internal_module as _internal_module
 from addback.numpy.namespace import submodule as _submodule
 from addback.numpy.symbols import _Symbol
 
 _fill(globals(), [_constants, fallback, *_FAMILIES], _Symbol)
 random = _submodule(f"{__name__}.random", [_random], _Symbol)
+_internal = _internal_module(__name__, _Symbol)
 _explain_missing(globals())

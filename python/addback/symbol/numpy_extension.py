@@ -4,6 +4,7 @@ from addback.core.missing import explain_missing as _explain_missing
 from addback.numpy.namespace import fill as _fill
 from addback.numpy.namespace import submodule as _submodule
 from addback.numpy.symbols import _Symbol
+from addback.numpy_extension import image  # noqa: F401
 from addback.numpy_extension import layers as _layers
 from addback.numpy_extension import reshaping as _reshaping
 from addback.numpy_extension import samplers as _samplers
