@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,7 +17,8 @@ class _MaskAssign(Op):
     is_literal = True
     no_gradient = ("mask",)
 
-    start_axis: int = 0
+    if TYPE_CHECKING:  # each subclass declares it, as its last attribute
+        start_axis: int
 
     def infer_shape(self, data: Shape, mask: Shape, *value: Shape) -> Shape:
         start = self.start_axis
@@ -71,4 +72,4 @@ class MaskAssignTensor(_MaskAssign):
 
     def backward(self, grad: Array, inputs: list[Array]) -> Any:
         _, mask, value = inputs
-        return self.assigned(grad, mask, 0), None, sum_to_shape(grad[self.selection(mask)], value.shape)
+        return self.assigned(grad, mask, 0), sum_to_shape(grad[self.selection(mask)], value.shape)
