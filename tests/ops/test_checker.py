@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from numpy.lib.stride_tricks import as_strided
 from support import checker
+from support.native import forget_lowerings
 from support.sample import Sample
 
 from addback.core.entries import Entries
@@ -21,9 +22,9 @@ EXP = Case("exp", [(2, 3, 2, 2)])
 
 @pytest.fixture(autouse=True)
 def no_faulty_call_stays_cached():
-    CALLS.clear()
+    forget_lowerings()
     yield
-    CALLS.clear()
+    forget_lowerings()
 
 
 @pytest.mark.parametrize(

@@ -26,8 +26,9 @@ def assert_none(report):
 
 def test_every_operator_has_cases():
     """Those of NumPy mode are compared with NumPy itself, in tests/python/numpy."""
-    plain = (op for op in REGISTRY.values() if not op.is_open and op.holding is Op.holding)
-    assert {case.op for case in CASES} == {op.name for op in plain if not is_of_numpy_mode(op.name)}
+    plain = (op for name, op in REGISTRY.items() if not is_of_numpy_mode(name))
+    expected = {op.name for op in plain if not op.is_open and op.holding is Op.holding}
+    assert {case.op for case in CASES} == expected
 
 
 def test_every_deterministic_operator_has_known_values():

@@ -10,6 +10,7 @@ from support.plans import poison_memory
 
 import addback as mx
 from addback.core.cache import clear_caches
+from addback.ndarray.autograd import rules
 from addback.ops.lowering import cache
 from addback.ops.native import algorithms
 from addback.testing.guards import guarded, memory_faults, poison
@@ -23,6 +24,7 @@ class Run(NamedTuple):
 
 def forget_lowerings():
     cache.CALLS.clear()
+    rules._TRACED.clear()
     clear_caches()
 
 

@@ -113,7 +113,9 @@ class Pad(Composite, KeepsIntegers):
     def margins(self, shape: Shape) -> list[tuple[int, int]]:
         widths = self.pad_width
         if len(widths) not in (1, 2, 2 * len(shape)) or min(widths, default=0) < 0:
-            raise BadValue(f"pad_width {widths} needs two widths from 0 up for each axis of {shape}")
+            raise BadValue(
+                f"pad_width {widths} needs two widths from 0 up for each axis of {shape}"
+            )
         margins = list(zip(widths[::2], widths[1::2] or widths))
         return margins if len(margins) == len(shape) else margins * len(shape)
 

@@ -12,7 +12,21 @@ from addback.numpy.applying import OPERANDS, Operand, apply, kind_of
 from addback.ops.definitions.numpy.joining import check_sections
 from addback.ops.python_operators import SCALAR_TYPES
 
-__all__ = ["append", "array_split", "column_stack", "concatenate", "dsplit", "dstack", "hsplit", "hstack", "row_stack", "split", "stack", "vsplit", "vstack"]
+__all__ = [
+    "append",
+    "array_split",
+    "column_stack",
+    "concatenate",
+    "dsplit",
+    "dstack",
+    "hsplit",
+    "hstack",
+    "row_stack",
+    "split",
+    "stack",
+    "vsplit",
+    "vstack",
+]
 
 
 def _joined(operator: str, parts: Any, **options: Any) -> Operand:

@@ -12,7 +12,22 @@ from addback.executor.symbol.symbol import Symbol
 from addback.ndarray.array import NDArray
 from addback.numpy.applying import Operand, apply
 
-__all__ = ['atleast_1d', 'atleast_2d', 'atleast_3d', 'copy', 'expand_dims', 'moveaxis', 'ndim', 'ravel', 'reshape', 'shape', 'size', 'squeeze', 'swapaxes', 'transpose']
+__all__ = [
+    "atleast_1d",
+    "atleast_2d",
+    "atleast_3d",
+    "copy",
+    "expand_dims",
+    "moveaxis",
+    "ndim",
+    "ravel",
+    "reshape",
+    "shape",
+    "size",
+    "squeeze",
+    "swapaxes",
+    "transpose",
+]
 
 
 def shape(a: Any) -> tuple[int, ...]:
