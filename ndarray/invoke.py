@@ -62,7 +62,7 @@ def call(
 ) -> Any:
     """Call an operator as MXNet's users do. Returns an array, or a list if there are several."""
     cls = cls._family
-    op, inputs = _parsed(cls, find(operator), args, kwargs)
+    op, inputs = parsed_call(cls, find(operator), args, kwargs)
     outs: Any = out if out is None else tuple(out) if isinstance(out, list | tuple) else (out,)
     if outs is not None and not (outs and all(isinstance(y, cls) for y in outs)):
         raise MXNetError(f"{op.name}: out must be an NDArray or a list of them")
@@ -71,7 +71,7 @@ def call(
     return results[0] if len(results) == 1 else results
 
 
-def _parsed(
+def parsed_call(
     cls: type[A], kind: type[Op], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> tuple[Op, tuple[A, ...]]:
     """The operator and its inputs. Parsing takes longer than a small call, so it is kept."""

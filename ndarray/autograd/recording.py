@@ -34,7 +34,7 @@ def run_recorded(
             tape.check_writable(target)
     if reqs and not {OpReq.kWriteTo, OpReq.kWriteInplace}.issuperset(reqs):
         return _commit(cls, run_recorded(cls, op, inputs), out, reqs)
-    if isinstance(op, Composite):
+    if isinstance(op, Composite) and op.differentiable:
         return _run_parts(cls, op, inputs, out)
     operands = tape.save(inputs)
     results = run(cls, op, inputs, out, reqs, keeps_hidden=True)

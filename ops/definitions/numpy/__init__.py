@@ -2,15 +2,19 @@
 
 from addback.ops.definitions.numpy import (
     binary,
+    choosing,
     creation,
     diagonals,
+    differences,
     distributions,
     enlarging,
     joining,
     mask_assignment,
+    pairwise,
     random_vectors,
     reductions,
     reordering,
     reshaping,
+    statistics,
     unary,
 )

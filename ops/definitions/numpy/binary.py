@@ -5,21 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-import numpy as np
-
-from addback.core.errors import MXNetError
-from addback.core.types import FLOAT32, FLOAT64, DType
+from addback.core.errors import BadType
+from addback.core.types import FLOAT64, DType
 from addback.ops.composite import Composite, cast
-from addback.ops.definitions.numpy.promotion import BOOL, INT64, Promoting, floating, promoted
+from addback.ops.definitions.numpy.promotion import BOOL, Promoting, as_numbers, beside_number, floating, promoted
 from addback.ops.definitions.shared.templates import define
 from addback.ops.gradient import Namespace
 from addback.ops.python_operators import ARITHMETIC, COMPARISONS, FUNCTIONS, Binary
 
 _LOGICAL = {"elemwise_add": "logical_or", "elemwise_mul": "logical_and"}
-
-
-def _as_number(dtype: DType) -> DType:
-    return np.dtype("uint8") if dtype == BOOL else dtype
 
 
 class _OfArrays(Promoting):
@@ -30,7 +24,7 @@ class _OfArrays(Promoting):
     def infer_dtype(self, *dtypes: DType) -> DType:
         common = promoted(*dtypes)
         if common == BOOL and self.forms is ARITHMETIC["sub"]:
-            raise MXNetError("booleans cannot be subtracted; use != or logical_xor")
+            raise BadType("booleans cannot be subtracted; use != or logical_xor")
         return type(self).gives(common)
 
     def expand(self, F: Namespace[Any], lhs: Any, rhs: Any) -> Any:
@@ -38,7 +32,7 @@ class _OfArrays(Promoting):
         result = type(self).gives(common)
         if common == BOOL and forms.same_shape in _LOGICAL:
             forms = FUNCTIONS[_LOGICAL[forms.same_shape]]
-        dtype = _as_number(common if result == BOOL else result)
+        dtype = as_numbers(common if result == BOOL else result)
         if result == BOOL and {lhs.dtype.kind, rhs.dtype.kind} == {"i", "f"}:
             dtype = FLOAT64  # or two different integers could equal one float
         operator = forms.same_shape if lhs.shape == rhs.shape else forms.broadcast
@@ -54,27 +48,27 @@ class _WithScalar(Composite):
     scalar: float = 1.0
     is_int: bool = True
 
-    def _common(self, data: DType) -> DType:
-        if data.kind == "f":
-            return data
-        return FLOAT32 if not self.is_int else INT64 if data == BOOL else data
-
     def infer_dtype(self, data: DType) -> DType:
-        return type(self).gives(self._common(data))
+        return type(self).gives(beside_number(data, self.is_int))
 
     def expand(self, F: Namespace[Any], data: Any) -> Any:
         result = self.infer_dtype(data.dtype)
         # A comparison is exact for integers and any scalar as it is.
-        data = cast(F, data, _as_number(data.dtype) if result == BOOL else result)
+        data = cast(F, data, as_numbers(data.dtype) if result == BOOL else result)
         return getattr(F, self.operator)(data, scalar=self.scalar)
 
 
 def _define(name: str, forms: Binary, gives: Callable[[DType], DType], reflects: bool) -> None:
-    define([f"_npi_{name}"], f"`np.{name}`.", _OfArrays, forms=forms, gives=gives)
+    members = {"gives": gives, "differentiable": gives is not _boolean}
+    define([f"_npi_{name}"], f"`np.{name}`.", _OfArrays, forms=forms, **members)
     scalar_forms = {name: forms.scalar} | ({f"r{name}": forms.reflected} if reflects else {})
     for own, operator in scalar_forms.items():
         doc = f"`np.{name}` with a number."
-        define([f"_npi_{own}_scalar"], doc, _WithScalar, operator=operator, gives=gives)
+        define([f"_npi_{own}_scalar"], doc, _WithScalar, operator=operator, **members)
+
+
+def _boolean(dtype: DType) -> DType:
+    return BOOL
 
 
 def _same(dtype: DType) -> DType:
@@ -94,7 +88,7 @@ _define("hypot", FUNCTIONS["hypot"], floating, reflects=False)
 for _name in ("maximum", "minimum"):
     _define(_name, FUNCTIONS[_name], _same, reflects=False)
 for _name in ("logical_and", "logical_or", "logical_xor"):
-    _define(_name, FUNCTIONS[_name], lambda _: BOOL, reflects=False)
+    _define(_name, FUNCTIONS[_name], _boolean, reflects=False)
 for _name, _key in {
     "equal": "eq",
     "not_equal": "ne",
@@ -103,4 +97,4 @@ for _name, _key in {
     "less": "lt",
     "less_equal": "le",
 }.items():
-    _define(_name, COMPARISONS[_key], lambda _: BOOL, reflects=False)
+    _define(_name, COMPARISONS[_key], _boolean, reflects=False)

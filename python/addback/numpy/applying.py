@@ -15,7 +15,9 @@ from addback.ndarray.arithmetic import EXACT, as_array, is_wide
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import state
 from addback.ndarray.invoke import invoke
+from addback.numpy.destinations import apply_into, without_defaults
 from addback.ops.calling import split_arguments
+from addback.ops.definitions.numpy.promotion import Converted
 from addback.ops.lowering.cache import shortcut
 from addback.ops.operator import Op
 from addback.ops.python_operators import SCALAR_TYPES
@@ -52,7 +54,10 @@ def apply(operator: str, /, *inputs: Operand, **options: Any) -> Any:
     if op is not None:
         results = invoke(key[1], op, inputs)
         return results[0] if len(results) == 1 else results
-    result = kind_of(*inputs)._apply(operator, *inputs, **options)
+    kind = kind_of(*inputs)
+    if isinstance(options.get("out"), NDArray) and issubclass(kind, NDArray):
+        return apply_into(operator, inputs, **options)
+    result = kind._apply(operator, *inputs, **options)
     _keep(key, operator, inputs, options)
     return result
 
@@ -88,7 +93,7 @@ def unary_function(name: str, operator: str, on_numbers: Callable[[Any], Any]) -
             return quickly(current.settings, x)
         if isinstance(x, SCALAR_TYPES):
             return on_numbers(x)
-        return apply(operator, x, out=out, **kwargs)
+        return apply(operator, x, out=out, **without_defaults(name, kwargs))
 
     return _named(function, name, f"`numpy.{name}`, for each element.")
 
@@ -107,16 +112,25 @@ def binary_function(name: str, operator: str, reflected: str, on_numbers: Any) -
                 return result
         if isinstance(x1, SCALAR_TYPES) and isinstance(x2, SCALAR_TYPES):
             return on_numbers(x1, x2)
-        return apply_binary(operator, reflected, x1, x2, out=out, **kwargs)
+        return apply_binary(operator, reflected, x1, x2, out=out, **without_defaults(name, kwargs))
 
     return _named(function, name, f"`numpy.{name}`, of operands that broadcast, or with a number.")
+
+
+def needs_array(number: Any, other: Any) -> bool:
+    """Whether a scalar attribute, which is a double, would lose the number's digits or dtype."""
+    if not isinstance(other, NDArray):
+        return False
+    if isinstance(number, bool | np.bool_):
+        return other._spec.dtype.kind == "b"
+    return abs(float(number)) >= EXACT and is_wide(number, other)
 
 
 def apply_binary(operator: str, reflected: str, x1: Any, x2: Any, **options: Any) -> Operand:
     for number, other, form in ((x2, x1, operator), (x1, x2, reflected)):
         if not isinstance(number, SCALAR_TYPES):
             continue
-        if isinstance(other, NDArray) and abs(float(number)) >= EXACT and is_wide(number, other):
+        if needs_array(number, other):
             x1, x2 = (as_array(x, other) if x is number else x for x in (x1, x2))
             break
         is_int = not isinstance(number, float | np.floating)
@@ -132,10 +146,10 @@ def quick_method(operator: str, reflected: str | None = None, in_place: bool = F
     It is the hottest path of imperative code, so it is one frame around a shortcut.
     """
     with_array, with_scalar = find(operator)(), find(f"{reflected or operator}_scalar")
-    for_int, for_float = (
-        shortcut(with_array, with_scalar(scalar=0.0, is_int=is_int), in_place)
-        for is_int in (True, False)
-    )
+    ops = [with_array, *(with_scalar(scalar=0.0, is_int=is_int) for is_int in (True, False))]
+    if in_place:
+        ops = [Converted(op=op) for op in ops]
+    for_int, for_float = (shortcut(ops[0], op, in_place) for op in ops[1:])
     is_symmetric = reflected is None
 
     def method(self: Any, other: Any) -> Any:

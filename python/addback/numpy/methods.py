@@ -18,7 +18,8 @@ _FLUENT = """
 
 # Python's name of each operator, and NumPy's.
 OPERATORS = {"add": "add", "sub": "subtract", "mul": "multiply", "truediv": "true_divide"}
-OPERATORS |= {"mod": "mod", "pow": "power"}
+OPERATORS |= {"mod": "mod", "pow": "power", "floordiv": "floor_divide"}
+OPERATORS |= {"and": "bitwise_and", "or": "bitwise_or", "xor": "bitwise_xor"}
 COMPARISONS = {"eq": "equal", "ne": "not_equal", "gt": "greater", "ge": "greater_equal"}
 COMPARISONS |= {"lt": "less", "le": "less_equal"}
 
@@ -43,6 +44,9 @@ class Methods:
 
     def __neg__(self) -> Any:
         return FUNCTIONS["negative"](self)
+
+    def __invert__(self) -> Any:
+        return FUNCTIONS["invert"](self)
 
     def __abs__(self) -> Any:
         return FUNCTIONS["absolute"](self)

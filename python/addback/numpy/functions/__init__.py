@@ -9,6 +9,7 @@ from addback.numpy.functions import (
     reductions,
     reordering,
     reshaping,
+    statistics,
 )
 
 FAMILIES = [
@@ -20,4 +21,5 @@ FAMILIES = [
     reductions,
     reordering,
     reshaping,
+    statistics,
 ]

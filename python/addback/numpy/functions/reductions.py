@@ -1,4 +1,8 @@
-"""Sums, extremes and statistics along axes."""
+"""Sums, products, extremes and truth along axes.
+
+MXNet's `sum`, `max`, `min`, `all` and `any` have `keepdims` where NumPy's and the methods have
+`out`, so a boolean in that place means `keepdims`.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +10,10 @@ from typing import Any
 
 from addback.numpy.applying import Operand, apply
 
-__all__ = ["amax", "amin", "max", "mean", "min", "prod", "product", "sum"]
+__all__ = [
+    "all", "alltrue", "amax", "amin", "any", "argmax", "argmin", "cumsum", "max", "mean", "min",
+    "prod", "product", "sometrue", "sum",
+]  # fmt: skip
 
 
 def sum(
@@ -18,7 +25,9 @@ def sum(
     initial: float | None = None,
     **kwargs: Any,
 ) -> Operand:
-    """The sum along one axis, several or all. Booleans give int64."""
+    """The sum along one axis, several or all. Booleans and bytes give int64."""
+    if type(out) is bool:
+        out, keepdims = None, out
     options = {"axis": axis, "dtype": dtype, "keepdims": keepdims, "initial": initial}
     return apply("_np_sum", a, out=out, **options, **kwargs)
 
@@ -53,6 +62,8 @@ def max(
     a: Operand, axis: Any = None, out: Any = None, keepdims: bool = False, **kwargs: Any
 ) -> Operand:
     """The largest element along one axis, several or all."""
+    if type(out) is bool:
+        out, keepdims = None, out
     return apply("_np_max", a, axis=axis, out=out, keepdims=keepdims, **kwargs)
 
 
@@ -60,7 +71,44 @@ def min(
     a: Operand, axis: Any = None, out: Any = None, keepdims: bool = False, **kwargs: Any
 ) -> Operand:
     """The smallest element along one axis, several or all."""
+    if type(out) is bool:
+        out, keepdims = None, out
     return apply("_np_min", a, axis=axis, out=out, keepdims=keepdims, **kwargs)
 
 
-amax, amin, product = max, min, prod
+def all(
+    a: Operand, axis: Any = None, out: Any = None, keepdims: bool = False, **kwargs: Any
+) -> Operand:
+    """Whether every element along one axis, several or all is nonzero."""
+    if type(out) is bool:
+        out, keepdims = None, out
+    return apply("_np_all", a, axis=axis, out=out, keepdims=keepdims, **kwargs)
+
+
+def any(
+    a: Operand, axis: Any = None, out: Any = None, keepdims: bool = False, **kwargs: Any
+) -> Operand:
+    """Whether some element along one axis, several or all is nonzero."""
+    if type(out) is bool:
+        out, keepdims = None, out
+    return apply("_np_any", a, axis=axis, out=out, keepdims=keepdims, **kwargs)
+
+
+def argmax(a: Operand, axis: int | None = None, out: Any = None, **kwargs: Any) -> Operand:
+    """The index of the first maximum along `axis`, or in the flat array, as int64."""
+    return apply("_npi_argmax", a, axis=axis, out=out, **kwargs)
+
+
+def argmin(a: Operand, axis: int | None = None, out: Any = None, **kwargs: Any) -> Operand:
+    """The index of the first minimum along `axis`, or in the flat array, as int64."""
+    return apply("_npi_argmin", a, axis=axis, out=out, **kwargs)
+
+
+def cumsum(
+    a: Operand, axis: int | None = None, dtype: Any = None, out: Any = None, **kwargs: Any
+) -> Operand:
+    """The running sums along `axis`, or of the flat array."""
+    return apply("_np_cumsum", a, axis=axis, dtype=dtype, out=out, **kwargs)
+
+
+amax, amin, product, alltrue, sometrue = max, min, prod, all, any
