@@ -110,7 +110,8 @@ class _Trace:
         self._name, self._start = name, next_serial()
         self.inputs = [symbol._heads[0] for symbol in given]
         stand_ins = [Entry(Node(None, f"{x.node.name}-{i}", {})) for i, x in enumerate(self.inputs)]
-        self.symbols = [Symbol([entry]) for entry in stand_ins]
+        self.symbols = [type(x)([entry]) for x, entry in zip(given, stand_ins)]
+        self._kind = Symbol  # of the node: that of the last graph's first output
         self._numbers = {entry: number for number, entry in enumerate(stand_ins)}
         self._own = {entry.node for entry in stand_ins}
 
@@ -134,6 +135,7 @@ class _Trace:
             return node.serial > self._start
 
         given = [symbol._heads[0] for symbol in outputs]
+        self._kind = type(outputs[0]) if outputs else Symbol
         for node in topological(given, is_inside):
             if node.op and is_inside(node):
                 copies[node] = replace(node, inputs=tuple(map(moved, node.inputs)))
@@ -151,4 +153,4 @@ class _Trace:
         attributes = scoped_attributes(None) | attributes | counts
         with blame(f"{operator} {name!r}"):
             op = find(operator).parse(attributes).holding(graphs)
-            return Symbol(output_entries(operator_node(op, name, attributes, self.inputs)))
+            return self._kind(output_entries(operator_node(op, name, attributes, self.inputs)))

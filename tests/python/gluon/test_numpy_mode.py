@@ -267,3 +267,17 @@ def test_own_gradients_get_and_give_numpy_arrays():
         [gradient] = autograd.grad(y, [x])
     assert [type(each) for each in (*seen, y, gradient)] == [np.ndarray] * 7
     assert (y.tolist(), gradient.tolist()) == ([6, 12], [6, 6])
+
+
+@pytest.mark.parametrize("hybrid", [False, True])
+def test_loops_and_branches(hybrid):
+    def computed(F, x):
+        sums, total = F.contrib.foreach(lambda row, s: (F.np.sum(row), s + row.sum()), x, x.min())
+        _, [power] = F.contrib.while_loop(lambda n: n < total, lambda n: ([], [n * 2]), [x.min()], 9)
+        return sums.sum(), F.contrib.cond(power > 10, lambda: power, lambda: -power).sum()
+
+    with numpy_mode():
+        block = nn.HybridLambda(computed)
+        block.hybridize(hybrid)
+        results = block(np.array([[1, 2], [3, 4]]))
+    assert [(type(y), y.tolist()) for y in results] == [(np.ndarray, 10), (np.ndarray, 16)]
