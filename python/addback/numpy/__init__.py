@@ -6,6 +6,7 @@ from addback.numpy import fallback
 from addback.numpy import utilities as _utilities
 from addback.numpy.arrays import array, ndarray
 from addback.numpy.functions import FAMILIES as _FAMILIES
+from addback.numpy.functions import linalg as _linalg
 from addback.numpy.functions import random as _random
 from addback.numpy.namespace import fill as _fill
 from addback.numpy.namespace import internal_module as _internal_module
@@ -14,6 +15,7 @@ from addback.numpy.namespace import submodule as _submodule
 __all__ = ["array", "ndarray"]
 
 _fill(globals(), [_constants, fallback, _utilities, *_FAMILIES], ndarray)
+linalg = _submodule(f"{__name__}.linalg", [_linalg], ndarray)
 random = _submodule(f"{__name__}.random", [_random], ndarray)
 _internal = _internal_module(__name__, ndarray)
 _explain_missing(globals())
