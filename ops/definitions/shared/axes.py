@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from addback.core.errors import MXNetError
+from addback.core.errors import BadValue, MXNetError
 from addback.core.types import Shape
 
 
@@ -17,5 +17,5 @@ def normalize_axes(axes: tuple[int, ...], shape: Shape) -> tuple[int, ...]:
     """Distinct `axes` counted from the front, in their order."""
     normal = tuple(normalize_axis(axis, shape) for axis in axes)
     if len(set(normal)) < len(normal):
-        raise MXNetError(f"axes {axes} name an axis of shape {shape} twice")
+        raise BadValue(f"axes {axes} name an axis of shape {shape} twice")
     return normal

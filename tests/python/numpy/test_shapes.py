@@ -206,3 +206,8 @@ def test_sizes_of_arrays_and_lists():
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(MXNetError, match=message):
         call(mx.np.ones((2, 3)))
+
+
+def test_graphs_nest_the_widths_of_pad_as_mxnet_does():
+    padded = mx.sym.np.pad(mx.sym.var("x").as_np_ndarray(), [(1, 2), (3, 4)])
+    assert padded.list_attr()["pad_width"] == "((1, 2), (3, 4))"

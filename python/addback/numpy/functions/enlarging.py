@@ -10,6 +10,7 @@ from addback.core.errors import BadValue
 from addback.numpy.applying import Operand, apply, creates
 from addback.numpy.functions.creation import full
 from addback.numpy.functions.reshaping import reshape
+from addback.ops.attributes import to_text
 from addback.ops.python_operators import SCALAR_TYPES
 
 __all__ = ["broadcast_arrays", "broadcast_to", "meshgrid", "pad", "repeat", "resize", "tile"]
@@ -72,5 +73,5 @@ def pad(
         pairs = np.broadcast_to(widths, (len(widths), 2))
     except ValueError:
         raise BadValue(f"pad_width is {pad_width}, expected a width or pairs of widths") from None
-    options = {"pad_width": tuple(map(tuple, pairs.tolist())), "mode": mode}
+    options = {"pad_width": to_text(pairs), "mode": mode}  # as text it stays nested in graphs
     return apply("_npi_pad", x, constant_value=values.item() + 0, **options, **kwargs)
