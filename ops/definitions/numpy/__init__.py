@@ -18,6 +18,8 @@ from addback.ops.definitions.numpy import (
     reductions,
     reordering,
     reshaping,
+    selecting,
+    splicing,
     statistics,
     solving,
     unary,

@@ -10,6 +10,7 @@ from addback.numpy.functions import (
     reductions,
     reordering,
     reshaping,
+    selecting,
     statistics,
 )
 
@@ -24,4 +25,5 @@ FAMILIES = [
     reordering,
     reshaping,
     statistics,
+    selecting,
 ]
