@@ -11,7 +11,7 @@ from addback.core.context import Context
 from addback.core.errors import BadValue
 from addback.core.types import as_dtype
 from addback.ndarray.array import NDArray
-from addback.numpy.applying import Operand, apply, creates, kind_of
+from addback.numpy.applying import Operand, apply, creates, kind_of, unary_function
 from addback.ops.python_operators import SCALAR_TYPES
 
 __all__ = [
@@ -33,6 +33,10 @@ __all__ = [
     "zeros",
     "zeros_like",
 ]
+
+# The quick way, for calls without options.
+_zeros_like = unary_function("zeros_like", "zeros_like", np.zeros_like)
+_ones_like = unary_function("ones_like", "ones_like", np.ones_like)
 
 
 def check_order(order: str) -> None:
@@ -125,6 +129,8 @@ def zeros_like(
     **kwargs: Any,
 ) -> Operand:
     """Zeros in the shape of `a`, and by default in its dtype."""
+    if dtype is None and order == "C" and ctx is None and out is None and not kwargs:
+        return _zeros_like(a)
     return full_like(a, 0, dtype, order, ctx, out, **kwargs)
 
 
@@ -137,6 +143,8 @@ def ones_like(
     **kwargs: Any,
 ) -> Operand:
     """Ones in the shape of `a`, and by default in its dtype."""
+    if dtype is None and order == "C" and ctx is None and out is None and not kwargs:
+        return _ones_like(a)
     return full_like(a, 1, dtype, order, ctx, out, **kwargs)
 
 

@@ -25,7 +25,7 @@ def fliplr(m: Operand, **kwargs: Any) -> Operand:
 
 
 def roll(a: Operand, shift: Any, axis: Any = None, **kwargs: Any) -> Operand:
-    """A copy shifted along one axis, several or the flat array. The end comes round to the start."""
+    """A copy shifted along one axis, several or the flat array. The end wraps to the start."""
     return apply("_np_roll", a, shift=shift, axis=axis, **kwargs)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from addback.core.errors import BadType
 from addback.executor.symbol.symbol import Symbol
 from addback.ndarray.array import NDArray
-from addback.numpy.applying import Operand, apply
+from addback.numpy.applying import Operand, apply, unary_function
 
 __all__ = [
     "atleast_1d",
@@ -28,6 +28,11 @@ __all__ = [
     "swapaxes",
     "transpose",
 ]
+
+# The quick way, for calls without options.
+_copy = unary_function("copy", "_np_copy", np.copy)
+_squeeze = unary_function("squeeze", "_np_squeeze", np.squeeze)
+_transpose = unary_function("transpose", "_np_transpose", np.transpose)
 
 
 def shape(a: Any) -> tuple[int, ...]:
@@ -49,7 +54,7 @@ def size(a: Any, axis: int | None = None) -> int:
 
 def copy(a: Operand, **kwargs: Any) -> Operand:
     """A copy in new memory."""
-    return apply("_np_copy", a, **kwargs)
+    return _copy(a, **kwargs)
 
 
 def reshape(a: Operand, newshape: Any, order: str = "C", **kwargs: Any) -> Operand:
@@ -59,6 +64,8 @@ def reshape(a: Operand, newshape: Any, order: str = "C", **kwargs: Any) -> Opera
 
 def transpose(a: Operand, axes: Any = None, **kwargs: Any) -> Operand:
     """A copy with its axes in this order, by default reversed."""
+    if axes is None and not kwargs:
+        return _transpose(a)
     return apply("_np_transpose", a, axes=axes, **kwargs)
 
 
@@ -69,6 +76,8 @@ def ravel(x: Operand, order: str = "C", **kwargs: Any) -> Operand:
 
 def squeeze(a: Operand, axis: Any = None, out: Any = None, **kwargs: Any) -> Operand:
     """A copy without these axes of size 1, by default without any."""
+    if axis is None and out is None and not kwargs:
+        return _squeeze(a)
     return apply("_np_squeeze", a, axis=axis, out=out, **kwargs)
 
 
