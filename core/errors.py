@@ -36,6 +36,10 @@ class BadValueOrAssumption(BadValue, AssertionError):
     """For a mistake that MXNet reports as a `ValueError` in one place, and asserts in another."""
 
 
+class UnsupportedValue(BadValue, NotImplementedError):
+    """A value that NumPy takes, and neither MXNet nor addback does."""
+
+
 class _DenseArraysOnly(MXNetError):
     _lacking: str
 

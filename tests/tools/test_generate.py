@@ -17,6 +17,8 @@ reveal_type(mx.sym.random.normal(shape=3))
 reveal_type(mx.nd.contrib.isnan(mx.random.uniform(0, 1, 3, ctx=mx.cpu())))
 mx.nd.Convolution(x, kernal=(3, 3))
 mx.sym.Activation(mx.sym.var("data"), act_type="rulu")
+mx.npx.softmax(mx.np.exp(mx.np.zeros(3)), axes=1)
+mx.np.transposed
 """
 
 
@@ -53,5 +55,6 @@ def test_mypy_knows_generated_and_hand_written_functions(tmp_path):
     lines = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout.splitlines()
     found = [line for line in lines if "Revealed" in line or "error:" in line]
     expected = ['.NDArray"', '.Symbol"', '.NDArray"', '.Symbol"', '.NDArray"', '"kernal"', "rulu"]
+    expected += ['"axes"', '"transposed"']
     assert len(found) == len(expected), lines
     assert all(part in line for part, line in zip(expected, found)), lines

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import addback as mx
 from addback.core.files import atomic_write
+from tools.generate.numpy_stubs import numpy_stubs
 from tools.generate.operator_table import operator_table
 from tools.generate.stubs import stubs
 
@@ -16,7 +17,7 @@ def generated_files() -> dict[str, str]:
     """The text of each file, by its path in the repository."""
     for name in mx.__all__:
         getattr(mx, name)  # a module that loads on first use may register operators
-    return {**stubs(), "docs/operators.md": operator_table()}
+    return {**stubs(), **numpy_stubs(), "docs/operators.md": operator_table()}
 
 
 def main() -> None:

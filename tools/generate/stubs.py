@@ -25,7 +25,7 @@ _PACKAGES = (
     ("python/addback/symbol", mx.sym, mx.sym.Symbol),
 )
 
-_HEADER = """\
+HEADER = """\
 # Written by tools/generate from the operator definitions. Run `make generate` to update it.
 # ruff: noqa
 # fmt: off
@@ -71,12 +71,12 @@ def stubs() -> dict[str, str]:
         # mypy reads the package's hand-written functions in its source.
         names = [name for name in operator_names() if not _is_annotated(getattr(package, name))]
         definitions = _definitions(package, names, "", operand)
-        texts[f"{folder}/_operators.pyi"] = "\n".join([_HEADER, imports, types, *definitions])
+        texts[f"{folder}/_operators.pyi"] = "\n".join([HEADER, imports, types, *definitions])
         for name, prefix in NAMESPACES.items():
             module = getattr(package, name)
             definitions = _definitions(module, vars(module).get("__all__", []), prefix, operand)
             parts = [types, *definitions] if definitions else []
-            texts[f"{folder}/{name}.pyi"] = "\n".join([_HEADER, *parts, _OTHER_NAMES])
+            texts[f"{folder}/{name}.pyi"] = "\n".join([HEADER, *parts, _OTHER_NAMES])
     return texts
 
 

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from addback.core.errors import BadIndex, BadValue
 from addback.core.types import Array, DType, Shape
 from addback.ops.definitions.shared.broadcasting import sum_to_shape

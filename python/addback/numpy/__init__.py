@@ -1,5 +1,7 @@
 """`mx.np`: NumPy's functions, with gradients and write requests, and float32 by default."""
 
+import typing as _typing
+
 from addback.core.missing import explain_missing as _explain_missing
 from addback.numpy import constants as _constants
 from addback.numpy import fallback
@@ -11,6 +13,9 @@ from addback.numpy.functions import random as _random
 from addback.numpy.namespace import fill as _fill
 from addback.numpy.namespace import internal_module as _internal_module
 from addback.numpy.namespace import submodule as _submodule
+
+if _typing.TYPE_CHECKING:
+    from addback.numpy._functions import *  # noqa: F403 (a generated stub)
 
 __all__ = ["array", "ndarray"]
 

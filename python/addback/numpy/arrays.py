@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from addback.core.context import Context
-from addback.core.errors import BadType, BadValue
+from addback.core.errors import BadType
 from addback.core.spec import Spec
 from addback.core.types import DTYPES, as_dtype
 from addback.ndarray import views

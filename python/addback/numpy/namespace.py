@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import inspect
 import sys
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from types import ModuleType
 from typing import Any
 
-from addback.core.missing import missing_attribute
+from addback.core.missing import explain_missing, missing_attribute
 from addback.ops.registry import exists
-
-from addback.core.missing import explain_missing
 
 
 def fill(scope: dict[str, Any], families: Iterable[ModuleType], kind: type) -> None:

@@ -1,6 +1,16 @@
 """`mx.npx`: the operators of neural networks for `mx.np` arrays, and the switch of NumPy mode."""
 
-from addback.context import Context, cpu, cpu_pinned, current_context, gpu, gpu_memory_info, num_gpus
+import typing as _typing
+
+from addback.context import (
+    Context,
+    cpu,
+    cpu_pinned,
+    current_context,
+    gpu,
+    gpu_memory_info,
+    num_gpus,
+)
 from addback.core.missing import explain_missing as _explain_missing
 from addback.ndarray import waitall
 from addback.numpy.arrays import ndarray as _ndarray
@@ -13,6 +23,9 @@ from addback.numpy_extension import samplers as _samplers
 from addback.numpy_extension.files import load, save
 from addback.random import seed
 from addback.util import is_np_array, is_np_shape, reset_np, set_np
+
+if _typing.TYPE_CHECKING:
+    from addback.numpy_extension._functions import *  # noqa: F403 (a generated stub)
 
 __all__ = [
     "Context",

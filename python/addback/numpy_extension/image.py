@@ -8,7 +8,7 @@ from typing import Any
 from addback.numpy_extension.layers import renamed
 from addback.ops.functions.namespaces import operator_names
 
-__all__ = operator_names("_image_")  # noqa: PLE0605
+__all__ = operator_names("_image_")
 
 globals().update({name: renamed(name, f"_image_{name}") for name in __all__})
 

@@ -1,5 +1,7 @@
 """`mx.sym.np`: the functions of `mx.np`, for symbols."""
 
+import typing as _typing
+
 from addback.core.missing import explain_missing as _explain_missing
 from addback.numpy import constants as _constants
 from addback.numpy import fallback
@@ -10,6 +12,9 @@ from addback.numpy.namespace import fill as _fill
 from addback.numpy.namespace import internal_module as _internal_module
 from addback.numpy.namespace import submodule as _submodule
 from addback.numpy.symbols import _Symbol
+
+if _typing.TYPE_CHECKING:
+    from addback.numpy._functions import *  # noqa: F403 (a generated stub)
 
 _fill(globals(), [_constants, fallback, *_FAMILIES], _Symbol)
 linalg = _submodule(f"{__name__}.linalg", [_linalg], _Symbol)

@@ -28,7 +28,8 @@ def new_sym_matrix_with_real_eigvals_2d(n: int) -> Array:
     vectors = new_orthonormal_matrix_2d(n)
     eigenvalues = 1 + 10 * (np.arange(n) + np.random.uniform(0.25, 0.75, n)) / max(n, 1)
     matrix: Array = (vectors * eigenvalues) @ vectors.T
-    return (matrix + matrix.T) / 2
+    symmetric: Array = (matrix + matrix.T) / 2  # exactly so
+    return symmetric
 
 
 def new_matrix_with_real_eigvals_nd(shape: Shape) -> Array:

@@ -40,7 +40,9 @@ def test_text():
     assert 3 not in np.array([[1, 2]])
 
 
-@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
+)
 @pytest.mark.parametrize("shape", [(), (0, 2), (2, 3)])
 def test_copies_keep_the_class(clone, shape):
     x = np.ones(shape, "int32")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from addback.core.context import Context
-from addback.core.errors import BadValue
+from addback.core.errors import BadValue, UnsupportedValue
 from addback.core.types import as_dtype
 from addback.ndarray.array import NDArray
 from addback.numpy.applying import Operand, apply, creates, kind_of, unary_function
@@ -41,7 +41,7 @@ _ones_like = unary_function("ones_like", "ones_like", np.ones_like)
 
 def check_order(order: str) -> None:
     if order != "C":
-        raise BadValue(f"order is {order!r}; only 'C' is supported")
+        raise UnsupportedValue(f"order is {order!r}; only 'C' is supported")
 
 
 def _number(value: Any) -> Any:
