@@ -43,7 +43,7 @@ def foreach(body: Any, data: Any, init_states: Any, name: Any = "foreach") -> An
         "in_state_locs": places[len(rows) : len(trace.symbols)],
         "remain_locs": places[len(trace.symbols) :],
     }
-    results = iter(trace.node("_foreach", [heads], attributes))
+    results = trace.node("_foreach", [heads], attributes)._each_output()
     return regroup(results, form), regroup(results, new_form)
 
 
@@ -75,7 +75,7 @@ def while_loop(
         "func_input_locs": sources,
         "func_var_locs": [sources.index(i) if i in sources else ~i for i in range(len(new))],
     }
-    results = iter(trace.node("_while_loop", [condition, body], attributes))
+    results = trace.node("_while_loop", [condition, body], attributes)._each_output()
     return regroup(results, form), regroup(results, new_form)
 
 
@@ -93,7 +93,7 @@ def cond(pred: Any, then_func: Any, else_func: Any, name: Any = "cond") -> Any:
     graphs += [trace.cut(first), trace.cut(second)]
     kinds = "cond", "then", "else"
     attributes = {f"{kind}_input_locs": sources for kind, (_, sources) in zip(kinds, graphs)}
-    return regroup(trace.node("_cond", [heads for heads, _ in graphs], attributes), form)
+    return regroup(trace.node("_cond", [heads for heads, _ in graphs], attributes)._each_output(), form)
 
 
 def _one_symbol(condition: Any, what: str) -> list[Symbol]:

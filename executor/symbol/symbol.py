@@ -108,7 +108,7 @@ def apply_binary(operators: Binary, left: Any, right: Any) -> Any:
 def _only_output(symbol: Any, role: str) -> Entry:
     if not isinstance(symbol, Symbol):
         raise BadType(f"{role} is a {type(symbol).__name__}, expected a Symbol")
-    if len(symbol) != 1:
+    if len(symbol._heads) != 1:
         raise MXNetError(f"{role} is {symbol!r}, which has {len(symbol)} outputs; select one")
     return symbol._heads[0]
 
@@ -163,6 +163,9 @@ class Symbol:
         return len(self._heads)
 
     def __iter__(self) -> Iterator[Self]:
+        return self._each_output()
+
+    def _each_output(self) -> Iterator[Self]:
         return (type(self)([head]) for head in self._heads)
 
     def __getitem__(self, index: SupportsIndex | str | slice) -> Self:
@@ -175,7 +178,7 @@ class Symbol:
             names = self.list_outputs()
             if (count := names.count(index)) != 1:
                 raise BadValue(f"{count} outputs are named {index!r} among {listing(names)}")
-            index = names.index(index)
+            return type(self)([self._heads[names.index(index)]])
         if not -len(self) <= as_integer(index) < len(self):
             raise BadIndex(f"there is no output {index} among {len(self)}")
         return type(self)([self._heads[index]])

@@ -45,9 +45,6 @@ class Methods:
     def __neg__(self) -> Any:
         return FUNCTIONS["negative"](self)
 
-    def __invert__(self) -> Any:
-        return FUNCTIONS["invert"](self)
-
     def __abs__(self) -> Any:
         return FUNCTIONS["absolute"](self)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 from addback.core.errors import BadType
@@ -45,6 +46,19 @@ class _Symbol(Methods, Symbol):
         if len(self._heads) > 1 or isinstance(key, str):
             return super().__getitem__(key)
         return sliced_symbol(self, key)
+
+    def __iter__(self) -> Iterator[Self]:
+        self._check_is_group()
+        return super().__iter__()
+
+    def __len__(self) -> int:
+        self._check_is_group()
+        return super().__len__()
+
+    def _check_is_group(self) -> None:
+        """Else a traced block would take its one output for the only row of its array."""
+        if len(self._heads) == 1:
+            raise BadType(f"{self!r} has no length and no rows to iterate, since it has no shape")
 
     def reshape(self, *shape: Any, order: str = "C") -> Any:
         """`np.reshape`. The sizes may also be given one by one."""

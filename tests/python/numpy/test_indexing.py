@@ -46,6 +46,9 @@ def test_a_symbol_refuses_other_keys_and_a_group_gives_its_outputs():
     for key in (x, [0, 1], True, s_[..., 0, ...]):
         with pytest.raises(IndexError):
             x[key]
+    for over_rows in (len, list):
+        with pytest.raises(TypeError, match="no shape"):
+            over_rows(x)
     assert mx.sym.Group([x * 2, x]).as_np_ndarray()[1].name == "x"
 
 

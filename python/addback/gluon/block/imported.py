@@ -37,7 +37,7 @@ class SymbolBlock(HybridBlock):
         self._params = ParameterDict("", new_scope("", params, "").params._shared)
         if isinstance(outputs, list | tuple) and len(outputs) == 1:
             outputs = outputs[0]
-        given = list(inputs) if isinstance(inputs, Symbol) else inputs
+        given = list(inputs._each_output()) if isinstance(inputs, Symbol) else inputs
         variables, self._in_format = flatten(given, Symbol, "inputs")
         results, self._out_format = flatten(outputs, Symbol, "outputs")
         graph, names = Group(results), Group(variables).list_outputs()
@@ -93,7 +93,7 @@ class SymbolBlock(HybridBlock):
 
     def __repr__(self) -> str:
         inputs, outputs = self._cached_graph
-        return f"{type(self).__name__}(\n{outputs!r} : {len(inputs)} -> {len(outputs)}\n)"
+        return f"{type(self).__name__}(\n{outputs!r} : {len(inputs)} -> {len(outputs._heads)}\n)"
 
     def forward(self, x: Any, *args: Any) -> Any:
         if not isinstance(first := _first_tensor((x, *args)), Symbol):
@@ -103,7 +103,8 @@ class SymbolBlock(HybridBlock):
         if form != self._in_format:
             raise BadAssumption(f"SymbolBlock takes the inputs {[x.name for x in inputs]}")
         composed = outputs(**{variable.name: each for variable, each in zip(inputs, given)})
-        return regroup(of_kind(composed, outputs._is_numpy or first._is_numpy), self._out_format)
+        composed = of_kind(composed, outputs._is_numpy or first._is_numpy)
+        return regroup(composed._each_output(), self._out_format)
 
     def _flat_inputs(self, args: Sequence[Any]) -> list[Any]:
         if len(args) != len(self._in_format):
