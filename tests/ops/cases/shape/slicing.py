@@ -71,6 +71,6 @@ CASES = [
         "_split_v2",
         [(2, 3)],
         {"indices": (0, 1), "axis": 0, "squeeze_axis": True},
-        refuses_empty="do not ascend",
+        refuses_empty="needs parts of size 1",
     ),
 ]
