@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TypeVar
+from collections.abc import Hashable, Sequence
+from typing import Any, TypeVar
 
 from addback.core.errors import MXNetError, blame
 from addback.core.requests import OpReq
@@ -11,10 +11,12 @@ from addback.ndarray.autograd import tape
 from addback.ndarray.autograd.frozen import frozen_if_fixed
 from addback.ndarray.handle import COPY, Handle
 from addback.ops.composite import Composite
-from addback.ops.lowering.cache import run
+from addback.ops.lowering.cache import CAPACITY, run
 from addback.ops.operator import Op
 
 A = TypeVar("A", bound=Handle)
+
+_SOLE_PARTS: dict[Hashable, Op | None] = {}
 
 
 def run_recorded(
@@ -26,6 +28,8 @@ def run_recorded(
     scalars: tuple[float, ...] | None = None,
 ) -> list[A]:
     """Like `run`."""
+    if op.is_composite and (part := _sole_part(op, inputs)):
+        op, scalars = part, (scalars or op.scalar_values()) if part.scalars else None
     op = op.with_scalars([float(value) for value in scalars or ()])
     if op.updates:
         op = frozen_if_fixed(op, inputs)
@@ -41,6 +45,19 @@ def run_recorded(
     tape.append(op, operands, results)
     tape.note_written(out)
     return results[: len(op.output_names())]
+
+
+def _sole_part(op: Any, inputs: tuple[A, ...]) -> Op | None:
+    """The operator that a composite merely renames for these inputs, as most do."""
+    key = op.key, *[x._spec.key for x in inputs]
+    if key not in _SOLE_PARTS:
+        with blame(op.name):
+            parts, _ = op.expansion([x.shape for x in inputs], [x._spec.dtype for x in inputs])
+        is_sole = len(parts) == 1 and [x.number for x in parts[0].inputs] == [*range(len(inputs))]
+        if len(_SOLE_PARTS) >= CAPACITY:
+            _SOLE_PARTS.clear()
+        _SOLE_PARTS[key] = parts[0].op if is_sole else None
+    return _SOLE_PARTS.get(key)
 
 
 def _run_parts(cls: type[A], op: Composite, inputs: tuple[A, ...], out: tuple[A, ...]) -> list[A]:

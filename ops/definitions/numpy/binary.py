@@ -8,7 +8,14 @@ from typing import Any, ClassVar
 from addback.core.errors import BadType
 from addback.core.types import FLOAT64, DType
 from addback.ops.composite import Composite, cast
-from addback.ops.definitions.numpy.promotion import BOOL, Promoting, as_numbers, beside_number, floating, promoted
+from addback.ops.definitions.numpy.promotion import (
+    BOOL,
+    Promoting,
+    as_numbers,
+    beside_number,
+    floating,
+    promoted,
+)
 from addback.ops.definitions.shared.templates import define
 from addback.ops.gradient import Namespace
 from addback.ops.python_operators import ARITHMETIC, COMPARISONS, FUNCTIONS, Binary
@@ -36,7 +43,9 @@ class _OfArrays(Promoting):
         if result == BOOL and {lhs.dtype.kind, rhs.dtype.kind} == {"i", "f"}:
             dtype = FLOAT64  # or two different integers could equal one float
         operator = forms.same_shape if lhs.shape == rhs.shape else forms.broadcast
-        return getattr(F, operator)(cast(F, lhs, dtype), cast(F, rhs, dtype))
+        y = getattr(F, operator)(cast(F, lhs, dtype), cast(F, rhs, dtype))
+        # The remainders of integers have no gradient, as in MXNet.
+        return F.BlockGrad(y) if forms is ARITHMETIC["mod"] and dtype.kind != "f" else y
 
 
 class _WithScalar(Composite):

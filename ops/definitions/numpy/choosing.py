@@ -12,8 +12,14 @@ from addback.core.forking import cached_property
 from addback.core.types import FLOAT16, FLOAT32, Array, DType, Shape
 from addback.ops import formula as f
 from addback.ops.composite import Composite, cast
-from addback.ops.definitions.numpy.promotion import BOOL, Promoting, beside_number, broadcast_shape
-from addback.ops.definitions.numpy.promotion import is_whole, promoted
+from addback.ops.definitions.numpy.promotion import (
+    BOOL,
+    Promoting,
+    beside_number,
+    broadcast_shape,
+    is_whole,
+    promoted,
+)
 from addback.ops.definitions.shared.broadcasting import unbroadcast
 from addback.ops.definitions.shared.integers import KeepsIntegers
 from addback.ops.definitions.shared.templates import define

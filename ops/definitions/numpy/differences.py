@@ -7,10 +7,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from addback.core.errors import BadValue
-from addback.core.types import DType
+from addback.core.types import FLOAT16, FLOAT32, DType
 from addback.ops.composite import Composite, cast
-from addback.ops.definitions.numpy.promotion import BOOL, Promoting, beside_number, is_whole
-from addback.ops.definitions.numpy.promotion import promoted
+from addback.ops.definitions.numpy.promotion import (
+    BOOL,
+    Promoting,
+    beside_number,
+    is_whole,
+    promoted,
+)
 from addback.ops.definitions.shared.axes import normalize_axis
 from addback.ops.definitions.shared.broadcasting import reshaped
 from addback.ops.gradient import Namespace
@@ -65,7 +70,9 @@ class _Bordering(Promoting):
             if not is_array:
                 return [] if number is None else [F._full(shape=shape, value=number, dtype=dtype)]
             x = cast(F, next(arrays), dtype)
-            return [x if x.shape else F.broadcast_to(reshaped(F, x, (1,) * len(shape)), shape=shape)]
+            return [
+                x if x.shape else F.broadcast_to(reshaped(F, x, (1,) * len(shape)), shape=shape)
+            ]
 
         parts = [*border(self.to_begin_arr_given, self.to_begin_scalar), cast(F, middle, dtype)]
         parts += border(self.to_end_arr_given, self.to_end_scalar)
@@ -87,7 +94,9 @@ class FlatDiff(_Bordering):
     """`np.ediff1d`."""
 
     def expand(self, F: Namespace[Any], *inputs: Any) -> Any:
-        flat, *ends = [reshaped(F, x, (math.prod(x.shape),)) for x in inputs]
+        # One cast for each input, where every step on float16 would have its own.
+        widened = [cast(F, x, FLOAT32) if x.dtype == FLOAT16 else x for x in inputs]
+        flat, *ends = [reshaped(F, x, (math.prod(x.shape),)) for x in widened]
         return self.bordered(F, F._npi_diff(flat), ends, 0)
 
 

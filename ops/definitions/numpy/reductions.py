@@ -147,13 +147,16 @@ class _Deciding(Op):
         return type(self).function(data, self.axis if data.ndim else None)
 
 
-class _Locating(Op):
+@register("_npi_locate")
+class Locate(Op):
+    """The index of the first maximum or minimum along `axis`, as int64."""
+
     is_literal = keeps_float16 = True
     differentiable = False
-    function: ClassVar[Callable[..., Any]]
 
     axis: int | None = None
     keepdims: bool = False
+    finds_largest: bool = True
 
     def infer_shape(self, data: Shape) -> Shape:
         axis = None if self.axis is None else (self.axis,)
@@ -165,11 +168,30 @@ class _Locating(Op):
         return INT64
 
     def reference(self, data: Array) -> Any:
-        # NumPy would copy a read-only array before searching it.
-        return type(self).function(as_writable(data), self.axis)
+        data = as_writable(data)  # NumPy would copy a read-only array before searching it
+        return data.argmax(self.axis) if self.finds_largest else data.argmin(self.axis)
+
+
+class _Locating(Composite):
+    differentiable = False
+    operator: ClassVar[str]
+
+    axis: int | None = None
+    keepdims: bool = False
+
+    def infer_dtype(self, data: DType) -> DType:
+        return INT64
+
+    def expand(self, F: Namespace[Any], data: Any) -> Any:
+        options = {"axis": self.axis, "keepdims": self.keepdims}
+        axes = reduced_axes(None if self.axis is None else (self.axis,), data.shape)
+        # The native kernel counts in float32.
+        if data.dtype == FLOAT32 and axes and 0 < math.prod(data.shape[i] for i in axes) <= 2**24:
+            return getattr(F, self.operator)(data, **options)
+        return F._npi_locate(data, finds_largest=self.operator == "argmax", **options)
 
 
 define(["_np_all"], "`np.all`.", _Deciding, function=np.ndarray.all)
 define(["_np_any", "_np_sometrue"], "`np.any`.", _Deciding, function=np.ndarray.any)
-define(["_npi_argmax"], "`np.argmax`.", _Locating, function=np.ndarray.argmax)
-define(["_npi_argmin"], "`np.argmin`.", _Locating, function=np.ndarray.argmin)
+define(["_npi_argmax"], "`np.argmax`.", _Locating, operator="argmax")
+define(["_npi_argmin"], "`np.argmin`.", _Locating, operator="argmin")

@@ -10,6 +10,7 @@ import numpy as np
 from addback.core.errors import BadValue
 from addback.core.types import FLOAT32, Array, DType, Shape
 from addback.ops.composite import cast
+from addback.ops.definitions.elementwise.unary import as_float
 from addback.ops.definitions.numpy.pairwise import whole
 from addback.ops.definitions.numpy.promotion import INT64, Promoting, floating, promoted
 from addback.ops.definitions.numpy.reductions import Reducing, reduced_axes, reduced_shape
@@ -100,7 +101,7 @@ class Average(Promoting):
 class Percentile(Op):
     """`np.percentile`, at `q_scalar` or else at the input q."""
 
-    is_literal = True
+    is_literal = keeps_float16 = True
     inputs = own_dtype = ("a", "q")
 
     axis: tuple[int, ...] | None = None
@@ -132,7 +133,7 @@ class Percentile(Op):
         return np.moveaxis(a, axes, range(len(axes))).reshape(count, a.size // count)
 
     def reference(self, a: Array, q: Array | None = None) -> Any:
-        columns = self._columns(a).astype(np.float64)
+        columns = self._columns(as_float(a))
         return np.percentile(columns, self._percents(q), 0, method=self.interpolation)
 
     def backward(self, grad: Array, inputs: list[Array]) -> Any:

@@ -13,6 +13,7 @@ from addback.core.settings import current
 from addback.executor.symbol.symbol import Symbol
 from addback.ndarray.arithmetic import EXACT, as_array, is_wide
 from addback.ndarray.array import NDArray
+from addback.ndarray.autograd.recording import run_recorded
 from addback.ndarray.autograd.tape import state
 from addback.ndarray.invoke import invoke
 from addback.numpy.destinations import apply_into, without_defaults
@@ -162,6 +163,13 @@ def quick_method(operator: str, reflected: str | None = None, in_place: bool = F
                 result = for_int(current.settings, self, other)
             if result is not None:
                 return result
+        elif not in_place:
+            if kind is type(self) and is_symmetric:
+                return run_recorded(kind, with_array, (self, other))[0]
+            if kind is float or (kind is int and abs(other) < EXACT):
+                return run_recorded(
+                    type(self), ops[1 + (kind is float)], (self,), (), None, (other,)
+                )[0]
         if not isinstance(other, (NDArray, np.ndarray, list, tuple, *SCALAR_TYPES)):
             return NotImplemented
         operands = (self, other) if is_symmetric else (other, self)

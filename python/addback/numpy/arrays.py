@@ -9,11 +9,14 @@ import numpy as np
 
 from addback.core.context import Context
 from addback.core.errors import BadType
+from addback.core.errors import BadType, BadValue
+from addback.core.requests import OpReq
 from addback.core.spec import Spec
 from addback.core.types import DTYPES, as_dtype
 from addback.ndarray import views
 from addback.ndarray.array import NDArray
 from addback.ndarray.assignment import assign_values
+from addback.ndarray.autograd.tape import Leaf
 from addback.ndarray.conversion import as_shape, host_array
 from addback.ndarray.invoke import call
 from addback.numpy import dispatch, indexing
@@ -78,8 +81,10 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
 
     @property
     def grad(self) -> Any:
-        grad = super().grad
-        return None if grad is None else grad.as_np_ndarray()
+        """The gradient buffer from `attach_grad`, or None, as for `grad_req="null"`."""
+        origin = self._origin
+        is_wanted = isinstance(origin, Leaf) and origin.req is not OpReq.kNullOp
+        return super().grad.as_np_ndarray() if is_wanted else None
 
     def as_np_ndarray(self) -> Self:
         """This array itself."""

@@ -75,7 +75,9 @@ def test_ldexp_is_exact_and_differentiable():
     assert mx.np.ldexp(array(2.0**-100, "float32"), 200).item() == 2.0**100
 
 
-@pytest.mark.parametrize("name", ["bitwise_and", "bitwise_or", "bitwise_xor", "lcm", "floor_divide"])
+@pytest.mark.parametrize(
+    "name", ["bitwise_and", "bitwise_or", "bitwise_xor", "lcm", "floor_divide"]
+)
 def test_functions_of_integers_are_numpys(name):
     x = np.array([[12, -7, 5]], "int32")
     check(called(name), x, np.array([[6], [-4]], "int8"), dtype="int32", takes_out=True)
@@ -102,7 +104,9 @@ def test_dtypes_mix(left):
         for function in (operator.add, operator.mul, operator.truediv, operator.lt):
             found = function(array(x, left), array(y, right))
             assert_same(found, function(x, y))
-        assert (array(x, left) + array(y, right)).dtype == ("int32" if common == "int16" else common)
+        assert (array(x, left) + array(y, right)).dtype == (
+            "int32" if common == "int16" else common
+        )
     assert_same(array(x, left) * 1.5, x * 1.5, left if "float" in left else "float32")
     assert_same(array(x, left) > 0.5, x > 0.5, "bool")
     for name in ("absolute", "ceil", "floor", "rint", "square", "sqrt", "isnan", "logical_not"):
@@ -185,3 +189,12 @@ def test_masks_and_moments_run_on_native_kernels():
         executor.forward(is_train=True)
         executor.backward(mx.nd.ones((5,)))
         assert "numpy" not in {step.library for step in executor.plan().steps}
+
+
+def test_recorded_calls_keep_their_own_numbers():
+    x = mx.np.array([1, 2])
+    x.attach_grad()
+    with mx.autograd.record():
+        y = x * 2 + x * 5 + (3 - x) + mx.np.where(x > 1, x, 7) + mx.np.where(x > 1, x, 9)
+    y.backward()
+    assert (y.tolist(), x.grad.tolist()) == ([25, 19], [6, 8])

@@ -78,3 +78,13 @@ def test_polynomials_are_numpys():
         check(lambda np, p, x: np.polyval(p, x), X.ravel()[: degree + 1], X[1])
     assert mx.np.polyval(mx.np.array([2, 1], "int32"), 0.5).item() == 2
     assert mx.np.polyval([2, 1], mx.np.array([3])).tolist() == [7]
+
+
+def test_weights_get_a_gradient_where_the_data_wants_none():
+    x, weights = mx.np.array([1, 3]), mx.np.ones(2)
+    x.attach_grad("null")
+    weights.attach_grad()
+    with mx.autograd.record():
+        mean = mx.np.average(x, weights=weights)
+    mean.backward()
+    assert (x.grad, weights.grad.tolist()) == (None, [-0.5, 0.5])

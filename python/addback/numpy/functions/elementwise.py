@@ -9,9 +9,16 @@ from typing import Any
 import numpy as np
 
 from addback.core.errors import BadType, BadValue
-from addback.numpy.applying import Operand, apply, binary_function, kind_of, needs_array, unary_function
-from addback.ndarray.array import NDArray
 from addback.ndarray.arithmetic import EXACT, as_array
+from addback.ndarray.array import NDArray
+from addback.numpy.applying import (
+    Operand,
+    apply,
+    binary_function,
+    kind_of,
+    needs_array,
+    unary_function,
+)
 from addback.ops.python_operators import SCALAR_TYPES
 
 _UNARY = """
@@ -132,8 +139,11 @@ def where(condition: Any, x: Any = None, y: Any = None, **kwargs: Any) -> Any:
             raise BadValue("where: give both x and y, or neither")
         return condition.nonzero()
     kind = type(condition)
-    if kind is type(x) is type(y) and issubclass(kind, NDArray):
-        return apply("_npi_where", condition, x, y, **kwargs)
+    if kind is type(x) and issubclass(kind, NDArray):  # the usual calls, without conversions
+        if type(y) is kind:
+            return apply("_npi_where", condition, x, y, **kwargs)
+        if type(y) is float or (type(y) is int and abs(y) < EXACT):
+            return apply("_npi_where_rscalar", condition, x, scalar=y, **kwargs)
     if isinstance(condition, SCALAR_TYPES):
         return x if condition else y
     convert = kind_of(condition, x, y)._operand
