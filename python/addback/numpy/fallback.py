@@ -104,14 +104,13 @@ _IN_NUMPY = """
     compress corrcoef correlate count_nonzero cov digitize divmod extract flatnonzero float_power
     frexp heaviside histogram2d histogram_bin_edges histogramdd i0 interp intersect1d isclose isin
     ix_ lexsort min_scalar_type modf nanargmax nanargmin nancumprod nancumsum nanmax nanmedian
-    nanmin nanpercentile nanprod nanquantile ndim packbits partition piecewise poly polyadd polydiv
+    nanmin nanpercentile nanprod nanquantile packbits partition piecewise poly polyadd polydiv
     polyfit polyint polymul polysub positive promote_types ptp real result_type rollaxis roots
-    searchsorted select setdiff1d setxor1d signbit size spacing take_along_axis tril_indices_from
+    searchsorted select setdiff1d setxor1d signbit spacing take_along_axis tril_indices_from
     trim_zeros triu_indices_from union1d unpackbits unwrap vander
 """.split()  # noqa: SIM905
 # NumPy 2 has dropped these names.
 _DROPPED: dict[str, Callable[..., Any]] = {
-    "alltrue": np.all,
     "in1d": lambda ar1, ar2, *args, **kwargs: np.isin(ar1, ar2, *args, **kwargs).ravel(),
     "msort": lambda a: np.sort(a, axis=0),
     "trapz": vars(np).get("trapezoid") or vars(np)["trapz"],

@@ -56,7 +56,7 @@ def _format_sequence(
             f"the sequence has {steps} steps in layout {in_layout or layout!r}, "
             f"but length is {length}"
         )
-    if steps is None or (F is symbol and len(inputs) != 1):
+    if steps is None or (F is symbol and len(inputs._heads) != 1):
         raise BadAssumption("a symbol to unroll needs a length and one output; list a group's")
     return as_steps(F, inputs, steps, source), axis, F, batch_size
 
