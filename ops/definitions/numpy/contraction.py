@@ -8,6 +8,8 @@ from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from addback.core.errors import BadValue
 from addback.core.types import Shape
 from addback.ops.composite import cast
@@ -107,6 +109,9 @@ class _Contraction:
         if not summed:
             return self._elementwise(a, b, kept)
         batch = [x for x in kept if x in a.labels and x in b.labels]
+        if batch and batch == kept and a.array.dtype != np.float16:  # whose products overflow
+            # Many products of two vectors are quicker this way than as tiny matrices.
+            return self._summed(self._elementwise(a, b, batch + summed), kept)
         if next((x for x in kept if x not in batch), None) in b.labels:
             a, b = b, a  # so that the result needs no transposition
         rows, columns = ([x for x in y.labels if x in kept and x not in batch] for y in (a, b))

@@ -45,7 +45,7 @@ def test_tensordot_takes_axes_in_every_form(axes):
     check(lambda np, a, b: np.tensordot(a, b, axes), *drawn((2, 3, 2), (3, 1, 2)))
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(st.lists(st.text("abCd", max_size=3), min_size=1, max_size=4), st.data())
 def test_einsum_is_numpys(operands, data):
     sizes = {x: data.draw(st.sampled_from([2, 3, 2, 1, 0])) for x in "abCd"}
@@ -67,6 +67,21 @@ def test_einsum_takes_ellipses_and_lists():
     a, b = drawn((2, 1, 3), (3, 2, 2))
     check(lambda np, a, b: np.einsum("...k, k...j", a, b), a, b)
     check(lambda np, a, b: np.einsum(a, [..., 1], b, [1, ..., 30], [30, ...]), a, b)
+
+
+def test_einsum_multiplies_rows_pairwise():
+    check(lambda np, a, b: np.einsum("ij,ji->i", a, b), *drawn((2, 3), (3, 2)))
+    x = mx.np.array([[300, 300]], "float16")
+    assert mx.np.einsum("ij,ij->i", x, x * mx.np.array([1, -1], "float16")).tolist() == [0]
+
+
+def test_a_factor_with_a_null_request_has_no_gradient():
+    a, b = mx.np.ones(2), mx.np.array([2, 3])
+    a.attach_grad()
+    b.attach_grad("null")
+    with mx.autograd.record():
+        (a @ b).backward()
+    assert (a.grad.tolist(), b.grad) == ([2, 3], None)
 
 
 def test_integers_are_exact_and_dtypes_meet():

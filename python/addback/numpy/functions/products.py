@@ -9,9 +9,9 @@ import numpy as np
 
 from addback.core.errors import BadType, BadValue
 from addback.core.settings import current
+from addback.ndarray.autograd.recording import run_recorded
 from addback.ndarray.autograd.tape import state
 from addback.numpy.applying import Operand, apply, apply_binary, kind_of
-from addback.numpy.functions.reshaping import ravel
 from addback.ops.lowering.cache import shortcut
 from addback.ops.python_operators import SCALAR_TYPES
 from addback.ops.registry import find
@@ -28,11 +28,13 @@ def _operands(*values: Any) -> list[Operand]:
 
 def _product(operator: str, scales: bool) -> Any:
     """With `scales`, an operand may be a number."""
-    quickly = shortcut(find(operator)())
+    op = find(operator)()
+    quickly = shortcut(op)
 
     def product(a: Any, b: Any, out: Any, options: dict[str, Any]) -> Operand:
-        is_plain = out is None and not options and not state.recording
-        if is_plain and type(a) is type(b) and getattr(a, "_is_ndarray", False):
+        if out is None and not options and type(a) is type(b) and getattr(a, "_is_ndarray", False):
+            if state.recording:
+                return run_recorded(type(a), op, (a, b))[0]
             return quickly(current.settings, a, b)
         if scales and (isinstance(a, SCALAR_TYPES) or isinstance(b, SCALAR_TYPES)):
             return apply_binary("_npi_multiply", "_npi_multiply", a, b, out=out, **options)
@@ -72,13 +74,13 @@ def inner(a: Operand, b: Operand, **kwargs: Any) -> Operand:
 
 def outer(a: Operand, b: Operand, out: Any = None, **kwargs: Any) -> Operand:
     """The matrix with the product of each element of `a` and each of `b`."""
-    a, b = map(ravel, _operands(a, b))
+    a, b = (x.reshape(-1) for x in _operands(a, b))
     return tensordot(a, b, 0, out=out, **kwargs)
 
 
 def vdot(a: Operand, b: Operand, **kwargs: Any) -> Operand:
     """The dot product of the two flat arrays."""
-    a, b = map(ravel, _operands(a, b))
+    a, b = (x.reshape(-1) for x in _operands(a, b))
     return tensordot(a, b, 1, **kwargs)
 
 
