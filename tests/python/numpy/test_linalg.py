@@ -51,7 +51,9 @@ def test_inverses_and_determinants_are_numpys(name, shape):
     ("a", "b"), [((3, 3), (3,)), ((3, 3), (2, 3, 2)), ((2, 3, 3), (1, 3, 2)), ((0, 0), (0, 2))]
 )
 def test_solve_is_numpys(a, b):
-    check(lambda np, *x, **out: np.linalg.solve(*x, **out), invertible(*a), drawn(*b), takes_out=True)
+    check(
+        lambda np, *x, **out: np.linalg.solve(*x, **out), invertible(*a), drawn(*b), takes_out=True
+    )
 
 
 def test_solve_takes_a_vector_for_each_matrix():

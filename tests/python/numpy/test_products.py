@@ -87,7 +87,10 @@ def test_a_factor_with_a_null_request_has_no_gradient():
 def test_integers_are_exact_and_dtypes_meet():
     big = mx.np.array([[2**60 + 1, 1]], "int64")
     assert (big @ mx.np.array([3, 2], "int8")).tolist() == [3 * 2**60 + 5]
-    assert mx.np.einsum("ij,ij,k->", big, mx.np.ones_like(big), mx.np.ones(1, "int8")).item() == 2**60 + 2
+    assert (
+        mx.np.einsum("ij,ij,k->", big, mx.np.ones_like(big), mx.np.ones(1, "int8")).item()
+        == 2**60 + 2
+    )
     assert mx.np.dot(big, mx.np.ones(2)).dtype == np.float32
     flags = mx.np.array([[True] * 256, [False] * 256], "bool")
     assert mx.np.inner(flags, flags).tolist() == [[True, False], [False, False]]
