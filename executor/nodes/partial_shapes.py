@@ -144,6 +144,12 @@ def _labels(op: Any, shapes: Shapes, count: int) -> Sequence[Sequence[Hashable]]
         return [*[[axis for axis in axes if axis != op.axis % len(axes)]] * count, axes]
     if op.name in ("dot", "batch_dot") and (output := shapes[count]):
         return _product_labels(op, shapes[0], shapes[1], output)
+    if op.name in ("_np_dot", "_npi_matmul") and shapes[0] and shapes[1]:
+        left, right = (
+            [(side, axis) for axis in range(len(x or ()))] for side, x in enumerate(shapes[:2])
+        )
+        right[max(len(right) - 2, 0)] = left[-1]
+        return [left, right]
     return []
 
 

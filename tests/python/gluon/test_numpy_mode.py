@@ -135,6 +135,26 @@ def test_scalars_and_booleans_pass_through_a_graph_and_its_files(tmp_path):
         assert type(loaded.scale.data()) is np.ndarray
 
 
+@pytest.mark.parametrize("product", ["dot", "matmul"])
+@pytest.mark.parametrize("unknown", [0, -1])
+def test_a_product_decides_the_shapes_of_its_weights(product, unknown):
+    @mx.util.use_np
+    class Twice(gluon.HybridBlock):
+        def __init__(self):
+            super().__init__()
+            self.a = self.params.get("a", shape=(unknown, 3), allow_deferred_init=True)
+            self.b = self.params.get("b", shape=(unknown,), allow_deferred_init=True)
+
+        def hybrid_forward(self, F, x, a, b):
+            multiply = getattr(F.np, product)
+            return multiply(F.npx.relu(multiply(x, a)), b)
+
+    block = Twice()
+    block.initialize()
+    assert block(np.ones((2, 4, 5))).shape == (2, 4)
+    assert (block.a.shape, block.b.shape) == ((5, 3), (3,))
+
+
 def test_a_graph_has_numpy_shapes_outside_the_mode_too():
     block = nn.HybridLambda(lambda F, x: F.np.sum(F.sum(x, axis=0)) + F.max(x))
     block.hybridize()
