@@ -93,7 +93,9 @@ def cond(pred: Any, then_func: Any, else_func: Any, name: Any = "cond") -> Any:
     graphs += [trace.cut(first), trace.cut(second)]
     kinds = "cond", "then", "else"
     attributes = {f"{kind}_input_locs": sources for kind, (_, sources) in zip(kinds, graphs)}
-    return regroup(trace.node("_cond", [heads for heads, _ in graphs], attributes)._each_output(), form)
+    return regroup(
+        trace.node("_cond", [heads for heads, _ in graphs], attributes)._each_output(), form
+    )
 
 
 def _one_symbol(condition: Any, what: str) -> list[Symbol]:

@@ -9,7 +9,6 @@ import numpy as np
 
 from addback.core.context import Context
 from addback.core.errors import BadType
-from addback.core.errors import BadType, BadValue
 from addback.core.requests import OpReq
 from addback.core.spec import Spec
 from addback.core.types import DTYPES, as_dtype

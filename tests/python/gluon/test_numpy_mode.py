@@ -293,7 +293,9 @@ def test_own_gradients_get_and_give_numpy_arrays():
 def test_loops_and_branches(hybrid):
     def computed(F, x):
         sums, total = F.contrib.foreach(lambda row, s: (F.np.sum(row), s + row.sum()), x, x.min())
-        _, [power] = F.contrib.while_loop(lambda n: n < total, lambda n: ([], [n * 2]), [x.min()], 9)
+        _, [power] = F.contrib.while_loop(
+            lambda n: n < total, lambda n: ([], [n * 2]), [x.min()], 9
+        )
         return sums.sum(), F.contrib.cond(power > 10, lambda: power, lambda: -power).sum()
 
     with numpy_mode():

@@ -33,7 +33,9 @@ def sort(a: Operand, axis: int | None = -1, kind: str | None = None, order: Any 
     return apply("sort", a, axis=axis)
 
 
-def argsort(a: Operand, axis: int | None = -1, kind: str | None = None, order: Any = None) -> Operand:
+def argsort(
+    a: Operand, axis: int | None = -1, kind: str | None = None, order: Any = None
+) -> Operand:
     """The int64 indices that sort `a`. Equal elements keep their order, whatever `kind` is."""
     _check_sorting(kind, order)
     return apply("argsort", a, axis=axis, dtype="int64")
@@ -47,7 +49,14 @@ def _indices(beside: Operand, indices: Any) -> Operand:
     return kind._operand(np.asarray(indices, np.int64) if is_number else indices)
 
 
-def take(a: Operand, indices: Any, axis: int | None = None, mode: str = "raise", out: Any = None, **kwargs: Any) -> Operand:
+def take(
+    a: Operand,
+    indices: Any,
+    axis: int | None = None,
+    mode: str = "raise",
+    out: Any = None,
+    **kwargs: Any,
+) -> Operand:
     """The slices at `indices` along `axis`, or the elements of the flat array.
 
     `mode` says what becomes of an index that is out of range: "raise", "wrap" or "clip".
@@ -56,12 +65,25 @@ def take(a: Operand, indices: Any, axis: int | None = None, mode: str = "raise",
     return apply("_npi_take", a, _indices(a, indices), axis=axis or 0, mode=mode, out=out, **kwargs)
 
 
-def unique(ar: Operand, return_index: bool = False, return_inverse: bool = False, return_counts: bool = False, axis: int | None = None) -> Any:
+def unique(
+    ar: Operand,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: int | None = None,
+) -> Any:
     """The distinct elements in order, or the distinct slices along `axis`.
 
     On request also where each first occurs, which one each element is, and how often each occurs.
     """
-    found = apply("_npi_unique", ar, return_index=return_index, return_inverse=return_inverse, return_counts=return_counts, axis=axis)
+    found = apply(
+        "_npi_unique",
+        ar,
+        return_index=return_index,
+        return_inverse=return_inverse,
+        return_counts=return_counts,
+        axis=axis,
+    )
     return tuple(found) if isinstance(found, list) else found
 
 
