@@ -217,6 +217,12 @@ class Op(_Immutable):
         """Whether rank 0 is a scalar, and a size of 0 is empty."""
         return self.is_literal or settings.current.settings.np_shape
 
+    @property
+    def own_shape(self) -> Shape:
+        """The attribute `shape`, if it is a shape. In a gamma distribution it is a number."""
+        shape = getattr(self, "shape", None)
+        return shape if isinstance(shape, tuple) else ()
+
     def with_own_state(self) -> Self:
         """The operator for one node of one executor."""
         return self

@@ -140,7 +140,7 @@ class _Shapes(Propagation[Shape]):
                 self._merge(entry, shapes[name], name)
 
     def visit(self, node: Node, op: Op) -> bool:
-        if not node.inputs and UNKNOWN in (own := _with_unknowns(getattr(op, "shape", None) or ())):
+        if not node.inputs and UNKNOWN in (own := _with_unknowns(op.own_shape)):
             self._merge(Entry(node), own, "output")
             return False
         inputs = [self.get(entry) for entry in node.inputs]

@@ -50,7 +50,7 @@ def specialize(heads: Sequence[Entry], variables: Mapping[str, Spec]) -> Graph:
                 check_dense_fit(specs, "its result is dense")
         outputs = tuple(map(Value, specs))
         values.update(zip(entries, outputs))
-        if not node.inputs and 0 in (getattr(op, "shape", None) or ()):  # inferred sizes
+        if not node.inputs and 0 in op.own_shape:  # inferred sizes
             op = op.replace(shape=shapes[entries[0]])
         library = node.attrs.get("__library__")
         if library is not None:

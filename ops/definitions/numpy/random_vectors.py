@@ -35,7 +35,7 @@ class Choice(Op):
     differentiable = False
 
     a: int | None
-    size: tuple[int, ...] | None = None
+    size: tuple[int, ...] | None = ()
     ctx: str | None = None
     replaces: bool = True
     weighted: bool = False

@@ -134,8 +134,8 @@ class _Insert(_Splicing):
         places = np.array(self.fixed_places(size, size)) if obj is None else obj.reshape(-1)
         if places.size:
             _check_places(places.min().item(), places.max().item(), size, size)
-        places = np.broadcast_to(places.astype(np.intp), count)
-        places = places + size * (places < 0)
+        places = np.full(count, places, np.intp)
+        places[places < 0] += size
         places[places.argsort(kind="stable")] += np.arange(count)
         is_new = np.zeros(size + count, bool)
         is_new[places] = True
@@ -146,13 +146,13 @@ class _Insert(_Splicing):
         return (*shape[:axis], shape[axis] + block[axis], *shape[axis + 1 :])
 
     def reference(self, *arrays: Array) -> Any:
-        shapes = tuple(x.shape for x in arrays)
-        shape, axis, block, is_moved = self._layout(shapes)
+        shape, axis, block, is_moved = self._layout(tuple(x.shape for x in arrays))
         obj = arrays[-1] if self.takes_indices else None
         places, is_new = self._new_places(shape[axis], block[axis], obj)
         values = arrays[1] if self.val is None else np.array(self.val)
         values = values.reshape(_padded(values.shape, len(shape)))
-        result, before = np.empty(self.infer_shape(*shapes), arrays[0].dtype), [slice(None)] * axis
+        result = np.empty((*shape[:axis], len(is_new), *shape[axis + 1 :]), arrays[0].dtype)
+        before = [slice(None)] * axis
         result[(*before, ~is_new)] = arrays[0].reshape(shape)
         result[(*before, places)] = np.moveaxis(values, 0, axis) if is_moved else values
         return result

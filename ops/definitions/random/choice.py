@@ -51,7 +51,8 @@ class RandomRandint(Source):
         return _INT32 if self.dtype is None else self.dtype
 
     def reference(self) -> Any:
-        return generator().integers(self.low, self.high, self.infer_shape())
+        dtype: Any = np.promote_types(self.infer_dtype(), _INT32)
+        return generator().integers(self.low, self.high, self.infer_shape(), dtype)
 
 
 @register("_sample_multinomial", "sample_multinomial")

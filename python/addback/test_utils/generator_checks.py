@@ -67,7 +67,8 @@ def verify_generator(
 
 
 def _samples(generator: Generator, count: int) -> Array:
-    return on_host(generator(count)).astype(float).ravel()
+    samples = on_host(generator(count)).ravel()
+    return samples if samples.dtype.kind == "i" else samples.astype(float)
 
 
 def _is_in(samples: Array, bucket: Any) -> Any:

@@ -51,6 +51,7 @@ def test_numbers_as_parameters(name, parameters):
         found = getattr(random, name)(*values, size=COUNT)
         assert (type(found), found.dtype) == (mx.np.ndarray, "float32")
         assert_follows(found.asnumpy(), name, *values)
+    assert_follows(run(getattr(mx.sym.np.random, name)(*parameters, COUNT)), name, *parameters)
     assert getattr(random, name)(*parameters).shape == ()
     assert getattr(random, name)(*parameters, size=(2, 0)).shape == (2, 0)
 
