@@ -31,8 +31,7 @@ class _Pairwise(KeepsIntegers):
     gives: ClassVar[Callable[[DType], DType]]  # from the dtype in which the operands meet
 
     def working_dtype(self, *arrays: Array) -> DType:
-        dtype: Any = self.infer_dtype(*[x.dtype for x in arrays])
-        return np.dtype(dtype)
+        return self.result_dtypes([x.dtype for x in arrays])[0]
 
 
 class _OfArrays(_Pairwise):

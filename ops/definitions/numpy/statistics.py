@@ -137,7 +137,7 @@ class Percentile(Op):
         return np.percentile(columns, self._percents(q), 0, method=self.interpolation)
 
     def backward(self, grad: Array, inputs: list[Array]) -> Any:
-        a, q = (*inputs, None)[:2]
+        a, q = inputs[0], inputs[1] if inputs[1:] else None
         columns, percents = self._columns(a).astype(np.float64), self._percents(q)
         count, width = columns.shape
         # Each result lies between the elements of two neighbouring ranks.

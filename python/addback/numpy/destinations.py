@@ -60,4 +60,6 @@ def _giving(op: Op, wanted: DType, *dtypes: DType) -> Op:
         return op
     with blame(op.name):
         found = op.result_dtypes(dtypes)
-    return op if len(found) > 1 or found == [wanted] else Converted(op=op, dtype=wanted)
+    if len(found) == 1 and found != [wanted]:
+        op = Converted(op=op, dtype=wanted)
+    return op

@@ -129,7 +129,7 @@ def clip(
 
 def _is_plain(bound: Any) -> bool:
     """Whether `clip` can take it as an attribute, which is a double and not NaN."""
-    return bound is None or (isinstance(bound, SCALAR_TYPES) and -EXACT < bound < EXACT)
+    return bound is None or (isinstance(bound, SCALAR_TYPES) and -EXACT < float(bound) < EXACT)
 
 
 def where(condition: Any, x: Any = None, y: Any = None, **kwargs: Any) -> Any:
@@ -142,7 +142,7 @@ def where(condition: Any, x: Any = None, y: Any = None, **kwargs: Any) -> Any:
     if kind is type(x) and issubclass(kind, NDArray):  # the usual calls, without conversions
         if type(y) is kind:
             return apply("_npi_where", condition, x, y, **kwargs)
-        if type(y) is float or (type(y) is int and abs(y) < EXACT):
+        if type(y) is float or (type(y) is int and -EXACT < y < EXACT):
             return apply("_npi_where_rscalar", condition, x, scalar=y, **kwargs)
     if isinstance(condition, SCALAR_TYPES):
         return x if condition else y
