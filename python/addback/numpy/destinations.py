@@ -49,13 +49,12 @@ def apply_into(
 ) -> NDArray:
     """Store the result in `out`, which may have another dtype."""
     op, operands = parsed_call(NDArray, find(operator), tuple(inputs), attributes)
-    op = _giving(op, out._spec.dtype, *[x._spec.dtype for x in operands])
+    op = _giving(op.literal, out._spec.dtype, *[x._spec.dtype for x in operands])
     return invoke(type(operands[0]), op, operands, (out,), req)[0]
 
 
 @lru_cache(1024)
 def _giving(op: Op, wanted: DType, *dtypes: DType) -> Op:
-    op = op.literal
     if op.sized_by_values or op.updates or op.uses_mode:
         return op
     with blame(op.name):

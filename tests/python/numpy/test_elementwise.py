@@ -91,7 +91,7 @@ def test_masks_combine_with_pythons_operators():
     check(lambda np, x: ((x > 0.3) & ~(x >= 0.8)) ^ (x < 0.5) | (x == 0), x, dtype="bool")
     assert ((mx.np.array(x) > 0.5) & True).dtype == np.bool_
     with pytest.raises(TypeError, match="takes integers or booleans, got float32"):
-        mx.np.array(x) & 1
+        mx.np.ones(2) & 1
 
 
 @pytest.mark.parametrize("left", DTYPES)

@@ -38,7 +38,7 @@ def test_weights_may_lie_along_the_axis():
 def test_percentiles_are_numpys(method):
     check(lambda np, x: np.percentile(x, 37, 1, method=method, keepdims=True), X)
     check(lambda np, x, q: np.quantile(x, q, (2, 0), method=method), X, np.array([0.1, 0.6]))
-    found = mx.np.quantile(mx.np.array(X), [0, 0.5, 1], interpolation=method)
+    found = mx.np.quantile(mx.np.array(X, "float32"), [0, 0.5, 1], interpolation=method)
     assert_same(found, np.quantile(X, [0, 0.5, 1], method=method), "float32")
 
 
