@@ -46,6 +46,8 @@ def get_tolerance(dat: Any, tol: Any, default_tol: Mapping[Any, float]) -> Any:
 
 def get_tols(x: Any, y: Any, rtol: Any, atol: Any) -> tuple[float, float]:
     """The relative and absolute tolerances that suit the less precise of two arrays."""
+    if isinstance(rtol, float) and isinstance(atol, float):
+        return rtol, atol
     pair = [v if hasattr(v, "dtype") else np.asarray(v) for v in (x, y)]
     return (
         max(get_tolerance(v, rtol, default_rtols()) for v in pair),
