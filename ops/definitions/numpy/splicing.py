@@ -45,6 +45,10 @@ class _Splicing(Op):
         return range(first, first + 1)
 
 
+def _along(axis: int, places: Array) -> Any:
+    return (*[slice(None)] * axis, places)
+
+
 def _check_places(lowest: Any, highest: Any, size: int, last: int) -> None:
     if not -size <= lowest <= highest <= last:
         culprit = highest if -size <= lowest else lowest
@@ -96,7 +100,7 @@ class Delete(CountedByValues, _Splicing):
     def backward(self, grad: Array, obj: Array | None, shapes: tuple[Shape, ...]) -> Any:
         shape, axis = lined(shapes[0], self.axis)
         result = np.zeros(shape, grad.dtype)
-        result[(*[slice(None)] * axis, self.kept(shapes[0], obj))] = grad
+        result[_along(axis, self.kept(shapes[0], obj))] = grad
         return result
 
 
@@ -152,9 +156,8 @@ class _Insert(_Splicing):
         values = arrays[1] if self.val is None else np.array(self.val)
         values = values.reshape(_padded(values.shape, len(shape)))
         result = np.empty((*shape[:axis], len(is_new), *shape[axis + 1 :]), arrays[0].dtype)
-        before = [slice(None)] * axis
-        result[(*before, ~is_new)] = arrays[0].reshape(shape)
-        result[(*before, places)] = np.moveaxis(values, 0, axis) if is_moved else values
+        result[_along(axis, ~is_new)] = arrays[0].reshape(shape)
+        result[_along(axis, places)] = np.moveaxis(values, 0, axis) if is_moved else values
         return result
 
     def backward(self, grad: Array, obj: Array | None, shapes: tuple[Shape, ...]) -> Any:
