@@ -10,6 +10,7 @@ import numpy as np
 from addback.core import _native, settings
 from addback.core.errors import BadValue, MXNetError
 from addback.core.types import Shape, check_shape
+from addback.ndarray.autograd.runs import Run
 from addback.ndarray.autograd.tape import record, state
 from addback.ndarray.handle import Handle
 from addback.ndarray.invoke import invoke
@@ -37,7 +38,10 @@ def item(array: H, key: Any) -> H:
     else:
         return invoke(type(array), *indexing_call("_index", array, key))[0]
     if state.recording:
-        record(*indexing_call("_index", array, key), (result,), is_view=run is not None)
+        op, inputs = indexing_call("_index", array, key)
+        if run is not None:
+            op = Run(**vars(op.replace(start=run[1])))
+        record(op, inputs, (result,), is_view=run is not None)
     return result
 
 
