@@ -10,13 +10,13 @@ from addback.core.requests import OpReq
 from addback.ndarray.autograd import tape
 from addback.ndarray.autograd.frozen import frozen_if_fixed
 from addback.ndarray.handle import COPY, Handle
-from addback.ops.composite import Composite
+from addback.ops.composite import Composite, Expansion
 from addback.ops.lowering.cache import CAPACITY, run
 from addback.ops.operator import Op
 
 A = TypeVar("A", bound=Handle)
 
-_SOLE_PARTS: dict[Hashable, Op | None] = {}
+_EXPANSIONS: dict[Hashable, tuple[Expansion, Op | None]] = {}
 
 
 def run_recorded(
@@ -28,7 +28,7 @@ def run_recorded(
     scalars: tuple[float, ...] | None = None,
 ) -> list[A]:
     """Like `run`."""
-    if op.is_composite and (part := _sole_part(op, inputs)):
+    if op.is_composite and (part := _expansion(op, inputs)[1]):
         op, scalars = part, (scalars or op.scalar_values()) if part.scalars else None
     op = op.with_scalars([float(value) for value in scalars or ()])
     if op.updates:
@@ -47,28 +47,31 @@ def run_recorded(
     return results[: len(op.output_names())]
 
 
-def _sole_part(op: Any, inputs: tuple[A, ...]) -> Op | None:
-    """The operator that a composite merely renames for these inputs, as most do."""
+def _expansion(op: Any, inputs: tuple[A, ...]) -> tuple[Expansion, Op | None]:
+    """Also the operator that the composite merely renames for these inputs, as most do."""
     key = op.key, *[x._spec.key for x in inputs]
-    if key not in _SOLE_PARTS:
+    found = _EXPANSIONS.get(key)
+    if found is None:
         with blame(op.name):
-            parts, _ = op.expansion([x.shape for x in inputs], [x._spec.dtype for x in inputs])
-        is_sole = len(parts) == 1 and [x.number for x in parts[0].inputs] == [*range(len(inputs))]
-        if len(_SOLE_PARTS) >= CAPACITY:
-            _SOLE_PARTS.clear()
-        _SOLE_PARTS[key] = parts[0].op if is_sole else None
-    return _SOLE_PARTS.get(key)
+            whole = op.expansion([x.shape for x in inputs], [x._spec.dtype for x in inputs])
+        first, *others = whole.parts
+        is_sole = not others and [x.number for x in first.inputs] == [*range(len(inputs))]
+        if len(_EXPANSIONS) >= CAPACITY:
+            _EXPANSIONS.clear()
+        found = _EXPANSIONS[key] = whole, first.op if is_sole else None
+    return found
 
 
 def _run_parts(cls: type[A], op: Composite, inputs: tuple[A, ...], out: tuple[A, ...]) -> list[A]:
-    with blame(op.name):
-        parts, outputs = op.expansion([x.shape for x in inputs], [x._spec.dtype for x in inputs])
+    parts, outputs = _expansion(op, inputs)[0]
     arrays = dict(enumerate(inputs))
-    targets = {y: (target,) for y, target in zip(outputs, out, strict=bool(out))}
+    targets = {y: (target,) for y, target in zip(outputs, out, strict=True)} if out else {}
     for part, operands, results in parts:
-        read = tuple([arrays[x.number] for x in operands])
-        made = run_recorded(cls, part, read, targets.get(results[0], ()))
-        arrays.update(zip([y.number for y in results], made))
+        read, target = tuple([arrays[x.number] for x in operands]), targets.get(results[0], ())
+        scalars = op.scalar_values() if op.scalars and part.scalars else None
+        apply = run_recorded if target or any(map(tape.source_of, read)) else run
+        for y, array in zip(results, apply(cls, part, read, target, None, scalars)):
+            arrays[y.number] = array
     return [arrays[y.number] for y in outputs]
 
 

@@ -16,7 +16,7 @@ from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.recording import run_recorded
 from addback.ndarray.autograd.tape import state
 from addback.ndarray.invoke import invoke
-from addback.numpy.destinations import apply_into, without_defaults
+from addback.numpy.destinations import apply_into, invoke_into, without_defaults
 from addback.ops.calling import split_arguments
 from addback.ops.definitions.numpy.promotion import Converted
 from addback.ops.lowering.cache import shortcut
@@ -102,6 +102,7 @@ def unary_function(name: str, operator: str, on_numbers: Callable[[Any], Any]) -
 def binary_function(name: str, operator: str, reflected: str, on_numbers: Any) -> Any:
     """`operator` takes two operands. With "_scalar" it takes a number second, `reflected` first."""
     forward, backward = quick_method(operator), quick_method(operator, reflected)
+    with_arrays = find(operator)()
 
     def function(x1: Any, x2: Any, out: Any = None, **kwargs: Any) -> Operand:
         if out is None and not kwargs:
@@ -111,6 +112,8 @@ def binary_function(name: str, operator: str, reflected: str, on_numbers: Any) -
                 result = backward(x2, x1) if getattr(x2, "_is_ndarray", False) else NotImplemented
             if result is not NotImplemented:
                 return result
+        elif type(x1) is type(x2) is type(out) and not kwargs and getattr(x1, "_is_ndarray", False):
+            return invoke_into(with_arrays, (x1, x2), out)
         if isinstance(x1, SCALAR_TYPES) and isinstance(x2, SCALAR_TYPES):
             return on_numbers(x1, x2)
         return apply_binary(operator, reflected, x1, x2, out=out, **without_defaults(name, kwargs))

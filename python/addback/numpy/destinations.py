@@ -49,6 +49,10 @@ def apply_into(
 ) -> NDArray:
     """Store the result in `out`, which may have another dtype."""
     op, operands = parsed_call(NDArray, find(operator), tuple(inputs), attributes)
+    return invoke_into(op, operands, out, req)
+
+
+def invoke_into(op: Op, operands: tuple[NDArray, ...], out: NDArray, req: Any = None) -> NDArray:
     op = _giving(op.literal, out._spec.dtype, *[x._spec.dtype for x in operands])
     return invoke(type(operands[0]), op, operands, (out,), req)[0]
 
