@@ -16,6 +16,7 @@ from addback.core.files import refuse_lfs_pointer
 from addback.executor.nodes.attributes import as_stored, declared_shape, pass_to_inputs
 from addback.executor.nodes.composition import give_initializers, variable_node
 from addback.executor.nodes.node import Entry, Node, check_graph_size, output_entries, topological
+from addback.executor.nodes.partitions import PARTITIONS, inlined
 from addback.ops.attributes import to_text
 from addback.ops.operator import UNKNOWN, Op
 from addback.ops.registry import find
@@ -129,6 +130,9 @@ class _Reader:
             inputs = [self.entry(item) for item in _typed(record.get("inputs"), list, "inputs")]
             if op_name == "null":
                 node = self._variable(name, attrs, inputs)
+            elif op_name in PARTITIONS:
+                self._outputs.append(inlined(name, attrs, inputs, self._subgraphs(record)))
+                return
             else:
                 cls = find(op_name)
                 old = self._version < _ARGMAX_COUNTS_FROM_THE_END and "attrs" not in record

@@ -32,6 +32,7 @@ from addback.executor.nodes.node import (
     topological,
     variable_names,
 )
+from addback.executor.nodes.partitions import check_backend
 from addback.executor.nodes.propagation import listing
 from addback.executor.symbol.describing import attributes_by_node, debug_text
 from addback.executor.symbol.inferred import (
@@ -288,6 +289,25 @@ class Symbol:
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickling or copying the nodes themselves would recurse on the graph's depth.
         return self._from_json, (self.tojson(remove_amp_cast=False).encode(),)
+
+    def get_backend_symbol(self, backend: str) -> Self:
+        """A copy for the backend "MKLDNN". It is the same graph, since binding fuses every one."""
+        check_backend(backend)
+        return type(self)(substituted(self._heads, {}))
+
+    def optimize_for(
+        self,
+        backend: str,
+        args: Any = None,
+        aux: Any = None,
+        ctx: Any = None,
+        shape_dict: Any = None,
+        type_dict: Any = None,
+        stype_dict: Any = None,
+        skip_infer: bool = False,
+    ) -> Self:
+        """As `get_backend_symbol`. The other arguments describe the inputs, and are not needed."""
+        return self.get_backend_symbol(backend)
 
     def debug_str(self) -> str:
         """The nodes in order, with their inputs and attributes, for reading."""

@@ -8,6 +8,7 @@ from typing import Any
 from addback.core.errors import MXNetError
 from addback.core.files import reading
 from addback.executor.nodes.graph_json import parse_json, read_graph
+from addback.executor.nodes.partitions import PARTITIONS, is_quantized
 from addback.executor.nodes.propagation import listing
 from addback.executor.symbol.symbol import Symbol
 from addback.ops.registry import exists, find
@@ -50,6 +51,12 @@ def _replace_refused(graph: Any) -> list[str]:
 
 
 def _refusal(record: Any) -> str | None:
+    if record["op"] in PARTITIONS:
+        return (
+            f"quantized operator {record['op']!r}"
+            if is_quantized(record.get("attrs", {}))
+            else None
+        )
     if not exists(record["op"]):
         return f"missing operator {record['op']!r}"
     cls = find(record["op"])

@@ -10,6 +10,7 @@ from addback.core import _native, settings
 from addback.core.errors import BadAssumption, BadValue, MXNetError
 from addback.core.files import FilePath
 from addback.core.nesting import ABSENT, Form, flatten, regroup
+from addback.executor.nodes.partitions import check_backend
 from addback.executor.plan import Plan
 from addback.executor.profile import Profile
 from addback.executor.symbol.creation import Group, var
@@ -74,8 +75,8 @@ class HybridBlock(Block):
         The block is traced once, and again after each `hybridize` with `clear`. MXNet's hints,
         such as `static_alloc`, are not needed.
         """
-        if backend not in (None, "MKLDNN"):
-            raise MXNetError(f"backend {backend!r} is not supported")
+        if backend is not None:
+            check_backend(backend)
         if unknown := sorted(kwargs.keys() - _HINTS):
             raise MXNetError(f"hybridize has no option {unknown[0]!r}")
         self._active, self._flags = active, list(kwargs.items())
