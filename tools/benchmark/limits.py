@@ -93,7 +93,7 @@ def block_against_executor(batch: int, size: int | None, rounds: int) -> Limit:
         {name: arrays[name] for name in graph.list_arguments() if name in arrays},
         {name: arrays[name] for name in graph.list_auxiliary_states()},
     )
-    steps = {
+    steps: dict[str, Callable[[], Array]] = {
         "Block": lambda: net(mx.nd.array(data)).asnumpy(),
         "Executor": lambda: executor.forward(data=data)[0].asnumpy(),
     }

@@ -26,7 +26,7 @@ def _in_turn(batches: Sequence[T]) -> Iterator[T]:
 def _recommender(rows: int) -> tuple[dict[str, Array], list[tuple[Array, Array, Array]]]:
     """Its parameters, and batches of past items, a candidate item and whether it was chosen."""
     random = np.random.default_rng(0)
-    parameters = {
+    parameters: dict[str, Array] = {
         "items": np.resize(random.standard_normal((9973, WIDTH), np.float32), (rows, WIDTH)),
         "hidden": random.standard_normal((HIDDEN, 2 * WIDTH), np.float32) / 8,
         "score": random.standard_normal((1, HIDDEN), np.float32) / 8,
