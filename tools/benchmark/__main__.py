@@ -12,7 +12,7 @@ turns. A timed step goes from NumPy inputs to NumPy outputs; in training it also
 weight and computes every gradient.
 
 All use OMP_NUM_THREADS threads, or else all usable cores. ONNX Runtime and OpenVINO need the
-`onnx` package beside them.
+`onnx` package beside addback.
 """
 
 from __future__ import annotations

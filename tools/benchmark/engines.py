@@ -23,7 +23,6 @@ TITLES = {
 }
 PEERS = [name for name in TITLES if name != "addback"]
 READS_ONNX = {"onnxruntime", "openvino"}
-NEEDS_CONVERTER = {"torch", *READS_ONNX}
 
 
 class Engine(NamedTuple):
@@ -47,9 +46,8 @@ def environment() -> dict[str, str]:
 
 def find(name: str, pythons: list[str]) -> Engine | None:
     """The engine in the first of `pythons` that can import it."""
-    modules = f"{name}, onnx" if name in READS_ONNX else name
     for python in pythons:
-        command = [python, "-c", f"import {modules}; print({name}.__version__)"]
+        command = [python, "-c", f"import {name}; print({name}.__version__)"]
         probe = subprocess.run(command, env=environment(), capture_output=True, text=True)
         if probe.returncode == 0:
             return Engine(name, python, probe.stdout.splitlines()[-1].partition("-")[0])

@@ -1,4 +1,4 @@
-"""Graph JSON as plain layers with their defaults filled in, for the PyTorch and ONNX converters."""
+"""Graph JSON as plain layers with their defaults filled in, for the PyTorch converter."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ Reading = tuple[str, dict[str, Any]]
 
 
 class UnsupportedError(Exception):
-    """The converters have no equivalent of an operator, or of one of its settings."""
+    """The converter has no equivalent of an operator, or of one of its settings."""
 
 
 class Layer(NamedTuple):

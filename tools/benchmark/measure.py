@@ -12,7 +12,8 @@ from typing import TypedDict
 
 import numpy as np
 
-from tools.benchmark.engines import NEEDS_CONVERTER, READS_ONNX, Engine, Worker, start
+import addback as mx
+from tools.benchmark.engines import READS_ONNX, Engine, Worker, start
 from tools.benchmark.job import Array, BenchmarkError, Job
 from tools.benchmark.layers import UnsupportedError, read_layers
 from tools.benchmark.programs import PROGRAMS
@@ -75,11 +76,19 @@ def time_workers(
     return take_turns(sides, rounds, seconds)
 
 
+def export(job: Job) -> None:
+    """Write the job's ONNX file here, since a peer's Python may lack addback."""
+    stored = dict([*job.load("parameters"), *job.load("states")])
+    shapes = {name: value.shape for name, value in job.load("inputs")}
+    try:
+        mx.onnx.export_model(job.graph, stored, shapes, onnx_file_path=job.onnx)
+    except mx.MXNetError as error:
+        raise BenchmarkError(str(error)) from error
+
+
 def ready_worker(stack: ExitStack, engine: Engine, job: Job) -> Worker:
     if engine.name in READS_ONNX and not job.onnx.exists():
-        # A process of its own keeps the conversion out of the engine's peak memory.
-        with start("export", engine, job) as exporter:
-            exporter.answer()
+        export(job)
     worker = stack.enter_context(start("serve", engine, job))
     worker.answer()
     return worker
@@ -97,7 +106,7 @@ def measure(job: Job, engines: list[Engine], rounds: int) -> Row:
             if engine.name == "torch" and program and not program.on_torch:
                 continue
             try:
-                if engine.name in NEEDS_CONVERTER and not program:
+                if engine.name == "torch" and not program:
                     read_layers(job.graph)
                 worker = ready_worker(stack, engine, job)
                 check_agreement(workers.get("addback", worker).results(), worker.results())

@@ -71,12 +71,7 @@ def median_seconds(step: Callable[[], object], duration: float) -> float:
 
 
 def answers(task: str, engine: str, job: Job) -> Iterator[object]:
-    if task == "export":
-        from tools.benchmark import to_onnx
-
-        to_onnx.export(job)
-        yield "exported"
-    elif task == "first-run":
+    if task == "first-run":
         seconds, outputs = run_symbol.first_run(importlib.import_module(engine), job)
         save_results(job, outputs)
         yield seconds * 1e3, peak_mib()

@@ -4,12 +4,12 @@ import sys as _sys
 
 from addback import ndarray as _ndarray
 from addback import symbol as _symbol
-from addback.contrib import amp, autograd, io, tensorboard, text
+from addback.contrib import amp, autograd, io, onnx, tensorboard, text
 from addback.core.missing import explain_missing
 
 nd = ndarray = _sys.modules[f"{__name__}.ndarray"] = _ndarray.contrib
 sym = symbol = _sys.modules[f"{__name__}.symbol"] = _symbol.contrib
 
-__all__ = ["amp", "autograd", "io", "nd", "ndarray", "sym", "symbol", "tensorboard", "text"]
+__all__ = ["amp", "autograd", "io", "nd", "ndarray", "onnx", "sym", "symbol", "tensorboard", "text"]
 
 explain_missing(globals())
