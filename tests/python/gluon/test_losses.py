@@ -114,7 +114,9 @@ def test_a_loss_and_its_gradient_follow_its_formula(block, inputs, formula, is_h
     with mx.autograd.record():
         found = block(*given)
     found.backward()
-    np.testing.assert_allclose(found.asnumpy(), formula(x, *rest), rtol=1e-7, strict=True)
+    expected = np.asarray(formula(x, *rest))
+    assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
+    np.testing.assert_allclose(found.asnumpy(), expected, rtol=1e-7)
     steps = 1e-6 * np.eye(x.size).reshape(-1, *x.shape)
     rises = [np.sum(formula(x + h, *rest)) - np.sum(formula(x - h, *rest)) for h in steps]
     np.testing.assert_allclose(given[0].grad.asnumpy().ravel(), np.divide(rises, 2e-6), atol=1e-6)
