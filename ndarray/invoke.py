@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from addback.core.errors import MXNetError, blame
+from addback.core.memo import Memo
 from addback.core.requests import OpReq, as_request
 from addback.ndarray.autograd.recording import run_recorded
 from addback.ndarray.autograd.tape import state
@@ -21,8 +22,7 @@ from addback.ops.registry import find
 A = TypeVar("A", bound=Handle)
 
 _SIMPLE = frozenset({bool, int, float, str, NoneType})
-_PARSED_CAPACITY = 4096
-_PARSED: dict[tuple[Any, ...], tuple[Op, Sequence[int]]] = {}  # with the places of the inputs
+_PARSED: Memo[tuple[Op, Sequence[int]]] = Memo()  # with the places of the inputs
 
 
 def invoke(
@@ -77,7 +77,7 @@ def parsed_call(
     """The operator and its inputs. Parsing takes longer than a small call, so it is kept."""
     given = [*args, *kwargs.values()]
     spelling = _spelling(cls, given)
-    key = kind, spelling, *kwargs
+    key: Any = kind, spelling, *kwargs
     if known := _PARSED.get(key):
         return known[0], tuple([given[place] for place in known[1]])
     op, found, _ = split_arguments(kind, cls, args, kwargs)
@@ -89,10 +89,8 @@ def parsed_call(
     places = {id(x): place for place, x in enumerate(given) if isinstance(x, cls)}
     is_in_order = not any(isinstance(x, cls) for x in kwargs.values())
     if spelling is not None and not kind.is_open and (is_in_order or len(places) == len(inputs)):
-        if len(_PARSED) >= _PARSED_CAPACITY:
-            _PARSED.clear()
         in_order = [place for place, x in enumerate(given) if isinstance(x, cls)]
-        _PARSED[key] = op, in_order if is_in_order else [places[id(x)] for x in inputs]
+        _PARSED.keep(key, (op, in_order if is_in_order else [places[id(x)] for x in inputs]))
     return op, inputs
 
 

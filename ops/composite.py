@@ -6,15 +6,14 @@ fused and differentiated as usual, and the last one meets the write request.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from addback.core.errors import MXNetError
+from addback.core.memo import Memo
 from addback.core.types import FLOAT32, DType, Shape
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
-
-_MAX_EXPANSIONS = 4096
 
 
 class Slot(NamedTuple):
@@ -45,7 +44,7 @@ class Composite(Op):
     those of every part that has any.
     """
 
-    is_composite = is_literal = True
+    is_literal = True
 
     def expand(self, *args: Any, **kwargs: Any) -> Any:
         """Given `F` and each input, the output or a list of them, as in a `gradient` rule.
@@ -65,9 +64,7 @@ class Composite(Op):
         if found is None:
             self.result_shapes(shapes)
             wanted, trace = self.result_dtypes(dtypes), _Trace(shapes, dtypes)
-            if len(_EXPANSIONS) >= _MAX_EXPANSIONS:
-                _EXPANSIONS.clear()
-            found = _EXPANSIONS[key] = trace.finished(trace.outputs_of(self), wanted)
+            found = _EXPANSIONS.keep(key, trace.finished(trace.outputs_of(self), wanted))
         if not self.scalars:
             return found
         values = self.scalar_values()
@@ -77,7 +74,7 @@ class Composite(Op):
         return Expansion(parts, found.outputs)
 
 
-_EXPANSIONS: dict[Hashable, Expansion] = {}
+_EXPANSIONS: Memo[Expansion] = Memo()
 
 
 class _Trace:

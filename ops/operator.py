@@ -66,7 +66,6 @@ class Op(_Immutable):
     keeps_zero: ClassVar[bool] = False  # elementwise, and sparse where all inputs are alike so
     sized_by_values: ClassVar[bool] = False  # a shape has UNKNOWN sizes, which `sized` finds
     subgraphs: ClassVar[tuple[Any, ...]] = ()  # the heads of each graph that `holding` gave it
-    is_composite: ClassVar[bool] = False  # see ops/composite.py
     has_weight: ClassVar[bool] = False  # kernels rearrange input 1 before they read it
     uses_mode: ClassVar[bool] = False  # reads `self.training`
 

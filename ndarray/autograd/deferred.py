@@ -6,11 +6,12 @@ ends up, so its kernel can be handed that destination, and every check can prece
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from addback.core import settings
 from addback.core.errors import blame
+from addback.core.memo import Memo
 from addback.core.requests import OpReq
 from addback.core.types import DType, Shape
 from addback.ndarray.autograd.tape import Leaf, Operand, Record, overwritten, state
@@ -124,8 +125,7 @@ class Trace:
         return needed[::-1]
 
 
-_FORMS: dict[Hashable, list[tuple[Shape, DType]]] = {}
-_MAX_FORMS = 4096
+_FORMS: Memo[list[tuple[Shape, DType]]] = Memo()
 
 
 def _result_forms(op: Op, inputs: Sequence[Promise]) -> list[tuple[Shape, DType]]:
@@ -137,8 +137,6 @@ def _result_forms(op: Op, inputs: Sequence[Promise]) -> list[tuple[Shape, DType]
         with blame(op.culprit()):
             forms = list(zip(op.result_shapes(shapes), op.result_dtypes(dtypes)))
         forms = forms[: len(op.output_names())]
-        if len(_FORMS) >= _MAX_FORMS:
-            _FORMS.clear()
         if key is not None:
-            _FORMS[key] = forms
+            _FORMS.keep(key, forms)
     return forms

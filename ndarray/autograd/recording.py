@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import TypeVar
 
 from addback.core.errors import MXNetError, blame
+from addback.core.memo import Memo
 from addback.core.requests import OpReq
 from addback.ndarray.autograd import tape
 from addback.ndarray.autograd.frozen import frozen_if_fixed
 from addback.ndarray.handle import COPY, Handle
 from addback.ops.composite import Composite, Expansion
-from addback.ops.lowering.cache import CAPACITY, run
+from addback.ops.lowering.cache import run
 from addback.ops.operator import Op
 
 A = TypeVar("A", bound=Handle)
 
-_EXPANSIONS: dict[Hashable, tuple[Expansion, Op | None]] = {}
+_EXPANSIONS: Memo[tuple[Expansion, Op | None]] = Memo()
 
 
 def run_recorded(
@@ -28,7 +29,7 @@ def run_recorded(
     scalars: tuple[float, ...] | None = None,
 ) -> list[A]:
     """Like `run`."""
-    if op.is_composite and (part := _expansion(op, inputs)[1]):
+    if isinstance(op, Composite) and (part := _expansion(op, inputs)[1]):
         op, scalars = part, (scalars or op.scalar_values()) if part.scalars else None
     op = op.with_scalars([float(value) for value in scalars or ()])
     if op.updates:
@@ -47,7 +48,7 @@ def run_recorded(
     return results[: len(op.output_names())]
 
 
-def _expansion(op: Any, inputs: tuple[A, ...]) -> tuple[Expansion, Op | None]:
+def _expansion(op: Composite, inputs: tuple[A, ...]) -> tuple[Expansion, Op | None]:
     """Also the operator that the composite merely renames for these inputs, as most do."""
     key = op.key, *[x._spec.key for x in inputs]
     found = _EXPANSIONS.get(key)
@@ -56,9 +57,7 @@ def _expansion(op: Any, inputs: tuple[A, ...]) -> tuple[Expansion, Op | None]:
             whole = op.expansion([x.shape for x in inputs], [x._spec.dtype for x in inputs])
         first, *others = whole.parts
         is_sole = not others and [x.number for x in first.inputs] == [*range(len(inputs))]
-        if len(_EXPANSIONS) >= CAPACITY:
-            _EXPANSIONS.clear()
-        found = _EXPANSIONS[key] = whole, first.op if is_sole else None
+        found = _EXPANSIONS.keep(key, (whole, first.op if is_sole else None))
     return found
 
 

@@ -9,14 +9,13 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from addback.core import settings
+from addback.core.memo import Memo
 from addback.core.types import DType, Shape
 from addback.ndarray.autograd.deferred import Deferred, Promise, Trace
 from addback.ndarray.autograd.tape import state
 from addback.ops.gradient import Namespace, input_gradients
 from addback.ops.operator import Op
 from addback.ops.registry import REGISTRY
-
-_CAPACITY = 4096
 
 
 class _Traced(NamedTuple):
@@ -26,7 +25,7 @@ class _Traced(NamedTuple):
     terms: Sequence[int | None]
 
 
-_TRACED: dict[Hashable, _Traced] = {}
+_TRACED: Memo[_Traced] = Memo()
 
 
 def apply_rule(
@@ -49,9 +48,7 @@ def apply_rule(
     start = len(trace.calls)
     terms = input_gradients(Namespace(trace.apply), op, inputs, results, grads, needed)
     if key is not None:
-        if len(_TRACED) >= _CAPACITY:
-            _TRACED.clear()
-        _TRACED[key] = _listed(known, trace.calls[start:], terms)
+        _TRACED.keep(key, _listed(known, trace.calls[start:], terms))
     return terms
 
 

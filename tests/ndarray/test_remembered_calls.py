@@ -69,7 +69,7 @@ def test_named_inputs_keep_their_places():
 
 
 def test_few_spellings_are_kept(monkeypatch):
-    monkeypatch.setattr(invoke, "_PARSED_CAPACITY", 4)
+    monkeypatch.setattr(invoke._PARSED, "_capacity", 4)
     for value in range(9):
         assert nd.clip(nd.ones(1), value + 0.25, 99).asscalar() == max(1, value + 0.25)
     assert 0 < len(invoke._PARSED) <= 4

@@ -31,3 +31,7 @@ def load_tagged(path: FilePath) -> tuple[Params, Params]:
             raise MXNetError(f"{name}: {key!r} starts with neither 'arg:' nor 'aux:'")
         groups[key[:4]][key[4:]] = array
     return groups["arg:"], groups["aux:"]
+
+
+def untagged(key: str) -> str:
+    return key[4:] if key.startswith(("arg:", "aux:")) else key

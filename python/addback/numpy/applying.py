@@ -9,6 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from addback.core.errors import BadType
+from addback.core.memo import Memo
 from addback.core.settings import current
 from addback.executor.symbol.symbol import Symbol
 from addback.ndarray.arithmetic import EXACT, as_array, is_wide
@@ -30,8 +31,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OPERANDS = NDArray, Symbol
 
 _EXACT = (int, str, type, np.dtype, NoneType)
-_CAPACITY = 1024
-_PARSED: dict[Hashable, Op] = {}
+_PARSED: Memo[Op] = Memo(1024)
 
 
 def kind_of(*operands: Any) -> Any:
@@ -72,9 +72,7 @@ def _keep(key: Hashable, operator: str, inputs: Sequence[Any], options: dict[str
     if is_exact and is_plain and all(isinstance(x, NDArray) for x in inputs):
         cls = find(operator)
         if inputs[0]._is_numpy and not cls.is_open:
-            if len(_PARSED) >= _CAPACITY:
-                _PARSED.clear()
-            _PARSED[key] = split_arguments(cls, NDArray, inputs, attributes)[0].literal
+            _PARSED.keep(key, split_arguments(cls, NDArray, inputs, attributes)[0].literal)
 
 
 def creates(function: Function) -> Function:

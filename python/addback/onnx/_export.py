@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from addback import ndarray, symbol
+from addback._formats.parameter_files import untagged
 from addback._support.graph_roles import forward_inputs
 from addback.core.errors import MXNetError
 from addback.core.extras import require
@@ -86,7 +87,7 @@ def _parameters(params: Any, wanted: set[str]) -> dict[str, Array]:
         if not isinstance(group, Mapping):
             raise MXNetError(f"params holds a {type(group).__name__}, expected arrays by name")
         for key, value in group.items():
-            if (name := key[4:] if key.startswith(("arg:", "aux:")) else key) in wanted:
+            if (name := untagged(key)) in wanted:
                 found[name] = value if isinstance(value, np.ndarray) else value.asnumpy()
     return found
 

@@ -8,13 +8,14 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
+from addback._formats.parameter_files import untagged
 from addback.core.errors import BadAssumption, BadType, BadValue, MXNetError, blame
 from addback.core.files import FilePath
 from addback.gluon.block import architecture
 from addback.gluon.block.naming import NameScope, new_scope
 from addback.gluon.block.summary import summary
 from addback.gluon.parameter import Parameter, ParameterDict
-from addback.gluon.parameter.collection import assign, named_arrays, untagged
+from addback.gluon.parameter.collection import assign, named_arrays
 from addback.gluon.utils.hooks import HookHandle
 from addback.gluon.utils.text import _indent
 from addback.ndarray.params import files

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from addback import initializer
+from addback._formats.parameter_files import untagged
 from addback.core.context import Context
 from addback.core.errors import (
     BadAssumption,
@@ -188,10 +189,6 @@ def named_arrays(filename: FilePath) -> dict[str, NDArray]:
     if not isinstance(saved, dict):
         raise MXNetError(f"{filename!s}: its arrays have no names")
     return saved
-
-
-def untagged(key: str) -> str:
-    return key[4:] if key.startswith(("arg:", "aux:")) else key
 
 
 def assign(
