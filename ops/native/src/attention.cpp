@@ -48,7 +48,7 @@ class Attention : public Routine {
       float *values = keys + values_at_, *queries = keys + queries_at_, *scores = keys + scores_at_;
       Index packed = -1;
       Lookahead none;
-      each([&](Index piece) {
+      each(one_by_one([&](Index piece) {
         const Index number = piece / blocks_;
         if (std::exchange(packed, number) != number) {
           pack_panels(p_.keys.at(frame[at_.keys], number, p_.inner), p_.depth, p_.positions, keys);
@@ -61,7 +61,7 @@ class Attention : public Routine {
           normalize(scores + (row - rows.begin) * score_pitch_, lengths.data ? Index(lengths[number * p_.rows + row]) : p_.positions);
         const Target target{frame[at_.out] + p_.out.offset(number, p_.inner), p_.out.down, p_.adds};
         multiply_block(scores, score_pitch_, rows.size(), values, p_.positions, p_.columns, target.from(rows.begin, 0), none);
-      });
+      }));
     });
   }
 

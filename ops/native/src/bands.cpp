@@ -2,11 +2,15 @@
 // Of the images between them only that band exists, in each thread's cache.
 #include "bands.h"
 
+#include "pieces.h"
+
 namespace addback::ISA {
 namespace {
 
 constexpr int kMaxStages = 8;
 constexpr int kMaxOperands = 4;  // weights, bias, residual and slope
+// Of each thread's rows. Whoever takes a part over computes the rows around it again, so it is not small.
+constexpr Index kParts = 8, kPartRows = 4;
 
 struct Stage {
   const Banded* routine;
@@ -75,14 +79,20 @@ class Bands : public Routine {
   }
 
   void run(const Frame& frame) const override {
-    const Index images = stages_.back().sweep().images, height = stages_.back().sweep().y.windows;
-    in_crews(p_.threads, false, [&](Crew crew) {
-      char* scratch = static_cast<char*>(frame.scratch) + crew.number * thread_bytes_;
-      const Range mine = Range{0, images * height}.piece(crew.number, crew.count);
-      for (Index image = mine.begin / height; image * height < mine.end; ++image) {
-        const Index first = image * height;
-        run_image(frame, scratch, image, {std::max<Index>(mine.begin - first, 0), std::min(mine.end - first, height)});
-      }
+    const Index height = stages_.back().sweep().y.windows;
+    const Index parts = p_.threads * (p_.threads > 1 ? std::clamp<Index>(pieces / p_.threads / kPartRows, 1, kParts) : 1);
+    share_pieces(p_.threads, parts, [&](int thread, auto each) {
+      char* scratch = static_cast<char*>(frame.scratch) + thread * thread_bytes_;
+      Band sources[kMaxStages];
+      Index reached = -1;  // the row that the bands are ready for
+      each(one_by_one([&](Index part) {
+        for (Range rows = Range{0, pieces}.piece(part, parts); rows.size(); rows.begin = reached) {
+          const Index image = rows.begin / height, first = image * height;
+          if (rows.begin != reached || rows.begin == first) empty_bands(scratch, sources);
+          reached = std::min(rows.end, first + height);
+          run_image(frame, scratch, sources, image, {rows.begin - first, reached - first});
+        }
+      }));
     });
   }
 
@@ -98,11 +108,13 @@ class Bands : public Routine {
     return bytes;
   }
 
-  void run_image(const Frame& frame, char* scratch, Index image, Range all) const {
-    const Index last = stages_.size() - 1;
-    Band sources[kMaxStages];
-    for (Index i = 1; i <= last; ++i)
+  void empty_bands(char* scratch, Band* sources) const {
+    for (std::size_t i = 1; i < stages_.size(); ++i)
       sources[i] = {reinterpret_cast<float*>(scratch + stages_[i].band_at), stages_[i].line(), {0, 0}};
+  }
+
+  void run_image(const Frame& frame, char* scratch, Band* sources, Index image, Range all) const {
+    const Index last = stages_.size() - 1;
     float* data = const_cast<float*>(frame[at_.data]);  // a frame holds no const pointers
     auto source = [&](Index i) { return i ? sources[i].origin(image * stages_[i].sweep().y.size) : data; };
     for_blocks(all, rows_, [&](Range rows) {

@@ -94,9 +94,13 @@ class Forward : public Norm<ForwardParameters, ForwardOperands> {
     std::fill_n(means, channels_, 0.), std::fill_n(squares, channels_, 0.);
     const Range mine = rows_of(crew, crew.number);
     for_blocks(mine, chunk_, [&](Range rows) {
-      sum_rows(rows, centre, [&](Index at, Index, auto lanes) { return load(x + at, lanes); });
+      // Each of the two passes fetches half of the next chunk.
+      const Index begin = rows.begin * channels_, end = rows.end * channels_;
+      auto fetch_next = [=](Index at, Index start) INLINE_LAMBDA { __builtin_prefetch(x + end + ((at - start) >> 1), 0, 2); };
+      sum_rows(rows, centre, [&](Index at, Index, auto lanes) { return fetch_next(at, begin), load(x + at, lanes); });
       for (Index c = 0; c < channels_; ++c) centre[c] /= rows.size();
       sum_rows(rows, spread, [&](Index at, Index c, auto lanes) {
+        fetch_next(at, begin - (end - begin));
         const Vec centred = load(x + at, lanes) - load(centre + c);
         return centred * centred;
       });
@@ -134,8 +138,9 @@ class Forward : public Norm<ForwardParameters, ForwardOperands> {
     for (Index row = rows.begin; row < rows.end; ++row)
       for_vectors(0, channels, [&](Index c, auto lanes) INLINE_LAMBDA {
         const Index at = row * channels + c;
+        fetch_later(x + row * pitch + c), fetch_later(y + at);
         Vec value = affine(load(x + row * pitch + c, lanes) - load(mean + c, lanes), load(scales + c, lanes), load(beta + c, lanes));
-        if (residual) value += load(residual + at, lanes);
+        if (residual) fetch_later(residual + at), value += load(residual + at, lanes);
         value = swishes ? hard_swish(value) : clamp(value, low, high);
         store(y + at, adds ? value + load(y + at, lanes) : value, lanes);
       });
@@ -191,11 +196,13 @@ class Backward : public Norm<BackwardParameters, BackwardOperands> {
     Vec low, high;
 
     template <class Lanes>
-    INLINE Vec centred(Index at, Index c, Lanes lanes) const { return load(x + at, lanes) - load(mean + c, lanes); }
+    INLINE Vec centred(Index at, Index c, Lanes lanes) const { return fetch_later(x + at), load(x + at, lanes) - load(mean + c, lanes); }
 
     // The gradient before the clamp, as the unfused operators give it, NaN included.
     template <class Lanes>
     INLINE Vec gated(Vec centred, Index at, Index c, Lanes lanes) const {
+      fetch_later(grad + at);
+      if constexpr (kResidual && kGate != Gate::kNone) fetch_later(y + at);
       const Vec given = load(grad + at, lanes);
       if constexpr (kGate == Gate::kNone) return given;
       const Vec value = kResidual ? load(y + at, lanes) : affine(centred, load(scales + c, lanes), load(beta + c, lanes));
@@ -216,7 +223,7 @@ class Backward : public Norm<BackwardParameters, BackwardOperands> {
         Vec sum = load(sums + c), product = load(products + c);
         for (int i = 0; i < count(); ++i, at += channels) {
           const Vec centred = in.centred(at, c, lanes), gated = in.gated(centred, at, c, lanes);
-          if constexpr (kResidual) store(dresidual + at, gated, lanes);
+          if constexpr (kResidual) fetch_later(dresidual + at), store(dresidual + at, gated, lanes);
           sum += gated, product += gated * centred;
         }
         store(sums + c, sum), store(products + c, product);
@@ -231,6 +238,8 @@ class Backward : public Norm<BackwardParameters, BackwardOperands> {
     for (Index row = rows.begin; row < rows.end; ++row)
       for_vectors(0, channels, [&](Index c, auto lanes) INLINE_LAMBDA {
         const Index at = row * channels + c;
+        fetch_later(dx + at);
+        if constexpr (kResidual) fetch_later(dresidual + at);
         const Vec centred = in.centred(at, c, lanes);
         Vec value = kResidual ? load(dresidual + at, lanes) : in.gated(centred, at, c, lanes);
         if (of_batch) value = value - load(offset + c, lanes) - centred * load(slope + c, lanes);

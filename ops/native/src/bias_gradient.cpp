@@ -23,7 +23,7 @@ struct BiasGradient : ChannelSums {
       float* recent = floats(frame, crew.number, 0);
       std::fill_n(sums, channels_, 0.);
       for_blocks(rows_of(crew, crew.number), chunk_, [&](Range rows) {
-        sum_rows(rows, recent, [&](Index at, Index, auto lanes) { return load(grad + at, lanes); });
+        sum_rows(rows, recent, [&](Index at, Index, auto lanes) { return fetch_later(grad + at), load(grad + at, lanes); });
         for (Index c = 0; c < channels_; ++c) sums[c] += recent[c];
       });
 #pragma omp barrier

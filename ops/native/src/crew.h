@@ -29,6 +29,9 @@ struct Crew {
   }
 };
 
+// All the threads of the parallel region, as one crew.
+INLINE Crew whole_team() { return {omp_get_thread_num(), omp_get_num_threads(), 0, 1}; }
+
 // Calls body(crew) in each thread. OpenMP may grant fewer than `threads`.
 template <class Body>
 void in_crews(int threads, bool together, Body body) {
@@ -59,6 +62,9 @@ constexpr Index kCachedFloats = 48 << 10;  // what stays in any second-level cac
 INLINE void prefetch(const float* from, Index count) {
   for (Index i = 0; i < count; i += kLine) __builtin_prefetch(from + i);
 }
+
+// For a loop that streams through memory: one core's hardware alone asks for too few lines at once.
+INLINE void fetch_later(const float* now) { __builtin_prefetch(now + 48 * kLine, 0, 2); }
 
 // An odd number of cache lines, so that streams this far apart fall into different cache sets.
 constexpr Index skewed(Index floats) { return (ceil_div(floats, kLine) | 1) * kLine; }

@@ -5,6 +5,7 @@
 // convolution and an exchange of lanes, and no group meets another's values. The weights are packed
 // as [diagonal][tap][channel].
 #include "bands.h"
+#include "pieces.h"
 #include "weights.h"
 
 namespace addback::ISA {
@@ -163,15 +164,14 @@ class Forward : public Banded {
   }
 
   void run(const Frame& frame) const override {
-    in_crews(p_.threads, false, [&](Crew crew) {
-      const Range mine = Range{0, pieces}.piece(crew.number, crew.count);
-      if (pieces == sweep_.rows()) return run_rows(frame, mine, false);
-      for (Index piece = mine.begin; piece < mine.end; ++piece) {
+    share_pieces(p_.threads, pieces, [&](int, auto each) {
+      if (pieces == sweep_.rows()) return each([&](Range rows) { run_rows(frame, rows, false); });
+      each(one_by_one([&](Index piece) {
         const Index span = piece / slices_, start = span / spans_ * sweep_.x.windows;
         const Range slice = Range{0, ceil_div(sweep_.channels, kSlice)}.piece(piece % slices_, slices_);
         compute(frame, Range{start, start + sweep_.x.windows}.piece(span % spans_, spans_),
                 {slice.begin * kSlice, std::min(slice.end * kSlice, sweep_.channels)}, false);
-      }
+      }));
     });
   }
 

@@ -1,6 +1,6 @@
 // Convolution as a matrix product whose left factor is read from the image in place.
 #include "bands.h"
-#include "tile.h"
+#include "grid.h"
 
 namespace addback::ISA {
 namespace {
@@ -19,10 +19,12 @@ class Direct : public Banded {
       : Banded(given), runs_(sweep_.runs(sweep_.groups == 1 && sweep_.channels < kJoinedChannels)),
         run_depth_(runs_[0].length * sweep_.channels / sweep_.groups), depth_(runs_.size() * run_depth_),
         streams_weights_(depth_ * sweep_.filters > kCachedFloats || depth_ > kMaxDepth),
-        zeros_(std::max<Index>(runs_[0].length * sweep_.channels, kPanel)) {
-    list_panels(), list_chunks(), share_out();
+        zeros_(std::max<Index>(runs_[0].length * sweep_.channels, kPanel)), panels_(list_panels()), grid_(share_out()) {
+    list_chunks();
     const bool has_chunks = chunks_.size() > 1;
     block_ = kRows * (streams_weights_ ? std::clamp<Index>(kBlockFloats / (has_chunks ? kChunk : depth_) / kRows, 9, 36) : 16);
+    grid_.cut(kRows, (streams_weights_ ? 8 : 3) * kRows, block_, streams_weights_);
+    pieces = grid_.rectangles();
     sums_at_ = round_up(block_ * (runs_.size() + 1) * sizeof(Index), 64);
     spare_at_ = sums_at_ + (has_chunks ? block_ * kPassPanels * kPanel * sizeof(float) : 0);
     thread_bytes_ = round_up(spare_at_ + (runs_[0].length > 1 ? (block_ * depth_ + kLanes) * sizeof(float) : 0), 64);
@@ -31,17 +33,16 @@ class Direct : public Banded {
   }
 
   void run(const Frame& frame) const override {
-    in_crews(p_.threads, false, [&](Crew crew) {
-      char* scratch = static_cast<char*>(frame.scratch) + crew.number * thread_bytes_;
-      for (Index piece = crew.number; piece < pieces; piece += crew.count) {
-        const Range pixels = Range{0, sweep_.pixels()}.piece(piece / column_parts_, pieces / column_parts_);
-        compute(frame, scratch, pixels, all_panels().piece(piece % column_parts_, column_parts_));
-      }
-    });
+    grid_.share([&](int thread, const Grid::Piece& piece) { compute(frame, static_cast<char*>(frame.scratch) + thread * thread_bytes_, piece); });
   }
 
   void run_rows(const Frame& frame, Range rows, bool) const override {
-    compute(frame, static_cast<char*>(frame.scratch), {rows.begin * sweep_.x.windows, rows.end * sweep_.x.windows}, all_panels());
+    const Range pixels{rows.begin * sweep_.x.windows, rows.end * sweep_.x.windows}, panels{0, static_cast<Index>(panels_.size())};
+    // All blocks but the last are whole tiles.
+    for_blocks({0, ceil_div(pixels.size(), kRows)}, block_ / kRows, [&](Range tiles) {
+      const Range some{pixels.begin + tiles.begin * kRows, std::min(pixels.begin + tiles.end * kRows, pixels.end)};
+      compute(frame, static_cast<char*>(frame.scratch), {some, panels, 0, true});
+    });
   }
 
  private:
@@ -62,14 +63,14 @@ class Direct : public Banded {
     Epilogue epilogue;
   };
 
-  Range all_panels() const { return {0, static_cast<Index>(panels_.size())}; }
-
-  void list_panels() {
+  std::vector<Panel> list_panels() const {
     const Index filters = sweep_.filters / sweep_.groups, channels = sweep_.channels / sweep_.groups;
+    std::vector<Panel> panels;
     for (Index group = 0; group < sweep_.groups; ++group)
       for (Index first = 0; first < filters; first += kPanel)
-        panels_.push_back({group * filters + first, std::min<Index>(kPanel, filters - first), panel_width(filters, first),
-                           (group * round_up(filters, kLanes) + first) * depth_, group * channels});
+        panels.push_back({group * filters + first, std::min<Index>(kPanel, filters - first), panel_width(filters, first),
+                          (group * round_up(filters, kLanes) + first) * depth_, group * channels});
+    return panels;
   }
 
   void list_chunks() {
@@ -78,31 +79,21 @@ class Direct : public Banded {
       chunks_.push_back({begin, std::min(size, depth_ - begin), begin / run_depth_, begin % run_depth_, begin + size >= depth_});
   }
 
-  // Finds the grid of pixels by panels whose largest part is done soonest. Pixels that are shared
-  // out stay in one core's cache from layer to layer, but then every core fetches all the weights.
-  void share_out() {
-    constexpr double kFetchWeight = 8, kFetchValue = 4;  // in multiply-adds
-    const Index panels = panels_.size();
-    double least = kInfinity;
-    for (Index parts = 1; parts <= std::min(panels, p_.threads); ++parts) {
-      const Index pixel_parts = std::min(p_.threads / parts, ceil_div(sweep_.pixels(), 4));
-      const double rows = ceil_div(sweep_.pixels(), pixel_parts);
-      const double columns = ceil_div(panels, parts) * sweep_.filters / double(panels);
-      const double foreign = parts > 1 ? rows * (sweep_.channels + columns) : 0;
-      const double cost = columns * depth_ * (rows + kFetchWeight) + foreign * kFetchValue;
-      if (cost < least) least = cost, column_parts_ = parts, pieces = parts * pixel_parts;
-    }
+  // Pixels that are shared out stay in one core's cache from layer to layer, but then every core
+  // fetches all the weights.
+  Grid share_out() const {
+    constexpr double kFetchWeight = 8, kFetchValue = kLanes == 16 ? 16 : 4;  // in multiply-adds
+    return Grid(sweep_.pixels(), panels_.size(), p_.threads, [&](double rows, double panels, bool shares_rows) {
+      const double columns = panels * sweep_.filters / panels_.size();
+      return columns * depth_ * (rows + kFetchWeight) + shares_rows * rows * (sweep_.channels + columns) * kFetchValue;
+    });
   }
 
-  void compute(const Frame& frame, char* scratch, Range pixels, Range panels) const {
+  void compute(const Frame& frame, char* scratch, const Grid::Piece& piece) const {
     const Block block{reinterpret_cast<Index*>(scratch), reinterpret_cast<const float**>(scratch) + block_,
                       reinterpret_cast<float*>(scratch + sums_at_), frame[at_.weights], {frame, p_, at_, sweep_.filters}};
-    // All blocks but the last are whole tiles.
-    for_blocks({0, ceil_div(pixels.size(), kRows)}, block_ / kRows, [&](Range tiles) {
-      const Range some{pixels.begin + tiles.begin * kRows, std::min(pixels.begin + tiles.end * kRows, pixels.end)};
-      locate(frame[at_.data], some, block, reinterpret_cast<float*>(scratch + spare_at_));
-      streams_weights_ ? stream_weights(block, some.size(), panels) : stream_pixels(block, some.size(), panels);
-    });
+    if (piece.has_new_rows) locate(frame[at_.data], piece.rows, block, reinterpret_cast<float*>(scratch + spare_at_));
+    streams_weights_ ? stream_weights(block, piece) : stream_pixels(block, piece.rows.size(), piece.panels);
   }
 
   // The weights stay in cache, so each tile of pixels meets all panels at once.
@@ -175,16 +166,16 @@ class Direct : public Banded {
     tile.each([&](int, int v, Vec& sum) INLINE_LAMBDA { sum = v + 1 < T::vectors ? load(bias + v * kLanes) : load(bias + v * kLanes, last); });
   }
 
-  void stream_weights(const Block& block, Index pixels, Range panels) const {
-    const Index tiles = ceil_div(pixels, kRows);
+  void stream_weights(const Block& block, const Grid::Piece& piece) const {
+    const Range panels = piece.panels;
+    const Index pixels = piece.rows.size(), tiles = ceil_div(pixels, kRows);
     for_blocks(panels, chunks_.size() > 1 ? kPassPanels : panels.size(), [&](Range pass) {
       for (const Chunk& chunk : chunks_)
         for (Index p = pass.begin; p < pass.end; ++p) {
           const bool ends_pass = p + 1 == pass.end;
-          const Panel& next = panels_[ends_pass && !chunk.is_last ? pass.begin : p + 1 < panels.end ? p + 1 : panels.begin];
+          const Panel& next = panels_[ends_pass && !chunk.is_last ? pass.begin : p + 1 < panels.end ? p + 1 : piece.next_panel];
           const Index next_row = !ends_pass ? chunk.begin : chunk.is_last ? 0 : chunk.begin + chunk.depth;
-          Prefetch ahead{reinterpret_cast<const char*>(block.weights + next.weights + next_row * next.width),
-                         ceil_div(next.width * sizeof(float), tiles)};
+          Prefetch ahead = Prefetch::over(block.weights + next.weights + next_row * next.width, chunk.depth, next.width, tiles);
           if (chunks_.size() == 1) {
             multiply_at_once(block, pixels, {p, p + 1}, ahead);
             continue;
@@ -302,9 +293,10 @@ class Direct : public Banded {
   const Index run_depth_, depth_;
   const bool streams_weights_;
   const std::vector<float> zeros_;
-  std::vector<Panel> panels_;
+  const std::vector<Panel> panels_;
+  Grid grid_;
   std::vector<Chunk> chunks_;
-  Index block_, column_parts_;
+  Index block_;
   Index sums_at_, spare_at_;  // in a thread's scratch
 };
 

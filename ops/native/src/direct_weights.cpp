@@ -2,6 +2,7 @@
 // times the windows, over blocks of pixels.
 #include <utility>
 
+#include "pieces.h"
 #include "sweep.h"
 #include "weights.h"
 
@@ -16,7 +17,9 @@ class DirectWeights : public Routine {
         strips_(ceil_div(filters_, kGroup)), panels_(ceil_div(depth_, kPanel)),
         partials_{sweep_.filters, channels_, sweep_.taps(), channels_, skewed(depth_), sweep_.taps()},
         window_floats_(skewed(depth_ + kLanes)) {
-    share_out();
+    // With several pieces for each thread, one that is done can help another. That is worth a little more work.
+    const double coarse = share_out(p_.threads);
+    if (p_.threads > 1 && kFinePieces * share_out(kFinePieces * p_.threads) > 1.1 * coarse) share_out(p_.threads);
     left_at_ = kWindows * window_floats_, right_at_ = left_at_ + ceil_div(strips_, parts_.strips) * kStripStride;
     thread_floats_ = right_at_ + ceil_div(panels_, parts_.panels) * kPanelStride;
     scratch_bytes = (p_.threads * thread_floats_ + parts_.pixels * partials_.size()) * sizeof(float);
@@ -25,10 +28,11 @@ class DirectWeights : public Routine {
 
   void run(const Frame& frame) const override {
     float *scratch = static_cast<float*>(frame.scratch), *sums = scratch + p_.threads * thread_floats_;
+    Dealer dealer(p_.threads);
     in_crews(p_.threads, true, [&](Crew team) {
       float* memory = scratch + team.member * thread_floats_;
       for_spans(sweep_.pixels(), kBlock * parts_.pixels, team, team, [&](Range span, bool is_first) {
-        for (Index piece = team.member; piece < pieces; piece += team.size) {
+        dealer.deal(team, pieces, one_by_one([&](Index piece) {
           Index rest = piece;
           auto take = [&](Range all, Index parts) { return all.piece(std::exchange(rest, rest / parts) % parts, parts); };
           const Range panels = take({0, panels_}, parts_.panels), strips = take({0, strips_}, parts_.strips);
@@ -40,14 +44,14 @@ class DirectWeights : public Routine {
               multiply(task, sums + rest * partials_.size() + group * filters_ * partials_.filter_stride, block.begin > pixels.begin);
             }
           });
-        }
+        }));
         partials_.reduce(team, sums, parts_.pixels, frame[at_.out], p_.adds || !is_first);
       });
     });
   }
 
  private:
-  static constexpr Index kBlock = 128;
+  static constexpr Index kBlock = 128, kFinePieces = 4;
   static constexpr Index kWindows = 8;  // gathered before any is read, since a load cannot take over two recent stores
   static constexpr Index kStripStride = skewed(kBlock * kGroup), kPanelStride = skewed(kBlock * kPanel);
 
@@ -60,22 +64,22 @@ class DirectWeights : public Routine {
     float* memory;  // of its thread
   };
 
-  // Each thread packs what it multiplies, so none waits for another. Those that share out pixels
-  // pack nothing twice, but have more sums to add up.
-  void share_out() {
+  // Each piece packs what it multiplies, so none waits for another. Those that share out pixels
+  // pack nothing twice, but have more sums to add up. Returns the cost of one, of at most `most`.
+  double share_out(Index most) {
     constexpr double kPack = 16, kAddUp = 48;  // in multiply-adds
-    const Index threads = p_.threads;
     double least = kInfinity;
-    for (Index groups = 1; groups <= std::min(threads, sweep_.groups); ++groups)
-      for (Index strips = 1; strips <= std::min(threads / groups, strips_); ++strips)
-        for (Index panels = 1; panels <= std::min(threads / groups / strips, panels_); ++panels) {
-          const Index pixels = std::min(threads / groups / strips / panels, ceil_div(sweep_.pixels(), 16));
+    for (Index groups = 1; groups <= std::min(most, sweep_.groups); ++groups)
+      for (Index strips = 1; strips <= std::min(most / groups, strips_); ++strips)
+        for (Index panels = 1; panels <= std::min(most / groups / strips, panels_); ++panels) {
+          const Index pixels = std::min(most / groups / strips / panels, ceil_div(sweep_.pixels(), 16));
           const double rows = ceil_div(strips_, strips) * filters_ / double(strips_);
           const double columns = ceil_div(panels_, panels) * depth_ / double(panels_);
           const double per_pixel = rows * columns + kPack * (rows + columns + (runs_.size() > 1 ? depth_ : 0));
           const double cost = ceil_div(sweep_.groups, groups) * (ceil_div(sweep_.pixels(), pixels) * per_pixel + kAddUp * rows * columns);
           if (cost < least) least = cost, parts_ = {pixels, groups, strips, panels}, pieces = pixels * groups * strips * panels;
         }
+    return least;
   }
 
   void multiply(const Task& task, float* sums, bool adds) const {

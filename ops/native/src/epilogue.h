@@ -6,15 +6,6 @@
 
 namespace addback::ISA {
 
-// NaN passes through, as in `clamp`.
-INLINE Vec at_least(Vec x, Vec low) {
-#if defined(__AVX2__) && !defined(__AVX512F__)
-  return _mm256_max_ps(low, x);
-#else
-  return low > x ? low : x;
-#endif
-}
-
 struct EpilogueParameters : Fields {
   bool NAMED(adds), NAMED(swishes);
   float NAMED(low), NAMED(high);

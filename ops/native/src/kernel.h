@@ -70,15 +70,19 @@ INLINE void for_vectors(Index begin, Index end, Body body) {
   if (i < end) body(i, Part{static_cast<int>(end - i)});
 }
 
-// Comparisons are false for NaN, so NaN passes through.
-INLINE Vec clamp(Vec x, Vec low, Vec high) {
-#if defined(__AVX2__) && !defined(__AVX512F__)
-  return _mm256_min_ps(high, _mm256_max_ps(low, x));  // the same, without the blends that GCC makes
+// Comparisons are false for NaN, so NaN passes through. The instructions do the same, without the
+// blends that GCC makes.
+#if defined(__AVX512F__)
+INLINE Vec at_least(Vec x, Vec low) { return _mm512_maskz_max_ps(-1, low, x); }
+INLINE Vec at_most(Vec x, Vec high) { return _mm512_maskz_min_ps(-1, high, x); }
+#elif defined(__AVX2__)
+INLINE Vec at_least(Vec x, Vec low) { return _mm256_max_ps(low, x); }
+INLINE Vec at_most(Vec x, Vec high) { return _mm256_min_ps(high, x); }
 #else
-  x = low > x ? low : x;
-  return high < x ? high : x;
+INLINE Vec at_least(Vec x, Vec low) { return low > x ? low : x; }
+INLINE Vec at_most(Vec x, Vec high) { return high < x ? high : x; }
 #endif
-}
+INLINE Vec clamp(Vec x, Vec low, Vec high) { return at_most(at_least(x, low), high); }
 
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 constexpr Index round_up(Index a, Index unit) { return ceil_div(a, unit) * unit; }

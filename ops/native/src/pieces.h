@@ -7,48 +7,68 @@
 
 namespace addback::ISA {
 
-// What is left of one thread's run of pieces. It takes them from the front, and others from the back.
-class alignas(64) Stock {
+// Each member of a crew starts on an even share of the pieces, in order, and then helps its neighbours.
+class Dealer {
  public:
-  void fill(Range pieces) { ends_.store(std::uint64_t(pieces.begin) << 32 | pieces.end, std::memory_order_relaxed); }
+  explicit Dealer(int threads) : stocks_(threads > 1 ? threads : 0) {}
 
-  // Returns -1 if none is left.
-  Index take(bool from_front) {
-    for (std::uint64_t ends = ends_.load(std::memory_order_relaxed);;) {
-      const Index begin = ends >> 32, end = ends & 0xffffffff;
-      if (begin == end) return -1;
-      if (ends_.compare_exchange_weak(ends, from_front ? ends + (1ull << 32) : ends - 1, std::memory_order_relaxed))
-        return from_front ? begin : end - 1;
+  // Calls body(some pieces) until [0, count) is gone. The crew must sync before it deals again.
+  template <class Body>
+  void deal(const Crew& crew, Index count, Body body) {
+    if (crew.size == 1) return body(Range{0, count});
+    const Index lots = std::min(count, kLots * crew.size);
+    stocks_[crew.member].fill(crew.share(lots));
+    for (int i = 0; i < std::min(crew.size, 1 + kNeighbours); ++i) {
+      Stock& stock = stocks_[(crew.member + i) % crew.size];
+      for (Index lot; (lot = stock.take(i == 0)) >= 0;) body(Range{0, count}.piece(lot, lots));
     }
   }
 
  private:
-  std::atomic<std::uint64_t> ends_;
+  static constexpr Index kLots = 32;     // for each thread: small pieces are cheaper to take together
+  static constexpr int kNeighbours = 7;  // a look at each costs a cache miss
+
+  // What is left of one thread's share. It takes from the front, and others from the back.
+  class alignas(64) Stock {
+   public:
+    void fill(Range lots) { ends_.store(std::uint64_t(lots.begin) << 32 | lots.end, std::memory_order_relaxed); }
+
+    // Returns -1 if none is left.
+    Index take(bool from_front) {
+      for (std::uint64_t ends = ends_.load(std::memory_order_relaxed);;) {
+        const Index begin = ends >> 32, end = ends & 0xffffffff;
+        if (begin == end) return -1;
+        if (ends_.compare_exchange_weak(ends, from_front ? ends + (1ull << 32) : ends - 1, std::memory_order_relaxed))
+          return from_front ? begin : end - 1;
+      }
+    }
+
+   private:
+    std::atomic<std::uint64_t> ends_{0};
+  };
+
+  std::vector<Stock> stocks_;
 };
 
-// Calls work(thread, each) in each of at most `threads` threads, where each(body) calls body(piece)
-// for that thread's pieces of [0, count). It starts on an even share, in order, and then helps others.
+// Calls work(thread, each) in at most `threads` threads, where each(body) calls body(some pieces)
+// for those of [0, count) that the thread is dealt.
 template <class Work>
 void share_pieces(int threads, Index count, Work work) {
   threads = std::min<Index>(threads, count);
-  // Many small pieces go in lots, which are cheaper to take.
-  const Index lots = threads > 1 ? std::min<Index>(count, 64 * threads) : 1;
-  std::vector<Stock> stocks(threads > 1 ? threads : 0);
-  for (std::size_t i = 0; i < stocks.size(); ++i) stocks[i].fill(Range{0, lots}.piece(i, threads));
-  auto run = [&](int thread) {
-    work(thread, [&](auto body) {
-      Index lot = threads > 1 ? stocks[thread].take(true) : 0;
-      for (int owner = 0; owner < threads; lot = threads > 1 ? stocks[(thread + owner) % threads].take(owner == 0) : -1) {
-        const Range pieces = lot < 0 ? Range{0, 0} : Range{0, count}.piece(lot, lots);
-        owner += lot < 0;
-        for (Index piece = pieces.begin; piece < pieces.end; ++piece) body(piece);
-      }
-    });
-  };
+  Dealer dealer(threads);
   // The whole team meets, since OpenMP ends the threads that a smaller one leaves out.
-  in_crews(threads > 1 ? std::max(threads, omp_get_max_threads()) : 1, false, [&](Crew crew) {
-    if (crew.number < threads) run(crew.number);
+  in_crews(threads > 1 ? std::max(threads, omp_get_max_threads()) : 1, true, [&](Crew team) {
+    team.size = std::min(team.size, threads);
+    if (team.member < team.size) work(team.member, [&](auto body) { dealer.deal(team, count, body); });
   });
+}
+
+// The body for `each` that calls body(piece).
+template <class Body>
+auto one_by_one(Body body) {
+  return [=](Range pieces) {
+    for (Index piece = pieces.begin; piece < pieces.end; ++piece) body(piece);
+  };
 }
 
 }  // namespace addback::ISA

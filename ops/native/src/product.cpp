@@ -49,12 +49,12 @@ class Blocked : public Routine {
     share_pieces(p_.threads, pieces, [&](int thread, auto each) {
       float* scratch = static_cast<float*>(frame.scratch) + thread * thread_floats_;
       Index packed_band = -1;  // whose left factor `scratch` holds
-      each([&](Index piece) {
+      each(one_by_one([&](Index piece) {
         const Index band = piece / column_parts_;
         const Range rows = Range{0, p_.rows}.piece(band % row_parts_, row_parts_);
         multiply(frame, band / row_parts_, rows, piece % column_parts_, scratch, band == packed_band && p_.depth <= kMaxDepth);
         packed_band = band;
-      });
+      }));
     });
   }
 
@@ -159,7 +159,7 @@ class Dots : public Routine {
 
   void run(const Frame& frame) const override {
     share_pieces(p_.threads, pieces, [&](int, auto each) {
-      each([&](Index piece) { multiply(frame, piece / groups_, piece % groups_ * kTogether); });
+      each(one_by_one([&](Index piece) { multiply(frame, piece / groups_, piece % groups_ * kTogether); }));
     });
   }
 

@@ -23,6 +23,18 @@ struct Axis : Fields {
   }
 };
 
+// Winograd's tiles along an axis. Under dilation a tile takes every `gap`-th window, and `gap` tiles are interleaved.
+struct Tiling {
+  Index gap, span, count;
+
+  Tiling(const Axis& axis, Index tile) {
+    require(axis.tap_count() == 3 && axis.taps[2] - axis.taps[1] == axis.taps[1] - axis.taps[0] && axis.spacing == 1, "it needs three even taps");
+    gap = axis.taps[1] - axis.taps[0], span = tile * gap;
+    count = axis.windows / span * gap + std::min(axis.windows % span, gap);
+  }
+  Index first_window(Index tile) const { return gap == 1 ? tile * span : tile / gap * span + tile % gap; }
+};
+
 // Taps that lie side by side: `length` pixels from (z, y, x) on, relative to the window.
 struct Run {
   Index z, y, x, length;

@@ -21,10 +21,28 @@ constexpr Index panel_width(Index columns, Index first) {
 
 // Walks the memory that will be needed next, a little for each row of a panel.
 struct Prefetch {
+  static constexpr Index kLineBytes = kLine * sizeof(float), kStreams = 4;
+
   const char* at;
   Index step;
+  Index apart = 0;  // if not 0, kStreams walk at once, so many bytes apart
 
-  INLINE void advance() { __builtin_prefetch(at, 0, 2), at += step; }
+  // Over `rows` of `width` floats, while each of so many `tiles` advances once for each row.
+  // Too few tiles for one stream to touch every line need the memory's whole speed, which several reach.
+  static Prefetch over(const float* first, Index rows, Index width, Index tiles) {
+    const char* at = reinterpret_cast<const char*>(first);
+    const Index bytes = width * sizeof(float);
+    if (kPanel <= kLine || bytes <= tiles * kLineBytes) return {at, ceil_div(bytes, tiles)};
+    return {at, ceil_div(bytes, kStreams * tiles), rows * bytes / kStreams};
+  }
+
+  INLINE void advance() {
+    __builtin_prefetch(at, 0, 2);
+    if (kPanel > kLine && apart) {
+      UNROLL for (int stream = 1; stream < kStreams; ++stream) __builtin_prefetch(at + stream * apart, 0, 2);
+    }
+    at += step;
+  }
 };
 struct NoPrefetch {
   INLINE void advance() {}

@@ -78,9 +78,6 @@ struct WeightGradientOperands : Fields {
   Output NAMED(out);
 };
 
-// All the threads of the parallel region, as one crew.
-INLINE Crew whole_team() { return {omp_get_thread_num(), omp_get_num_threads(), 0, 1}; }
-
 // Calls body(this crew's part, whether it is the first) for spans of [0, count) that are summed apart,
 // which keeps the rounding error of a long sum small. Every thread of `team` calls this.
 template <class Body>

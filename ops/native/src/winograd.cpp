@@ -8,6 +8,7 @@
 #include "winograd.h"
 
 #include "epilogue.h"
+#include "pieces.h"
 #include "weights.h"
 
 namespace addback::ISA {
@@ -106,27 +107,15 @@ class Forward : public Winograd<T> {
   }
 
   void run(const Frame& frame) const override {
+    Dealer dealer(p_.threads);
     in_crews(p_.threads, together_, [&](Crew crew) {
-      float* in = static_cast<float*>(frame.scratch) + crew.number * crew_floats_;
-      Block block{in, in + out_at_, reinterpret_cast<Evidence*>(in + evidence_at_), 0, {}};
-      const Range mine = Range{0, tiles_}.piece(crew.number, crew.count);
-      for_blocks(mine, block_, [&](Range tiles) {
-        block.count = tiles.size();
-        for (Index i = 0; i < block.count; ++i) block.places[i] = this->place(tiles.begin + i);
-        const Range inputs = crew.share(block.count * in_slices_);
-        std::fill(block.evidence + inputs.begin, block.evidence + inputs.end, Evidence());
-        for (Index plane = 0; plane < sweep_.z.tap_count(); ++plane)
-          for (Index first = 0; first < sweep_.channels; first += round_depth_) {
-            const Round round{plane, {first, std::min(first + round_depth_, sweep_.channels)}, plane * sweep_.channels + first};
-            for (Index i = inputs.begin; i < inputs.end; ++i) transform_input(frame[at_.data], block, round, i / in_slices_, i % in_slices_);
-            crew.sync();
-            if (is_late_) multiply_late(block, round, frame[at_.weights], crew.share(tasks_));
-            if (!is_late_) multiply_kept(block, round, frame[at_.weights], crew.share(tasks_));
-            crew.sync();
-          }
-        finish(frame, block, crew.share(block.count * out_slices_));
-        if (tiles.end < mine.end) crew.sync();
+      float* scratch = static_cast<float*>(frame.scratch) + crew.number * crew_floats_;
+      const Index blocks = round_up(ceil_div(tiles_, block_), crew.count);
+      auto compute_blocks = one_by_one([&](Index block) {
+        compute(frame, Range{0, tiles_}.piece(block, blocks), scratch, crew, dealer);
+        if (block + 1 < blocks) crew.sync();
       });
+      together_ ? compute_blocks(Range{0, blocks}) : dealer.deal(whole_team(), blocks, compute_blocks);
     });
   }
 
@@ -181,6 +170,25 @@ class Forward : public Winograd<T> {
     this->pieces = together_ ? std::min(block_ * std::min(in_slices_, out_slices_), tasks_) : tiles_;
   }
 
+  void compute(const Frame& frame, Range tiles, float* scratch, const Crew& crew, Dealer& dealer) const {
+    Block block{scratch, scratch + out_at_, reinterpret_cast<Evidence*>(scratch + evidence_at_), tiles.size(), {}};
+    for (Index i = 0; i < block.count; ++i) block.places[i] = this->place(tiles.begin + i);
+    for (Index plane = 0; plane < sweep_.z.tap_count(); ++plane)
+      for (Index first = 0; first < sweep_.channels; first += round_depth_) {
+        const Round round{plane, {first, std::min(first + round_depth_, sweep_.channels)}, plane * sweep_.channels + first};
+        dealer.deal(crew, block.count * in_slices_, one_by_one([&](Index i) {
+          if (round.row == 0) block.evidence[i] = Evidence();
+          transform_input(frame[at_.data], block, round, i / in_slices_, i % in_slices_);
+        }));
+        crew.sync();
+        dealer.deal(crew, tasks_, [&](Range tasks) {
+          is_late_ ? multiply_late(block, round, frame[at_.weights], tasks) : multiply_kept(block, round, frame[at_.weights], tasks);
+        });
+        crew.sync();
+      }
+    finish(frame, block, crew, dealer);
+  }
+
   static Range slice_of(Index channels, Index slice, Index slices) {
     const Range units = Range{0, ceil_div(channels, kSlice)}.piece(slice, slices);
     return {std::min(units.begin * kSlice, channels), std::min(units.end * kSlice, channels)};
@@ -222,7 +230,7 @@ class Forward : public Winograd<T> {
 
   // A task is one panel at one position, for a part of the tiles.
   void multiply_kept(const Block& block, const Round& round, const float* weights, Range tasks) const {
-    const Index stride = form_.position_stride(), step = ceil_div(kPanel * sizeof(float), ceil_div(block.count, kRows * tile_parts_));
+    const Index stride = form_.position_stride(), depth = round.channels.size();
     const Index panel_floats = panel_width(sweep_.filters, 0) * depth_, distance = round_up(2048, panel_floats);
     Users users;
     Index part = tasks.begin / panels_ % tile_parts_, position = tasks.begin / panels_ / tile_parts_, first = tasks.begin % panels_ * kPanel;
@@ -230,9 +238,8 @@ class Forward : public Winograd<T> {
       if (first == 0 || task == tasks.begin) users.find(block, Range{0, block.count}.piece(part, tile_parts_), position / N, position % N);
       const Index width = panel_width(sweep_.filters, first);
       const float* panel = weights + (T::weight_at(position / N) * T::W + T::weight_at(position % N)) * stride + first * depth_ + round.row * width;
-      Prefetch ahead{reinterpret_cast<const char*>(panel + distance), step};
-      multiply(users, block.in + position * in_stride_, panel, width, round.channels.size(),
-               block.out + position * out_stride_ + first, round.row > 0, ahead);
+      Prefetch ahead = Prefetch::over(panel + distance, depth, width, std::max<Index>(ceil_div(users.count, kRows), 1));
+      multiply(users, block.in + position * in_stride_, panel, width, depth, block.out + position * out_stride_ + first, round.row > 0, ahead);
       if ((first += kPanel) >= sweep_.filters) first = 0, ++part;
       if (part == tile_parts_) part = 0, ++position;
     }
@@ -253,15 +260,15 @@ class Forward : public Winograd<T> {
       if (tile_count == 0) continue;
       auto width_at = [&](Index first) { return panel_width(sweep_.filters, first); };
       auto piece_at = [&](Index y, Index first, Index row) { return weights + T::weight_at(y) * form_.row_stride() + (first * depth_ + (round.row + row) * width_at(first)) * 3; };
-      const Index begin = panels.begin * kPanel, end = panels.end * kPanel, step = ceil_div(kPanel * 3 * sizeof(float), tile_count + 1);
+      const Index begin = panels.begin * kPanel, end = panels.end * kPanel;
       for (Index row = 0; row < round.channels.size(); row += kChunk)
         for (Index first = begin; first < end; first += kPanel) {
           const float* next = first + kPanel < end ? piece_at(y, first + kPanel, row)
                               : row + kChunk < round.channels.size() ? piece_at(y, begin, row + kChunk)
                               : y + 1 < N             ? piece_at(y + 1, begin, 0)
                                                       : piece_at(0, end, 0);
-          Prefetch ahead{reinterpret_cast<const char*>(next), step};
           const Index depth = std::min(kChunk, round.channels.size() - row), width = width_at(first);
+          Prefetch ahead = Prefetch::over(next, depth, 3 * width, tile_count + 1);
           with_width(width, [&](auto type) {
             transform_rows<decltype(type)::type::vectors * kLanes>(piece_at(y, first, row), depth, transformed, ahead);
           });
@@ -289,21 +296,18 @@ class Forward : public Winograd<T> {
   }
 
   // A task is a slice of one tile's filters.
-  void finish(const Frame& frame, const Block& block, Range tasks) const {
+  void finish(const Frame& frame, const Block& block, const Crew& crew, Dealer& dealer) const {
     const Epilogue epilogue(frame, p_, at_, sweep_.filters);
     const Place* uneven[kDirectTiles];
     Index waiting = 0;
-    for (Index task = tasks.begin; task < tasks.end; ++task) {
+    dealer.deal(crew, block.count * out_slices_, one_by_one([&](Index task) {
       const Index tile = task / out_slices_;
       const Range filters = slice_of(sweep_.filters, task % out_slices_, out_slices_);
-      if (suits(frame[at_.data], block, tile)) {
-        transform_output(block.out + tile * out_row_, block.places[tile], filters, epilogue);
-      } else {
-        uneven[waiting++] = block.places + tile;
-      }
-      if (waiting && (waiting == kDirectTiles || out_slices_ > 1 || task + 1 == tasks.end))
-        convolve_directly(frame, uneven, waiting, filters, epilogue), waiting = 0;
-    }
+      if (suits(frame[at_.data], block, tile)) return transform_output(block.out + tile * out_row_, block.places[tile], filters, epilogue);
+      uneven[waiting++] = block.places + tile;
+      if (waiting == kDirectTiles || out_slices_ > 1) convolve_directly(frame, uneven, waiting, filters, epilogue), waiting = 0;
+    }));
+    if (waiting) convolve_directly(frame, uneven, waiting, {0, sweep_.filters}, epilogue);
   }
 
   bool suits(const float* data, const Block& block, Index tile) const {

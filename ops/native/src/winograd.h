@@ -26,19 +26,20 @@ class Winograd : public Routine {
   };
 
   explicit Winograd(Given& given)
-      : sweep_{given}, gap_y_(gap(sweep_.y)), gap_x_(gap(sweep_.x)), down_(tiles_along(sweep_.y)), across_(tiles_along(sweep_.x)),
-        tiles_(sweep_.images * sweep_.z.windows * down_ * across_), zeros_(std::max(sweep_.channels, sweep_.filters)) {
+      : sweep_{given}, down_(sweep_.y, M), across_(sweep_.x, M),
+        tiles_(sweep_.images * sweep_.z.windows * down_.count * across_.count), zeros_(std::max(sweep_.channels, sweep_.filters)) {
     require(sweep_.groups == 1, "it has no groups");
+    for (const Axis* axis : {&sweep_.y, &sweep_.x})
+      require(axis->step == T::stride && (T::stride == 1 || axis->has_no_gaps()), "it has no such stride");
     table_bytes = sweep_.table_bytes() + bytes_of(zeros_);
   }
 
   Place place(Index tile) const {
-    const Index line = tile / across_, plane = line / down_;
-    auto start = [](Index i, Index gap) { return gap == 1 ? i * M : i / gap * gap * M + i % gap; };
+    const Index line = tile / across_.count, plane = line / down_.count;
     auto count = [](Index left, Index gap) { return left >= M * gap ? M : ceil_div(left, gap); };
-    const Index row = start(line % down_, gap_y_), column = start(tile % across_, gap_x_);
+    const Index row = down_.first_window(line % down_.count), column = across_.first_window(tile % across_.count);
     return {{plane / sweep_.z.windows, plane % sweep_.z.windows, row, column},
-            count(sweep_.y.windows - row, gap_y_), count(sweep_.x.windows - column, gap_x_)};
+            count(sweep_.y.windows - row, down_.gap), count(sweep_.x.windows - column, across_.gap)};
   }
 
   // The numbers of a tile's outputs, or -1 for those that do not exist.
@@ -46,15 +47,15 @@ class Winograd : public Routine {
     const Index first = sweep_.target_pixel(tile.corner);
     for (int y = 0; y < M; ++y)
       for (int x = 0; x < M; ++x)
-        pixels[y][x] = y < tile.rows && x < tile.columns ? first + y * gap_y_ * sweep_.x.out_size + x * gap_x_ : -1;
+        pixels[y][x] = y < tile.rows && x < tile.columns ? first + y * down_.gap * sweep_.x.out_size + x * across_.gap : -1;
   }
 
   // A tile's inputs under one tap of the first axis. Those in the padding are the zeros.
   INLINE void find_inputs(const float* data, const Place& tile, Index plane, const float* (&pixels)[N][N]) const {
     const Index left = tile.corner.column * T::stride + sweep_.x.taps[0];
     for (int y = 0; y < N; ++y) {
-      const Index row = sweep_.source_row(tile.corner, sweep_.z.taps[plane], sweep_.y.taps[0] + y * gap_y_);
-      for (Index x = 0, at = left; x < N; ++x, at += gap_x_)
+      const Index row = sweep_.source_row(tile.corner, sweep_.z.taps[plane], sweep_.y.taps[0] + y * down_.gap);
+      for (Index x = 0, at = left; x < N; ++x, at += across_.gap)
         pixels[y][x] = row >= 0 && sweep_.x.holds(at) ? data + row + at * sweep_.channels : zeros_.data();
     }
   }
@@ -94,21 +95,9 @@ class Winograd : public Routine {
   }
 
   const Sweep sweep_;
-  const Index gap_y_, gap_x_;  // between the pixels of a tile
-  const Index down_, across_, tiles_;
+  const Tiling down_, across_;
+  const Index tiles_;
   const std::vector<float> zeros_;
-
- private:
-  static Index gap(const Axis& axis) {
-    const std::vector<Index>& taps = axis.taps;
-    require(taps.size() == 3 && taps[2] - taps[1] == taps[1] - taps[0] && axis.spacing == 1, "it needs three even taps");
-    require(axis.step == T::stride && (T::stride == 1 || axis.has_no_gaps()), "it has no such stride");
-    return taps[1] - taps[0];
-  }
-  static Index tiles_along(const Axis& axis) {
-    const Index apart = gap(axis);
-    return axis.windows / (M * apart) * apart + std::min(axis.windows % (M * apart), apart);
-  }
 };
 
 struct TileSize : Fields {

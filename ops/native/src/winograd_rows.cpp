@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "epilogue.h"
+#include "pieces.h"
 #include "sweep.h"
 #include "weights.h"
 #include "winograd_range.h"
@@ -85,11 +86,10 @@ class Forward : public Routine {
   }
 
   void run(const Frame& frame) const override {
-    in_crews(p_.threads, false, [&](Crew crew) {
-      float* rows = static_cast<float*>(frame.scratch) + crew.number * thread_floats();
+    share_pieces(p_.threads, pieces, [&](int thread, auto each) {
+      float* rows = static_cast<float*>(frame.scratch) + thread * thread_floats();
       float* transformed = rows + kInputs * planes_ * line_;
-      const Range mine = Range{0, pieces}.piece(crew.number, crew.count);
-      for (Index piece = mine.begin; piece < mine.end; ++piece) {
+      each(one_by_one([&](Index piece) {
         const Span span = span_of(piece);
         const bool suits = is_even(span, rows, copy_rows(span, frame[at_.data], rows));
         if (suits) transform_rows(rows, transformed);
@@ -97,7 +97,7 @@ class Forward : public Routine {
           with_width(panel_width(sweep_.filters, first), [&](auto type) {
             convolve<typename decltype(type)::type>(frame, span, suits ? transformed : rows, suits, first);
           });
-      }
+      }));
     });
   }
 

@@ -2,6 +2,7 @@
 // a panel at a time, so the transformed gradient, several times the size, never exists.
 #include <tuple>
 
+#include "pieces.h"
 #include "weights.h"
 #include "winograd.h"
 
@@ -29,6 +30,7 @@ class Weights : public Winograd<T> {
 
   void run(const Frame& frame) const override {
     float* scratch = static_cast<float*>(frame.scratch);
+    Dealer dealer(p_.threads);
     in_crews(p_.threads, together_, [&](Crew crew) {
       float* products = scratch + omp_get_thread_num() * kProducts;
       float* left = scratch + p_.threads * kProducts + crew.number * crew_floats_;
@@ -39,12 +41,11 @@ class Weights : public Winograd<T> {
       auto add_span = [&](Index plane, Range tiles, bool is_first) {
         for_blocks(tiles, kBlock, [&](Range block) {
           const Block sorted(*this, block);
-          const Range mine = crew.share(block.size());
-          for (Index i = mine.begin; i < mine.end; ++i) suits[i] = transform(frame, sorted.tiles[i], plane, i, left, right);
+          dealer.deal(crew, block.size(), one_by_one([&](Index i) { suits[i] = transform(frame, sorted.tiles[i], plane, i, left, right); }));
           crew.sync();
-          const Range tasks = crew.share(groups_ * panels_);
-          for (Index task = tasks.begin; task < tasks.end; ++task)
+          dealer.deal(crew, groups_ * panels_, one_by_one([&](Index task) {
             multiply(left, right, task / panels_, task % panels_, sorted, products, sums, block.begin > tiles.begin);
+          }));
           if (std::count(suits, suits + block.size(), false)) {
             crew.sync();
             for (Index i = 0; i < block.size(); ++i)
@@ -123,7 +124,7 @@ class Weights : public Winograd<T> {
       const Index start = first * T::stride + axis.taps[0];
       return start >= gap && start + N * gap < axis.size;
     };
-    return along(sweep_.y, tile.corner.row, this->gap_y_) && along(sweep_.x, tile.corner.column, this->gap_x_);
+    return along(sweep_.y, tile.corner.row, this->down_.gap) && along(sweep_.x, tile.corner.column, this->across_.gap);
   }
 
   __attribute__((noinline)) void add_directly(const Frame& frame, const Place& tile, Index plane, Range filters, float* sums) const {
@@ -148,7 +149,7 @@ class Weights : public Winograd<T> {
     for (Index p = 0; p < kPositions; ++p) {
       const Range users = block.users[p];
       const float* factor = right + (panel * kPositions + p) * kPanelStride + users.begin * width;
-      Prefetch ahead{reinterpret_cast<const char*>(factor + kPanelStride), ceil_div(kPanel * sizeof(float), ceil_div(rows, kRows))};
+      Prefetch ahead = Prefetch::over(factor + kPanelStride, users.size(), kPanel, ceil_div(rows, kRows));
       multiply_group(left + (group * kPositions + p) * kGroupStride + users.begin * kGroup, rows, factor, width, users.size(),
                      products + p * kProductStride, kPanel, false, ahead);
     }
