@@ -15,6 +15,10 @@ if(ADDBACK_SANITIZE)
   add_link_options(-fsanitize=address)
 endif()
 
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("int main() { asm(\"{vex} vpdpbusd %ymm0, %ymm0, %ymm0\"); }" ADDBACK_ASSEMBLES_AVX2_VNNI)
+add_compile_definitions(ASSEMBLES_AVX2_VNNI=$<BOOL:${ADDBACK_ASSEMBLES_AVX2_VNNI}>)
+
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 find_package(OpenMP REQUIRED)

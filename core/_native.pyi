@@ -10,6 +10,7 @@ _T = TypeVar("_T")
 dnnl: Any  # core/src/onednn.cpp
 instruction_set: str
 lanes: int
+has_vnni: bool
 
 class RawArray:
     _spec: Any

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 
@@ -75,16 +74,22 @@ def culprit(operator: str, node: str) -> str:
     return f"{operator} {node!r}" if node else operator
 
 
-@contextmanager
-def blame(culprit: str) -> Iterator[None]:
+class blame:  # a class, since a generator would cost small calls three times as much
     """Put `culprit` (an operator, node or file) in front of errors raised inside."""
-    try:
-        yield
-    except MXNetError as error:
-        error.args = (f"{culprit}: {error}",)
-        raise
-    except MemoryError as error:
-        raise OutOfMemory(f"{culprit}: {out_of_memory(error)}") from None
+
+    __slots__ = ("_culprit",)
+
+    def __init__(self, culprit: str) -> None:
+        self._culprit = culprit
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, MXNetError):
+            error.args = (f"{self._culprit}: {error}",)
+        elif isinstance(error, MemoryError):
+            raise OutOfMemory(f"{self._culprit}: {out_of_memory(error)}") from None
 
 
 class OutOfMemory(MXNetError, MemoryError):

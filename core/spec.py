@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Final, NamedTuple, TypeAlias
 
 from addback.core import tags
@@ -120,15 +121,10 @@ class Spec:
         """Whether its bytes are its elements in some order, and nothing else."""
         return self.tag is not None and self.nbytes == self.size * self.dtype.itemsize
 
-    @classmethod
-    def of_region(cls, region: Region, dtype: DType) -> Spec:
+    @staticmethod
+    def of_region(region: Region, dtype: DType) -> Spec:
         """The spec of a region that has elements. Its layout is a tag where one fits."""
-        shape = region.shape
-        strides = _significant(shape, region.strides)
-        for tag in (DEFAULT, tags.channels_last(len(shape))):
-            if strides == _significant(shape, tags.strides(shape, tag)):
-                return cls(shape, dtype, tag)
-        return cls(shape, dtype, Strided(strides))
+        return _with_strides(region.shape, region.strides, dtype)
 
     def region(self) -> Region | None:
         """Where its elements lie, counted from its first byte, if strides can say."""
@@ -177,7 +173,7 @@ class Spec:
         if isinstance(self.layout, Opaque):
             return self.layout.desc
         assert self.tag is not None
-        return tags.describe(self.shape, self.tag)
+        return tags.describe(self.shape, self.tag, self.dtype.name)
 
     def view(self, shape: Shape, start: int) -> tuple[Spec, int]:
         """The spec and byte offset of a view of the elements from `start` on, row-major."""
@@ -188,7 +184,7 @@ class Spec:
                 raise MXNetError(f"a {self.stype} array has no views; use tostype('default')")
             return self, 0
         if self.is_plain:
-            return Spec(shape, self.dtype), start * self.dtype.itemsize
+            return _shared(shape, self.dtype, DEFAULT), start * self.dtype.itemsize
         if 0 in shape:
             return Spec(shape, self.dtype), 0
         if isinstance(self.layout, Excerpt):
@@ -202,6 +198,19 @@ class Spec:
         if rows_are_apart and shape and shape[1:] == self.shape[1:] and start % row == 0:
             return Spec(shape, self.dtype, self.tag), start // row * (self.nbytes // rows)
         return Spec(shape, self.dtype, Excerpt(self, start)), 0
+
+
+# Views and the parts of a plan ask for the same few specs again and again.
+_shared = lru_cache(maxsize=1024)(Spec)
+
+
+@lru_cache(maxsize=1024)
+def _with_strides(shape: Shape, strides: tuple[int, ...], dtype: DType) -> Spec:
+    strides = _significant(shape, strides)
+    for tag in (DEFAULT, tags.channels_last(len(shape))):
+        if strides == _significant(shape, tags.strides(shape, tag)):
+            return Spec(shape, dtype, tag)
+    return Spec(shape, dtype, Strided(strides))
 
 
 def _significant(shape: Shape, strides: Sequence[int]) -> tuple[int, ...]:

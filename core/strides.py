@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from addback.core.types import Shape
@@ -16,9 +17,10 @@ class Region(NamedTuple):
     strides: tuple[int, ...]
     start: int = 0
 
-    @classmethod
-    def row_major(cls, shape: Shape) -> Region:
-        return cls(shape, tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape))))
+    @staticmethod
+    @lru_cache(maxsize=1024)
+    def row_major(shape: Shape) -> Region:
+        return Region(shape, tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape))))
 
     def transposed(self, order: Sequence[int]) -> Region:
         shape, strides = (tuple(x[axis] for axis in order) for x in (self.shape, self.strides))
@@ -74,6 +76,10 @@ class Region(NamedTuple):
 
     def bounds(self) -> range:
         """From the lowest position of an element to the highest."""
-        reaches = [(size - 1) * stride for size, stride in zip(self.shape, self.strides)]
-        below, above = sum(x for x in reaches if x < 0), sum(x for x in reaches if x > 0)
-        return range(self.start + below, self.start + above + 1)
+        lowest = highest = self.start
+        for size, stride in zip(self.shape, self.strides):
+            if (reach := (size - 1) * stride) < 0:
+                lowest += reach
+            else:
+                highest += reach
+        return range(lowest, highest + 1)

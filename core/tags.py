@@ -29,17 +29,17 @@ def channels_last(rank: int) -> str:
     return {3: "nwc", 4: "nhwc", 5: "ndhwc"}.get(rank, DEFAULT)
 
 
-def describe(shape: Shape, tag: str) -> Any:
-    """oneDNN's descriptor of float32 memory."""
+def describe(shape: Shape, tag: str, dtype: str = "float32") -> Any:
+    """oneDNN's descriptor of memory."""
     if tag == DEFAULT:
-        return dnnl.Desc(shape or (1,), strides(shape or (1,), DEFAULT))
+        return dnnl.Desc(shape or (1,), strides(shape or (1,), DEFAULT), dtype)
     letters = set(filter(str.isalpha, tag.lower()))
     axes = "".join(a for a in (_GENERIC_AXES if "a" in letters else _NAMED_AXES) if a in letters)
     if len(letters) == len(axes) == len(shape) > 0:
         generic = _GENERIC_AXES[: len(axes)]
         try:
             table = str.maketrans(axes + axes.upper(), generic + generic.upper())
-            return dnnl.Desc(shape, tag.translate(table))
+            return dnnl.Desc(shape, tag.translate(table), dtype)
         except (ValueError, dnnl.Error):
             pass
     raise MXNetError(f"{tag!r} is not a oneDNN layout for an array of shape {shape}")

@@ -7,13 +7,12 @@ from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from addback.core.errors import MXNetError
 
 Shape: TypeAlias = tuple[int, ...]
 DType: TypeAlias = np.dtype[Any]
-Array: TypeAlias = NDArray[Any]
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 FLOAT16: DType = np.dtype("float16")
 FLOAT32: DType = np.dtype("float32")
@@ -50,7 +49,7 @@ def as_writable(array: Array) -> Array:
 def check_shape(shape: Shape) -> None:
     if len(shape) > MAX_RANK:
         raise MXNetError(f"a shape of rank {len(shape)} exceeds the limit of {MAX_RANK}")
-    if any(size < 0 for size in shape):
+    if shape and min(shape) < 0:
         raise MXNetError(f"shape {shape} has a negative size")
-    if math.prod(size or 1 for size in shape) > MAX_ELEMENTS:
+    if math.prod(filter(None, shape)) > MAX_ELEMENTS:
         raise MXNetError(f"shape {shape} exceeds the limit of 2**48 elements")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import difflib
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -151,10 +153,22 @@ def _without_spare(values: Any, args: Arrays, arguments: Sequence[str]) -> Any:
     return {name: value for name, value in values.items() if name in known or name not in spare}
 
 
+def _check_strays(given: Mapping[str, Any], names: Sequence[str], what: str) -> None:
+    """Scripts share one dict among networks, so only what looks like a mistake is refused."""
+    known = set(names)
+    if not (strays := [name for name in given if name not in known]):
+        return
+    left_out = [name for name in names if name not in given]
+    is_alike = any(difflib.get_close_matches(str(name), left_out, 1, 0.8) for name in strays)
+    if is_alike or len(strays) == len(given):
+        check_names(strays, names, what)
+    warnings.warn(f"no {what} is named {listing(strays)}, which is left unused", stacklevel=6)
+
+
 def _by_name(values: Any, names: Sequence[str], what: str) -> dict[str, Any]:
     """A dict, or a list in the order of `names`, as a dict in that order without its Nones."""
     if isinstance(values, Mapping):
-        check_names(values, names, what)
+        _check_strays(values, names, what)
     elif isinstance(values, list | tuple):
         if len(values) != len(names):
             raise MXNetError(f"has {len(values)} items, expected {len(names)}: {listing(names)}")

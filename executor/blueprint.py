@@ -41,6 +41,15 @@ class Blueprint:
         self._cache = Cache() if self.is_stateful else _SHARED
         self.key = "" if self.is_stateful else _structure(self.nodes, self.heads)
 
+    @cached_property
+    def statistics(self) -> list[int]:
+        """The positions among `variables` of the states, and of those of the graphs inside."""
+        names = {*self.states}
+        for node in self.nodes:
+            if node.op and node.op.subgraphs:
+                names |= {node.inputs[i].node.name for i in node.op.in_mode(True).updates}
+        return [place for place, name in enumerate(self.variables) if name in names]
+
     def cached(self, key: Hashable, make: Callable[[], T]) -> T:
         """What follows from this graph and `key` alone, and is no larger than the typed graph."""
         key = self.key, settings.current.settings.np_shape, key

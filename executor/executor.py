@@ -141,7 +141,7 @@ class Executor:
         with self._owner.turns.lock:
             self._owner.turns.check_backward()
             if self._latest is None:
-                raise MXNetError("backward needs a completed forward before it")
+                self._latest = self._without_forward()
             if not self._requests:
                 return
             function = self._function(self._latest[0].mode._replace(has_backward=True))
@@ -180,7 +180,10 @@ class Executor:
                 assign_all(before)
 
     def debug_str(self) -> str:
-        return str(self.plan())
+        """The plan, and in MXNet's words the memory of its inner values and outputs."""
+        plan = self.plan()
+        total = plan.arena_bytes + sum(output._spec.nbytes for output in self._outputs)
+        return f"{plan}\nTotal {total >> 20} MB allocated\n"
 
     def copy_params_from(
         self,
@@ -300,6 +303,13 @@ class Executor:
         self._latest = function, function.forward(self._arguments, outputs, self._owner.workspace)
         if self._requests:
             self._watches = list(map(Watch, self._arguments))
+
+    def _without_forward(self) -> tuple[Function, Saved]:
+        if self._requests:
+            function = self._main_function()
+            if saved := function.saved_without_forward(self._arguments, self._owner.workspace):
+                return function, saved
+        raise MXNetError("backward needs a completed forward before it")
 
     def _check_unchanged(self, function: Function) -> None:
         """Refuse a backward that would read other values than forward did."""

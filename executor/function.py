@@ -130,6 +130,14 @@ class Function:
         arrays = [*saved.arguments, *heads, *gradients, saved.block.memory]
         self._run(self._backward, self._lowered.backward, arrays, workspace, seconds)
 
+    def saved_without_forward(
+        self, arguments: Sequence[RawArray], workspace: Workspace
+    ) -> Saved | None:
+        """What backward can go on from if it reads no value of forward's, as that of a copy."""
+        if self.read_by_backward or self._saved.offsets:
+            return None
+        return Saved(arguments, workspace.saved_block(self._saved.nbytes))
+
     def _run(
         self,
         program: _native.Program,

@@ -90,7 +90,7 @@ class GraphCall:
                 self._typed = specs, self.blueprint.typed(specs)
             self._packed, typed, workspace = constants, self._typed[1], self._workspace
         gradients = self._expected_gradients(typed, arrays) if tape.state.recording else {}
-        states = arrays[len(self.blueprint.arguments) :]
+        states = [arrays[place] for place in self.blueprint.statistics]
         freezes = tape.state.recording and tape.state.training and any(map(is_parameter, states))
         mode = Mode(tape.state.training, bool(gradients))  # as an executor's, to share functions
         if states and freezes != mode.has_backward:

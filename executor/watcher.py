@@ -8,6 +8,16 @@ from typing import Any, NamedTuple
 
 from addback.executor.nodes.node import Entry, Node, output_entries, output_names
 from addback.ndarray.array import NDArray
+from addback.ops.operator import Op
+
+# MXNet's monitors call a lone input "input0", and "data" only in these operators.
+_SHOW_DATA = frozenset(
+    """Dropout GridGenerator L2Normalization LRN LeakyReLU MakeLoss Pad Pooling Pooling_v1
+    SequenceLast SequenceMask SequenceReverse SliceChannel SwapAxis _contrib_BilinearResize2D
+    _contrib_MultiBoxPrior _contrib_index_array _contrib_quadratic _histogram _image_to_tensor
+    _ravel_multi_index _split_v2 _unravel_index all_finite col2im depth_to_space diag im2col
+    log_softmax moments repeat reverse softmax space_to_depth squeeze tile""".split()  # noqa: SIM905
+)
 
 
 class Watcher(NamedTuple):
@@ -33,10 +43,16 @@ def named_values(
     for node in nodes:
         if node.op is None:
             continue
-        for role, entry in zip(node.op.input_names(), node.inputs) if with_inputs else ():
+        for role, entry in zip(_roles(node.op), node.inputs) if with_inputs else ():
             if with_variables and entry.node.op is None:
                 named.append((entry.node.name, entry))
             named.append((f"{node.name}_{role}", entry))
         entries = output_entries(node)
         named += zip(output_names(entries), entries)
     return named
+
+
+def _roles(op: Op) -> Sequence[str]:
+    names = op.input_names()
+    is_numbered = names == ("data",) and not op.is_open and op.name not in _SHOW_DATA
+    return ["input0"] if is_numbered else names

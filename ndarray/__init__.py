@@ -6,8 +6,7 @@ import builtins as _builtins
 import typing as _typing
 
 import addback.ndarray.custom.operator
-import addback.ndarray.params.pickles
-import addback.ops.catalog  # noqa: F401 (registers the operators that the modules below look up)
+import addback.ndarray.params.pickles  # noqa: F401
 from addback.ndarray import sparse, utils
 from addback.ndarray.array import NDArray
 from addback.ndarray.binary import (
@@ -121,4 +120,5 @@ def waitall() -> None:
     """Returns at once, because calls are synchronous."""
 
 
-__getattr__, __dir__ = _install(globals(), _FRONT_END)
+# `CachedOp` runs a graph, of which arrays know nothing.
+__getattr__, __dir__ = _install(globals(), _FRONT_END, CachedOp="addback.executor.cached_op")

@@ -426,6 +426,19 @@ def box_non_maximum_suppression(
     A negative `topk` sets no limit, and 0 returns the data as it is. The formats are \"corner\"
     (x1, y1, x2, y2) and \"center\" (x, y, width, height)."""
 
+def calibrate_entropy(
+    hist: _NDArray | None = None, hist_edges: _NDArray | None = None, num_quantized_bins: int = 255,
+    *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> list[_NDArray]:
+    """The threshold at which clipping and quantizing a histogram loses the least information.
+
+    `hist` has an odd number of bins, with 0 in the middle one, and `hist_edges` one more value.
+    Each range around the middle is merged into `num_quantized_bins` levels of equal width, of which
+    the last also takes the bins that are left. The outputs are the upper edge of the range with the
+    least Kullback-Leibler divergence, and that divergence."""
+
 def cond(
     pred: _t.Any, then_func: _t.Any, else_func: _t.Any, name: _t.Any = None,
 ) -> _t.Any:
@@ -447,6 +460,16 @@ def ctc_loss(
     it is the last class, and a label ends at its first -1. `use_data_lengths` and
     `use_label_lengths` add inputs that give each sample's lengths. A label that is too long for
     its data has the loss inf and a zero gradient."""
+
+def dequantize(
+    data: _NDArray | None = None, min_range: _NDArray | None = None,
+    max_range: _NDArray | None = None, out_type: _t.Literal['float32'] = 'float32', *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray:
+    """The numbers that codes stand for: each times max(|min_range|, |max_range|), over the largest
+    number of their dtype."""
 
 def div_sqrt_dim(
     data: _NDArray | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
@@ -628,6 +651,177 @@ def quadratic(
 ) -> _NDArray:
     """y = a * x ** 2 + b * x + c."""
 
+def quantize(
+    data: _NDArray | None = None, min_range: _NDArray | None = None,
+    max_range: _NDArray | None = None, out_type: _t.Literal['int8', 'uint8'] = 'uint8', *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> list[_NDArray]:
+    """The nearest codes of float32 data, and the two ends of their range.
+
+    One code stands for max(|min_range|, |max_range|) / 127, or / 255 for uint8. What lies beyond
+    the codes becomes the nearest one, and NaN is an error."""
+
+def quantize_asym(
+    data: _NDArray | None = None, min_calib_range: float | None = None,
+    max_calib_range: float | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> list[_NDArray]:
+    """The uint8 nearest to data * scale + shift, which map the ends of the range to 0 and 255.
+
+    The range is the calibrated one, or else that of the data. Data that is uint8 stays as it is,
+    and int8 is shifted by 128. `quantized_rnn` takes the three outputs."""
+
+def quantize_v2(
+    data: _NDArray | None = None, out_type: _t.Literal['auto', 'int8', 'uint8'] = 'int8',
+    min_calib_range: float | None = None, max_calib_range: float | None = None, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> list[_NDArray]:
+    """As `quantize`, in the calibrated range, or without one in that of the data.
+
+    \"auto\" gives uint8 for a calibrated range without negative numbers, and else int8. Data that is
+    int8 or uint8 already stays as it is."""
+
+def quantized_act(
+    data: _NDArray | None = None, min_data: _NDArray | None = None,
+    max_data: _NDArray | None = None, act_type: _t.Literal['relu'] = ..., *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> list[_NDArray]:
+    """ReLU on codes, which keep their dtype and range."""
+
+def quantized_batch_norm(
+    data: _NDArray | None = None, gamma: _NDArray | None = None, beta: _NDArray | None = None,
+    moving_mean: _NDArray | None = None, moving_var: _NDArray | None = None,
+    min_data: _NDArray | None = None, max_data: _NDArray | None = None,
+    eps: float = 0.0010000000474974513, momentum: float = 0.8999999761581421,
+    fix_gamma: bool = True, use_global_stats: bool = False, output_mean_var: bool = False,
+    axis: int = 1, cudnn_off: bool = False, min_calib_range: float | None = None,
+    max_calib_range: float | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_Hints],
+) -> list[_NDArray]:
+    """`BatchNorm` of codes by the moving statistics, as int8 codes in the calibrated range, or
+    without one in that of the result."""
+
+def quantized_concat(
+    *data: _NDArray | _t.Sequence[_NDArray], dim: int = 1,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    num_args: _t.Any = ..., **kwargs: _t.Any,
+) -> list[_NDArray]:
+    """`concat` of `num_args` tensors of codes, which are followed by the two ends of each range.
+
+    The result has the range that holds them all, and is uint8 if they all are, and else int8."""
+
+def quantized_conv(
+    data: _NDArray | None = None, weight: _NDArray | None = None, bias: _NDArray | None = None,
+    min_data: _NDArray | None = None, max_data: _NDArray | None = None,
+    min_weight: _NDArray | None = None, max_weight: _NDArray | None = None,
+    min_bias: _NDArray | None = None, max_bias: _NDArray | None = None,
+    kernel: _t.Sequence[int] | int = ..., stride: _t.Sequence[int] | int = (),
+    dilate: _t.Sequence[int] | int = (), pad: _t.Sequence[int] | int = (), num_filter: int = ...,
+    num_group: int = 1, workspace: int = 1024, no_bias: bool = False,
+    cudnn_tune: _t.Literal['off', 'limited_workspace', 'fastest'] | None = None,
+    cudnn_off: bool = False, layout: str | None = None, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_Hints],
+) -> list[_NDArray]:
+    """`Convolution` of int8 or uint8 codes with an int8 weight and bias, as exact int32 sums.
+
+    Their step is the product of the data's and the weight's, and the bias is rounded to that. It
+    is larger only where the bias would not fit."""
+
+def quantized_elemwise_add(
+    lhs: _NDArray | None = None, rhs: _NDArray | None = None, lhs_min: _NDArray | None = None,
+    lhs_max: _NDArray | None = None, rhs_min: _NDArray | None = None,
+    rhs_max: _NDArray | None = None, min_calib_range: float | None = None,
+    max_calib_range: float | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> list[_NDArray]:
+    """The sum of two tensors of codes, as int32 codes.
+
+    With a calibrated range it is uint8 if both are, and else int8."""
+
+def quantized_elemwise_mul(
+    lhs: _NDArray | None = None, rhs: _NDArray | None = None, lhs_min: _NDArray | None = None,
+    lhs_max: _NDArray | None = None, rhs_min: _NDArray | None = None,
+    rhs_max: _NDArray | None = None, min_calib_range: float | None = None,
+    max_calib_range: float | None = None, enable_float_output: bool = False, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _NDArray | _t.Any:
+    """The product of two tensors of codes, as int32 codes, or int8 ones in a calibrated range.
+
+    With `enable_float_output` the one output is float32."""
+
+def quantized_embedding(
+    data: _NDArray | None = None, weight: _NDArray | None = None,
+    min_weight: _NDArray | None = None, max_weight: _NDArray | None = None, input_dim: int = ...,
+    output_dim: int = ..., dtype: _DTypeLike = ..., sparse_grad: bool = False, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> list[_NDArray]:
+    """`Embedding` in a table of int8 codes. The rows keep its range."""
+
+def quantized_flatten(
+    data: _NDArray | None = None, min_data: _NDArray | None = None,
+    max_data: _NDArray | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> list[_NDArray]:
+    """`Flatten` on codes, which keep their dtype and range."""
+
+def quantized_fully_connected(
+    data: _NDArray | None = None, weight: _NDArray | None = None, bias: _NDArray | None = None,
+    min_data: _NDArray | None = None, max_data: _NDArray | None = None,
+    min_weight: _NDArray | None = None, max_weight: _NDArray | None = None,
+    min_bias: _NDArray | None = None, max_bias: _NDArray | None = None, num_hidden: int = ...,
+    no_bias: bool = False, flatten: bool = True, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> list[_NDArray]:
+    """`FullyConnected` on codes, in the way of `quantized_conv`."""
+
+def quantized_pooling(
+    data: _NDArray | None = None, min_data: _NDArray | None = None,
+    max_data: _NDArray | None = None, kernel: _t.Sequence[int] | int = (),
+    pool_type: _t.Literal['max', 'avg', 'sum', 'lp'] = 'max', global_pool: bool = False,
+    cudnn_off: bool = False, pooling_convention: _t.Literal['valid', 'full', 'same'] = 'valid',
+    stride: _t.Sequence[int] | int = (), pad: _t.Sequence[int] | int = (),
+    p_value: int | None = None, count_include_pad: bool | None = None, layout: str | None = None, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_Hints],
+) -> list[_NDArray]:
+    """Max or average `Pooling` on codes, which keep their dtype and range."""
+
+def quantized_rnn(
+    data: _NDArray | None = None, parameters: _NDArray | None = None, state: _NDArray | None = None,
+    state_cell: _NDArray | None = None, data_scale: _NDArray | None = None,
+    data_shift: _NDArray | None = None, state_size: int = ..., num_layers: int = ...,
+    bidirectional: bool = False, mode: _t.Literal['gru', 'lstm', 'rnn_relu', 'rnn_tanh'] = ...,
+    p: float = 0.0, state_outputs: bool = False, projection_size: int | None = None,
+    lstm_state_clip_min: float | None = None, lstm_state_clip_max: float | None = None,
+    lstm_state_clip_nan: bool = False, use_sequence_length: bool = False, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    quantized: _t.Any = ..., **hints: _t.Unpack[_AllHints],
+) -> _t.Any:
+    """An LSTM on (data - data_shift) / data_scale, for the outputs of `quantize_asym`.
+
+    Its parameters, states and outputs are float32, and it computes in that."""
+
 def rand_zipfian(
     true_classes: _NDArray, num_sampled: int, range_max: int, ctx: _Context | None = None,
 ) -> _t.Any:
@@ -635,6 +829,18 @@ def rand_zipfian(
 
     Class k has the probability log((k + 2) / (k + 1)) / log(range_max + 1). Returns the classes,
     and how often each of `true_classes` and each drawn class is expected among them."""
+
+def requantize(
+    data: _NDArray | None = None, min_range: _NDArray | None = None,
+    max_range: _NDArray | None = None, out_type: _t.Literal['auto', 'int8', 'uint8'] = 'int8',
+    min_calib_range: float | None = None, max_calib_range: float | None = None, *,
+    out: _NDArray | _t.Sequence[_NDArray] | None = None,
+    req: str | _OpReq | _t.Sequence[str | _OpReq] | None = None, name: str | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> list[_NDArray]:
+    """int32 codes as 8-bit ones, in the calibrated range, or without one in that of their values.
+
+    `out_type` is as in `quantize_v2`."""
 
 def round_ste(
     data: _NDArray | None = None, *, out: _NDArray | _t.Sequence[_NDArray] | None = None,

@@ -23,7 +23,7 @@ from addback.ops.functions.candidates import zipfian_candidates
 from addback.ops.functions.front_end import FrontEnd
 from addback.ops.lowering.cache import shortcut
 from addback.ops.operator import REQUIRED, Op
-from addback.ops.registry import REGISTRY
+from addback.ops.registry import find
 
 
 def bare_default(cls: type[Op]) -> Op | None:
@@ -40,7 +40,7 @@ def bare_default(cls: type[Op]) -> Op | None:
 
 
 def _function(operator: str, name: str) -> Callable[..., Any]:
-    default = bare_default(REGISTRY[operator])
+    default = bare_default(find(operator))
     quickly = default and shortcut(default)
 
     def function(*args: Any, **kwargs: Any) -> Any:

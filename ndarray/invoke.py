@@ -23,6 +23,8 @@ A = TypeVar("A", bound=Handle)
 
 _SIMPLE = frozenset({bool, int, float, str, NoneType})
 _PARSED: Memo[tuple[Op, Sequence[int]]] = Memo()  # with the places of the inputs
+# A scalar such as a learning rate may differ in every call, and would crowd out the others.
+_PARSED_WITH_SCALARS: Memo[tuple[Op, Sequence[int]]] = Memo(512)
 
 
 def invoke(
@@ -78,7 +80,8 @@ def parsed_call(
     given = [*args, *kwargs.values()]
     spelling = _spelling(cls, given)
     key: Any = kind, spelling, *kwargs
-    if known := _PARSED.get(key):
+    parsed = _PARSED_WITH_SCALARS if kind.scalars else _PARSED
+    if known := parsed.get(key):
         return known[0], tuple([given[place] for place in known[1]])
     op, found, _ = split_arguments(kind, cls, args, kwargs)
     inputs = tuple(x for x in found if x is not None)
@@ -90,7 +93,7 @@ def parsed_call(
     is_in_order = not any(isinstance(x, cls) for x in kwargs.values())
     if spelling is not None and not kind.is_open and (is_in_order or len(places) == len(inputs)):
         in_order = [place for place, x in enumerate(given) if isinstance(x, cls)]
-        _PARSED.keep(key, (op, in_order if is_in_order else [places[id(x)] for x in inputs]))
+        parsed.keep(key, (op, in_order if is_in_order else [places[id(x)] for x in inputs]))
     return op, inputs
 
 

@@ -21,6 +21,8 @@ from addback.ops.registry import find
 
 H = TypeVar("H", bound=Handle)
 
+_SMALL = 4096  # elements
+
 
 def item(array: H, key: Any) -> H:
     """Keys are NumPy's. Integers and slices that select one run of elements give a view."""
@@ -30,11 +32,12 @@ def item(array: H, key: Any) -> H:
     key = checked_key(key, shape)
     if (run := contiguous_run(key, shape)) is not None:
         result = _view(array, _never_scalar(run[0], array), run[1])
-    elif not array._spec.is_plain and is_few(array, key):
+    elif _is_quicker_in_numpy(array, key):
         _native.check_read(array)
         elements, there = located(array, key)
         values = elements[there]
         result = array._copy_of(values.reshape(_never_scalar(values.shape, array)))
+        _native.set_context(result, _native.context_of(array))
     else:
         return invoke(type(array), *indexing_call("_index", array, key))[0]
     if state.recording:
@@ -43,6 +46,12 @@ def item(array: H, key: Any) -> H:
             op = Run(**vars(op.replace(start=run[1])))
         record(op, inputs, (result,), is_view=run is not None)
     return result
+
+
+def _is_quicker_in_numpy(array: Handle, key: Key) -> bool:
+    if array._spec.is_plain:  # setting up an operator takes longer than a small copy
+        return array._spec.size <= _SMALL and not any(isinstance(x, np.ndarray) for x in key)
+    return is_few(array, key)
 
 
 def _never_scalar(selected: Shape, array: Handle) -> Shape:

@@ -1,5 +1,18 @@
-"""Importing this registers every operator and kernel."""
+"""Every operator and kernel, but for NumPy mode's. `registry.load_catalog` imports this."""
 
-from addback.ops import definitions, native, onednn, sparse
+# ruff: noqa: F401 (importing a family registers it)
 
-__all__ = ["definitions", "native", "onednn", "sparse"]
+from addback.ops import native, onednn, sparse
+from addback.ops.definitions import (
+    elementwise,
+    index,
+    linalg,
+    nn,
+    optimizer,
+    quantized,
+    random,
+    reduce,
+    second_order,
+    shape,
+    vision,
+)

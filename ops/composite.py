@@ -9,9 +9,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from addback.core.errors import MXNetError
 from addback.core.memo import Memo
-from addback.core.types import FLOAT32, DType, Shape
+from addback.core.spec import Spec
+from addback.core.types import FLOAT32, Array, DType, Shape
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 
@@ -35,6 +38,7 @@ class Expansion(NamedTuple):
 
     parts: Sequence[Part]
     outputs: Sequence[Slot]
+    is_renaming: bool  # its one part takes the inputs as they are, as most do
 
 
 class Composite(Op):
@@ -58,20 +62,36 @@ class Composite(Op):
         trace = _Trace(shapes, None)
         return [y.shape for y in trace.outputs_of(self)]
 
-    def expansion(self, shapes: Sequence[Shape], dtypes: Sequence[DType]) -> Expansion:
-        key = self.key, *shapes, *dtypes
+    def reference(self, *arrays: Array) -> Any:
+        """That of each part in turn. Only checks call it."""
+        parts, outputs, _ = self.expansion([Spec(x.shape, x.dtype) for x in arrays])
+        values = list(arrays)
+        for op, inputs, results in parts:
+            found = op.reference(*(values[x.number] for x in inputs))
+            pairs = zip(found if isinstance(found, list | tuple) else [found], results)
+            values += [np.reshape(y, slot.shape).astype(slot.dtype) for y, slot in pairs]
+        return [values[y.number] for y in outputs]
+
+    def traced(self, specs: Sequence[Spec]) -> Expansion:
+        """As `expansion`, but the parts may have the scalars of an earlier call."""
+        key = self.key, *[x.key for x in specs]
         found = _EXPANSIONS.get(key)
         if found is None:
+            shapes, dtypes = [x.shape for x in specs], [x.dtype for x in specs]
             self.result_shapes(shapes)
             wanted, trace = self.result_dtypes(dtypes), _Trace(shapes, dtypes)
             found = _EXPANSIONS.keep(key, trace.finished(trace.outputs_of(self), wanted))
+        return found
+
+    def expansion(self, specs: Sequence[Spec]) -> Expansion:
+        found = self.traced(specs)
         if not self.scalars:
             return found
         values = self.scalar_values()
         parts = [
             x._replace(op=x.op.with_scalars(values)) if x.op.scalars else x for x in found.parts
         ]
-        return Expansion(parts, found.outputs)
+        return found._replace(parts=parts)
 
 
 _EXPANSIONS: Memo[Expansion] = Memo()
@@ -117,7 +137,8 @@ class _Trace:
             is_last = self._parts and self._parts[-1].results[0] == y
             is_last = is_last and len(self._parts[-1].op.output_names()) == 1
             outputs = [y if is_last else F._copy(y)]
-        return Expansion(self._parts, outputs)
+        first, *others = self._parts
+        return Expansion(self._parts, outputs, not others and [*first.inputs] == self._inputs)
 
 
 def cast(F: Namespace[Any], x: Any, dtype: DType) -> Any:

@@ -136,6 +136,10 @@ class Op(_Immutable):
         """Given the input arrays, the operator with the sizes that follow from their values."""
         return self
 
+    def frozen(self, trained: Collection[int]) -> Self:
+        """Given the inputs that need a gradient, the operator that moves no other statistics."""
+        return self
+
     def holding(self, subgraphs: Sequence[Any]) -> Self:
         """The operator with the graphs of its node."""
         if subgraphs:

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis.internal.conjecture import engine
 
+import addback.executor  # noqa: F401 (registers every operator, for the tests that list them)
 from addback.core.cache import clear_caches
 
 # The same examples on every run, and no verdict that depends on the machine's speed.

@@ -21,6 +21,7 @@ struct InstructionSet {
   const char* name;
   int lanes;
   MakeKernel* make_kernel;
+  bool has_vnni = false;  // which the int8 kernels are then told to use
 };
 
 // oneDNN's choice, so that ONEDNN_MAX_CPU_ISA limits both libraries.
@@ -30,8 +31,9 @@ InstructionSet instruction_set() {
     const auto bits = static_cast<unsigned>(isa);
     return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & bits) == bits;
   };
-  if (has(dnnl::cpu_isa::avx512_core)) return {"avx512", 16, avx512::make_kernel};
-  if (has(dnnl::cpu_isa::avx2) && __builtin_cpu_supports("fma")) return {"avx2", 8, avx2::make_kernel};
+  if (has(dnnl::cpu_isa::avx512_core)) return {"avx512", 16, avx512::make_kernel, has(dnnl::cpu_isa::avx512_core_vnni)};
+  if (has(dnnl::cpu_isa::avx2) && __builtin_cpu_supports("fma"))
+    return {"avx2", 8, avx2::make_kernel, ASSEMBLES_AVX2_VNNI && has(dnnl::cpu_isa::avx2_vnni)};
 #endif
   return {"baseline", 4, baseline::make_kernel};
 }
@@ -147,6 +149,7 @@ void bind_native(py::module_& module) {
   const InstructionSet isa = instruction_set();
   module.attr("instruction_set") = isa.name;
   module.attr("lanes") = isa.lanes;
+  module.attr("has_vnni") = isa.has_vnni;
   module.def("kernel", [isa](const std::string& name, const py::dict& parameters, const py::kwargs& operands) {
     return GivenByPython(name, parameters, operands.attr("copy")()).make(isa.make_kernel);
   });

@@ -1,4 +1,4 @@
-// A thin binding of oneDNN, in float32. What to ask of it is decided in Python.
+// A thin binding of oneDNN. What to ask of it is decided in Python.
 #include "onednn.h"
 
 #include <pybind11/stl.h>
@@ -23,7 +23,6 @@ using Descriptor = dnnl::primitive_desc_base;  // of a primitive: what it comput
 using dnnl::algorithm;
 using dnnl::prop_kind;
 
-constexpr auto kFloat = dnnl::memory::data_type::f32;
 const auto kAffine = dnnl::normalization_flags::use_scale | dnnl::normalization_flags::use_shift;
 
 const dnnl::engine& engine() {
@@ -43,6 +42,14 @@ dnnl::memory::format_tag format_tag(const std::string& name) {
   return static_cast<dnnl::memory::format_tag>(found->second);
 }
 
+dnnl::memory::data_type data_type(const std::string& name) {
+  using Type = dnnl::memory::data_type;
+  if (name == "float32") return Type::f32;
+  if (name == "int8") return Type::s8;
+  if (name == "uint8") return Type::u8;
+  throw py::value_error("oneDNN is not bound for " + name);
+}
+
 // oneDNN does not tell what a primitive's descriptor and generated code take. Ten kinds, 300 of each,
 // raised the resident size by 13 to 50 KB apiece, with a mean of 25 (oneDNN 3.2, AVX2).
 constexpr std::size_t kTypicalPrimitiveBytes = 25'000;
@@ -54,13 +61,20 @@ bool may_run_faulty_sgemm(const Descriptor& descriptor) {
   return is_gemm || descriptor.get_kind() == dnnl::primitive::kind::rnn;
 }
 
+// oneDNN describes no scales. Those of weights have a value for each filter, and the others one.
+Desc argument_desc(const Descriptor& descriptor, int id) {
+  if (!(id & DNNL_ARG_ATTR_SCALES)) return descriptor.query_md(dnnl::query::exec_arg_md, id);
+  const bool has_many = id == (DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS);
+  return Desc({has_many ? descriptor.dst_desc(0).get_dims()[1] : 1}, dnnl::memory::data_type::f32, dnnl::memory::format_tag::a);
+}
+
 class Primitive : public Routine {
  public:
-  Primitive(const Descriptor& descriptor, const std::vector<int>& arguments)
+  Primitive(const Descriptor& descriptor, const std::vector<int>& arguments, std::size_t spare_bytes)
       : primitive_(descriptor.get()), scratch_(descriptor.scratchpad_desc()),
         holds_signals_(may_run_faulty_sgemm(descriptor)) {
-    for (int id : arguments) arguments_.emplace_back(id, descriptor.query_md(dnnl::query::exec_arg_md, id));
-    scratch_bytes = scratch_.get_size();
+    for (int id : arguments) arguments_.emplace_back(id, argument_desc(descriptor, id));
+    scratch_bytes = scratch_.get_size() + spare_bytes;
     table_bytes = kTypicalPrimitiveBytes;
   }
 
@@ -120,6 +134,16 @@ void bind_convolution(py::module_& m) {
     const auto& [strides, gaps, before, after] = window;
     return describe<Forward>(attributes(post), forward_kind(training), direct, src, weights, bias, dst,
                            strides, gaps, before, after);
+  });
+  // Gives the first of oneDNN's implementations whose name `suits`, or else its last.
+  m.def("scaled_convolution", [=](D src, D weights, D bias, D dst, const Window& window, Post post, const py::function& suits) {
+    const auto& [strides, gaps, before, after] = window;
+    Attr attr = attributes(post);
+    attr.set_scales_mask(DNNL_ARG_WEIGHTS, weights.get_ndims() > src.get_ndims() ? 0b11 : 0b1);  // groups and filters
+    attr.set_scales_mask(DNNL_ARG_DST, 0);
+    Forward::primitive_desc found(engine(), forward_kind(false), direct, src, weights, bias, dst, strides, gaps, before, after, attr);
+    while (!suits(found.impl_info_str()).cast<bool>() && found.next_impl()) {}
+    return Descriptor(found);
   });
   m.def("convolution_backward_data", [=](const Descriptor& forward, D src, D weights, D dst, const Window& window) {
     const auto& [strides, gaps, before, after] = window;
@@ -226,12 +250,12 @@ void bind_constants(py::module_& m) {
       ALGORITHM(binary_add) ALGORITHM(binary_sub) ALGORITHM(binary_mul) ALGORITHM(binary_div)
       ALGORITHM(eltwise_logistic_use_dst_for_bwd) ALGORITHM(eltwise_tanh_use_dst_for_bwd)
       ALGORITHM(eltwise_elu) ALGORITHM(resampling_nearest)
-      ALGORITHM(eltwise_hardswish) ALGORITHM(eltwise_relu)
+      ALGORITHM(eltwise_hardswish) ALGORITHM(eltwise_relu) ALGORITHM(eltwise_clip)
       ALGORITHM(softmax_accurate)
       ALGORITHM(pooling_avg_include_padding) ALGORITHM(pooling_avg_exclude_padding);
 #define ARGUMENT(name) m.attr(#name) = DNNL_ARG_##name;
   ARGUMENT(SRC) ARGUMENT(SRC_1) ARGUMENT(MULTIPLE_SRC) ARGUMENT(DST) ARGUMENT(WEIGHTS) ARGUMENT(BIAS)
-  ARGUMENT(SCALE) ARGUMENT(SHIFT) ARGUMENT(MEAN) ARGUMENT(VARIANCE) ARGUMENT(WORKSPACE)
+  ARGUMENT(SCALE) ARGUMENT(SHIFT) ARGUMENT(MEAN) ARGUMENT(VARIANCE) ARGUMENT(WORKSPACE) ARGUMENT(ATTR_SCALES)
   ARGUMENT(DIFF_SRC) ARGUMENT(DIFF_DST) ARGUMENT(DIFF_WEIGHTS) ARGUMENT(DIFF_BIAS)
   ARGUMENT(DIFF_SCALE) ARGUMENT(DIFF_SHIFT)
   ARGUMENT(SRC_ITER) ARGUMENT(SRC_ITER_C) ARGUMENT(WEIGHTS_ITER) ARGUMENT(DST_ITER) ARGUMENT(DST_ITER_C)
@@ -250,8 +274,10 @@ void bind_onednn(py::module_& parent) {
 
   py::class_<Desc>(m, "Desc", py::module_local())
       .def(py::init<>())
-      .def(py::init([](const Dims& dims, const std::string& tag) { return Desc(dims, kFloat, format_tag(tag)); }))
-      .def(py::init([](const Dims& dims, const Dims& strides) { return Desc(dims, kFloat, strides); }))
+      .def(py::init([](const Dims& dims, const std::string& tag, const std::string& dtype) { return Desc(dims, data_type(dtype), format_tag(tag)); }),
+           py::arg("dims"), py::arg("tag"), py::arg("dtype") = "float32")
+      .def(py::init([](const Dims& dims, const Dims& strides, const std::string& dtype) { return Desc(dims, data_type(dtype), strides); }),
+           py::arg("dims"), py::arg("strides"), py::arg("dtype") = "float32")
       .def("__eq__", [](D a, D b) { return a == b; }, py::is_operator())
       .def_property_readonly("dims", [](D desc) { return desc.get_dims(); })
       .def_property_readonly("nbytes", [](D desc) { return desc.get_size(); })
@@ -260,13 +286,15 @@ void bind_onednn(py::module_& parent) {
       });
   py::class_<dnnl::post_ops>(m, "PostOps", py::module_local())
       .def(py::init<>())
-      .def("sum", [](dnnl::post_ops& post) { post.append_sum(); });
+      .def("sum", [](dnnl::post_ops& post) { post.append_sum(); })
+      .def("sum_of", [](dnnl::post_ops& post, const std::string& dtype) { post.append_sum(1.f, 0, data_type(dtype)); })
+      .def("eltwise", [](dnnl::post_ops& post, algorithm kind, float alpha, float beta) { post.append_eltwise(kind, alpha, beta); });
   py::class_<Descriptor>(m, "Descriptor", py::module_local())
       .def("desc", [](const Descriptor& descriptor, int id) { return descriptor.query_md(dnnl::query::exec_arg_md, id); })
       .def_property_readonly("implementation", [](const Descriptor& descriptor) { return std::string(descriptor.impl_info_str()); })
-      .def("routine", [](const Descriptor& descriptor, const std::vector<int>& arguments) -> RoutinePtr {
-        return std::make_shared<Primitive>(descriptor, arguments);
-      });
+      .def("routine", [](const Descriptor& descriptor, const std::vector<int>& arguments, std::size_t spare_bytes) -> RoutinePtr {
+        return std::make_shared<Primitive>(descriptor, arguments, spare_bytes);
+      }, py::arg("arguments"), py::arg("spare_bytes") = 0);
   bind_constants(m);
   bind_descriptors(m);
 }

@@ -15,7 +15,7 @@ from addback.ops.lowering.transfer import transfer
 
 # Each result that is kept has a program of its own, with all the tasks that lead to it.
 MAX_TASKS = 256
-SMALL_BYTES = 1 << 20  # a result may be this large, or as large as its inputs
+SMALL_BYTES = 1 << 20  # a result may be this large, or have as many elements as its inputs
 
 
 class Constants:
@@ -41,7 +41,8 @@ class Constants:
             or not all(map(self._builder.is_constant, read))
         ):
             return None
-        if not 0 < value.spec.nbytes <= max(SMALL_BYTES, sum(x.spec.nbytes for x in reads)):
+        has_grown = value.spec.size > sum(x.spec.size for x in reads)
+        if not value.spec.nbytes or (has_grown and value.spec.nbytes > SMALL_BYTES):
             return None
 
         def recipe(builder: Builder, sources: Tensors, result: Tensor) -> None:

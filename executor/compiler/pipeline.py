@@ -48,7 +48,8 @@ def lower_graph(
     if mode.has_backward if mode.freezes is None else mode.freezes:
         graph = freeze(graph, requests)
     is_native = preferred[:1] in ((), ("native",))
-    if fuses and preferred[:1] != ("numpy",):
+    optimizes = fuses and preferred[:1] != ("numpy",)
+    if optimizes:
         graph = fuse(graph._replace(tasks=prune(graph).tasks), mode.has_backward, is_native)
     if mode.has_backward:
         graph = differentiate(graph, requests)
@@ -69,7 +70,13 @@ def lower_graph(
         constants = parameter_variables(graph)
     parameters = [x for x, port in graph.sources.items() if port.key in constants]
     forward, backward = schedule(
-        builder, graph, ports, stores, preferred, parameters if fuses and is_native else None
+        builder,
+        graph,
+        ports,
+        stores,
+        preferred,
+        parameters if optimizes else None,
+        fuses and is_native,
     )
     if fuses and not mode.has_backward:
         forward = band(forward, threads)

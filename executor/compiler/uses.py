@@ -34,7 +34,7 @@ def index_variables(graph: Graph) -> set[str]:
 
 def parameter_variables(graph: Graph) -> set[str]:
     """Those that only ever become the parameters of layers, by whatever way."""
-    names = "weight", "bias", "gamma", "beta", "parameters", "anchors"
+    names = "weight", "bias", "gamma", "beta", "parameters", "anchors", "scale", "step", "factor"
     return _used_only(graph, accepts=lambda op, name: name in names, passes=lambda op: True)
 
 

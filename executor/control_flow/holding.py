@@ -18,13 +18,13 @@ from addback.core.forking import cached_property
 from addback.core.requests import OpReq
 from addback.core.types import Array, DType, Shape
 from addback.executor.blueprint import Blueprint
-from addback.executor.nodes.composition import numbered_variables
+from addback.executor.nodes.composition import numbered_variables, substituted
 from addback.executor.nodes.inference import infer_dtypes, infer_shapes, is_known
-from addback.executor.nodes.node import Entry
+from addback.executor.nodes.node import Entry, Node, topological
 from addback.executor.stages import graph_call
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd import backprop, tape
-from addback.ops.gradient import Namespace
+from addback.ops.gradient import Namespace, gradient_targets
 from addback.ops.operator import Op
 
 UNREAD = -1  # in the place of a variable, for an input that the graph does not read
@@ -40,12 +40,27 @@ class Held:
             0 <= i < inputs for i in sources
         ):
             raise MXNetError("the positions of its inputs do not fit the variables of a subgraph")
+        self.places = [self.sources[name] for name in self.blueprint.variables]
 
     def caller(self, constants: Sequence[int]) -> Callable[[Sequence[NDArray]], list[NDArray]]:
         """A function of all the operator's inputs, whose `constants` stay the same arrays."""
         call = graph_call(self.blueprint, [n for n, i in self.sources.items() if i in constants])
-        places = [self.sources[name] for name in self.blueprint.variables]
-        return lambda inputs: call([inputs[place] for place in places])
+        return lambda inputs: call([inputs[place] for place in self.places])
+
+    def dependents(self, trained: Collection[int]) -> set[Node]:
+        """The nodes from which a gradient can flow to one of the inputs at `trained`."""
+        found: set[Node] = set()
+        for node in self.blueprint.nodes:
+            if _trained_inputs(node, found) if node.op else self.sources[node.name] in trained:
+                found.add(node)
+        return found
+
+    def frozen(self, trained: Collection[int]) -> list[Entry]:
+        """A copy of the graph in which only those nodes move their statistics."""
+        depends, heads = self.dependents(trained), substituted(self.blueprint.heads, {})
+        for node, copy in zip(self.blueprint.nodes, topological(heads)):
+            copy.op = node.op and node.op.frozen(_trained_inputs(node, depends))
+        return heads
 
     def inferred(self, infer: Callable[..., Any], inputs: list[Any]) -> list[Any]:
         """Fill in what `infer` finds of the inputs, and return what it finds of the outputs."""
@@ -68,6 +83,11 @@ class Held:
         return list(outputs)
 
 
+def _trained_inputs(node: Node, depends: Collection[Node]) -> list[int]:
+    assert node.op is not None
+    return [i for i in gradient_targets(node.op) if node.inputs[i].node in depends]
+
+
 class Holding(Op):
     num_args: int  # as MXNet counts them: the graphs, and then the inputs
     num_outputs: int
@@ -85,6 +105,11 @@ class Holding(Op):
     def sources(self) -> Sequence[Sequence[int]]:
         """For each graph, the input that each of its variables reads."""
         raise NotImplementedError
+
+    @property
+    def carried(self) -> Sequence[int]:
+        """The inputs that the last outputs of its last graph replace after each step."""
+        return ()
 
     def propagate(self, infer: Callable[..., Any], inputs: list[Any]) -> list[Any]:
         """As `Held.inferred`, for the whole operator."""
@@ -132,6 +157,17 @@ class Holding(Op):
         op = self.holding(self.subgraphs) if self.is_stateful else self
         return op.replace(at_bind=settings.current.settings)
 
+    def frozen(self, trained: Collection[int]) -> Self:
+        if not self.states:
+            return self
+        # A state that is trained after some step counts as trained in all.
+        reached, body = {*trained}, self.held[-1]
+        handed_on = list(zip(reversed(self.carried), reversed(body.blueprint.heads)))
+        for _ in handed_on:
+            depends = body.dependents(reached)
+            reached |= {place for place, head in handed_on if head.node in depends}
+        return self.holding([held.frozen(reached) for held in self.held])
+
     def _any_operator(self, has: Callable[[Op], Any]) -> bool:
         return any(node.op and has(node.op) for x in self.held for node in x.blueprint.nodes)
 
@@ -160,7 +196,7 @@ class Holding(Op):
     @property
     def states(self) -> tuple[str, ...]:
         """The inputs that are auxiliary states inside. Outside they are arguments, as in MXNet."""
-        found = {x.sources[name] for x in self.held for name in x.blueprint.states}
+        found = {x.places[i] for x in self.held for i in x.blueprint.statistics}
         return tuple(f"arg{i}" for i in sorted(found))
 
     def updated_names(self) -> tuple[str, ...]:

@@ -89,7 +89,7 @@ class Foreach(Holding):
         if not len(inputs[0]) or body.blueprint.is_sized_by_values or body.blueprint.is_stateful:
             return False
         first = first_step(inputs, self.carried)
-        specs = [first[body.sources[name]]._spec for name in body.blueprint.variables]
+        specs = [first[place]._spec for place in body.places]
         return not any(spec.is_sparse for spec in body.blueprint.typed(specs).outputs)
 
     def run_with_gradients(

@@ -36,7 +36,7 @@ class Scan:
     ) -> None:
         self._inputs, self._carried, self._workspace = inputs, carried, Workspace()
         names = body.blueprint.variables
-        self._places = [body.sources[name] for name in names]
+        self._places = body.places
         first = first_step(inputs, carried)
         arguments = [first[place] for place in self._places]
         # What every step reads collects a term from each.

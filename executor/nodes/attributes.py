@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 from addback.core.errors import MXNetError
 from addback.core.spec import STYPES
@@ -13,7 +14,7 @@ from addback.ops.attributes import parser_for
 # Users write these bare, and graphs hold them between double underscores.
 _BARE = ("ctx_group", "lr_mult", "wd_mult", "force_mirroring", "mirror_stage")
 _DTYPE_CODES = {str(code): dtype for code, dtype in enumerate(DTYPES)}
-_parse_shape = parser_for(tuple[int | None, ...] | None)
+_parse_shape = lru_cache(1024)(parser_for(tuple[int | None, ...] | None))  # weights share a few
 
 
 def stored_name(name: str) -> str:

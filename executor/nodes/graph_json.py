@@ -9,17 +9,16 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any, TypeVar
 
-import addback.ops.catalog  # noqa: F401
 from addback.core import settings
 from addback.core.errors import MXNetError, blame
 from addback.core.files import refuse_lfs_pointer
 from addback.executor.nodes.attributes import as_stored, declared_shape, pass_to_inputs
 from addback.executor.nodes.composition import give_initializers, variable_node
 from addback.executor.nodes.node import Entry, Node, check_graph_size, output_entries, topological
-from addback.executor.nodes.partitions import PARTITIONS, inlined
+from addback.executor.nodes.partitions import inlined, is_quantized, operator_named
 from addback.ops.attributes import to_text
+from addback.ops.definitions.quantized.partitions import QUANTIZED_PARTITIONS
 from addback.ops.operator import UNKNOWN, Op
-from addback.ops.registry import find
 
 T = TypeVar("T")
 
@@ -130,16 +129,15 @@ class _Reader:
             inputs = [self.entry(item) for item in _typed(record.get("inputs"), list, "inputs")]
             if op_name == "null":
                 node = self._variable(name, attrs, inputs)
-            elif op_name in PARTITIONS:
-                self._outputs.append(inlined(name, attrs, inputs, self._subgraphs(record)))
+            elif op_name in QUANTIZED_PARTITIONS and not is_quantized(attrs):
+                self._outputs.append(inlined(name, inputs, self._subgraphs(record)))
                 return
             else:
-                cls = find(op_name)
+                cls = operator_named(op_name)
                 old = self._version < _ARGMAX_COUNTS_FROM_THE_END and "attrs" not in record
                 if old and cls.name in ("argmax", "argmin") and attrs.get("axis") == "-1":
                     del attrs["axis"]
-                node = self._operator(cls, name, attrs, inputs)
-                node.op = node.op and node.op.holding(self._subgraphs(record))
+                node = self._operator(cls, name, attrs, inputs, self._subgraphs(record))
         self._outputs.append(output_entries(node))
 
     def _subgraphs(self, record: dict[str, Any]) -> list[list[Entry]]:
@@ -170,14 +168,20 @@ class _Reader:
         return node
 
     def _operator(
-        self, cls: type[Op], name: str, attrs: dict[str, str], inputs: list[Entry]
+        self,
+        cls: type[Op],
+        name: str,
+        attrs: dict[str, str],
+        inputs: list[Entry],
+        graphs: list[list[Entry]],
     ) -> Node:
         if cls.variadic:
-            attrs.setdefault(cls.variadic, str(len(inputs)))
+            attrs.setdefault(cls.variadic, str(cls.count_for(len(inputs))))
         op = cls.parse(attrs)
         # Checked first, so that no list of names is built for an absurd count.
         if op.variadic and (count := getattr(op, op.variadic)) > len(inputs):
             raise MXNetError(f"{op.variadic} is {count}, but it has {len(inputs)} inputs")
+        op = op.holding(graphs)
         names = op.input_names()
         missing = names[len(inputs) :]
         if self._version < _STATES_ARE_NODES and missing == op.auxiliary:

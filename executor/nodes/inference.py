@@ -94,8 +94,8 @@ def is_known(shape: Shape | None) -> bool:
 
 def _with_unknowns(shape: Shape) -> Shape:
     """A user's shape, in which 0 means unknown outside NumPy shape mode."""
-    check_shape(tuple(1 if size == UNKNOWN else size for size in shape))
-    if settings.current.settings.np_shape:
+    check_shape(tuple(1 if n == UNKNOWN else n for n in shape) if UNKNOWN in shape else shape)
+    if 0 not in shape or settings.current.settings.np_shape:
         return tuple(shape)
     return tuple(size or UNKNOWN for size in shape)
 

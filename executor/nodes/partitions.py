@@ -1,4 +1,7 @@
-"""The nodes into which MXNet's "MKLDNN" backend gathers operators. They are taken apart again."""
+"""The nodes into which MXNet's "MKLDNN" backend gathers operators.
+
+Those in float32 are taken apart again. A quantized one is an operator.
+"""
 
 from __future__ import annotations
 
@@ -7,27 +10,30 @@ from dataclasses import replace
 
 from addback.core.errors import MXNetError
 from addback.executor.nodes.node import Entry, Node, topological
+from addback.ops.definitions.quantized.partitions import QUANTIZED_PARTITIONS
+from addback.ops.operator import Op
+from addback.ops.registry import find
 
-PARTITIONS = frozenset(
-    f"_sg_mkldnn_{kind}" for kind in ("conv", "fully_connected", "selfatt_qk", "selfatt_valatt")
-)
+BACKENDS = ("MKLDNN", "MKLDNN_QUANTIZE")
 
 
 def check_backend(backend: object) -> None:
-    if backend != "MKLDNN":
-        raise MXNetError(f"backend {backend!r} is not supported; the only one is 'MKLDNN'")
+    if backend not in BACKENDS:
+        choices = " or ".join(map(repr, BACKENDS))
+        raise MXNetError(f"backend {backend!r} is not supported; use {choices}")
+
+
+def operator_named(name: str) -> type[Op]:
+    """That of a node in a graph file, unless it is one to take apart."""
+    return QUANTIZED_PARTITIONS.get(name) or find(name)
 
 
 def is_quantized(attrs: Mapping[str, str]) -> bool:
     return attrs.get("quantized", "0").lower() not in ("0", "false")
 
 
-def inlined(
-    name: str, attrs: Mapping[str, str], inputs: Sequence[Entry], graphs: Sequence[Sequence[Entry]]
-) -> list[Entry]:
+def inlined(name: str, inputs: Sequence[Entry], graphs: Sequence[Sequence[Entry]]) -> list[Entry]:
     """A node's outputs, from the graph that it holds, whose variables are its inputs in order."""
-    if is_quantized(attrs):
-        raise MXNetError("it is quantized, and addback has no int8 operators")
     if [len(heads) for heads in graphs] != [1] or graphs[0][0].node.op is None:
         raise MXNetError("expected one subgraph, with one output of an operator")
     (head,) = graphs[0]

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import addback.executor.control_flow  # noqa: F401 (registers the operators)
 from addback.core.errors import BadAssumption, BadValue, blame
 from addback.core.nesting import regroup
 from addback.executor.control_flow.holding import UNREAD

@@ -291,7 +291,8 @@ class Symbol:
         return self._from_json, (self.tojson(remove_amp_cast=False).encode(),)
 
     def get_backend_symbol(self, backend: str) -> Self:
-        """A copy for the backend "MKLDNN". It is the same graph, since binding fuses every one."""
+        """A copy for the backend "MKLDNN" or "MKLDNN_QUANTIZE". It is the same graph, since binding
+        and quantizing fuse every one."""
         check_backend(backend)
         return type(self)(substituted(self._heads, {}))
 

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from addback.core.requests import OpReq
 from addback.ndarray.autograd.tape import Leaf, Produced, Record, source_of
 from addback.ndarray.handle import Handle
-from addback.ops.definitions.nn.normalization import BatchNorm
 from addback.ops.gradient import gradient_targets
 from addback.ops.operator import Op
 
@@ -21,12 +20,12 @@ def is_parameter(array: Handle) -> bool:
 
 
 def frozen_if_fixed(op: Op, inputs: Sequence[Handle]) -> Op:
-    """The operator to record for this call."""
-    if not (isinstance(op, BatchNorm) and op.uses_batch_statistics and is_parameter(inputs[-1])):
+    """The operator to record for this call, which updates some of its inputs."""
+    if not (op.auxiliary and is_parameter(inputs[-1])):
         return op
     # From the last, since gamma or beta mostly answers at once.
     is_trained = any(_is_trained(source_of(inputs[i])) for i in reversed(gradient_targets(op)))
-    return op if is_trained else op.replace(momentum=1.0)
+    return op if is_trained else op.frozen(())
 
 
 def _is_trained(start: Leaf | Produced | None) -> bool:

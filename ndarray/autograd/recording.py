@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from addback.core.errors import MXNetError, blame
-from addback.core.memo import Memo
 from addback.core.requests import OpReq
 from addback.ndarray.autograd import tape
 from addback.ndarray.autograd.frozen import frozen_if_fixed
@@ -16,8 +15,6 @@ from addback.ops.lowering.cache import run
 from addback.ops.operator import Op
 
 A = TypeVar("A", bound=Handle)
-
-_EXPANSIONS: Memo[tuple[Expansion, Op | None]] = Memo()
 
 
 def run_recorded(
@@ -29,7 +26,8 @@ def run_recorded(
     scalars: tuple[float, ...] | None = None,
 ) -> list[A]:
     """Like `run`."""
-    if isinstance(op, Composite) and (part := _expansion(op, inputs)[1]):
+    if isinstance(op, Composite) and (whole := _traced(op, inputs)).is_renaming:
+        part = whole.parts[0].op
         op, scalars = part, (scalars or op.scalar_values()) if part.scalars else None
     op = op.with_scalars([float(value) for value in scalars or ()])
     if op.updates:
@@ -48,21 +46,16 @@ def run_recorded(
     return results[: len(op.output_names())]
 
 
-def _expansion(op: Composite, inputs: tuple[A, ...]) -> tuple[Expansion, Op | None]:
-    """Also the operator that the composite merely renames for these inputs, as most do."""
-    key = op.key, *[x._spec.key for x in inputs]
-    found = _EXPANSIONS.get(key)
-    if found is None:
-        with blame(op.name):
-            whole = op.expansion([x.shape for x in inputs], [x._spec.dtype for x in inputs])
-        first, *others = whole.parts
-        is_sole = not others and [x.number for x in first.inputs] == [*range(len(inputs))]
-        found = _EXPANSIONS.keep(key, (whole, first.op if is_sole else None))
-    return found
+def _traced(op: Composite, inputs: tuple[A, ...]) -> Expansion:
+    try:
+        return op.traced([x._spec for x in inputs])
+    except MXNetError:
+        with blame(op.name):  # only now, since entering it takes longer than a hit
+            raise
 
 
 def _run_parts(cls: type[A], op: Composite, inputs: tuple[A, ...], out: tuple[A, ...]) -> list[A]:
-    parts, outputs = _expansion(op, inputs)[0]
+    parts, outputs, _ = _traced(op, inputs)
     arrays = dict(enumerate(inputs))
     targets = {y: (target,) for y, target in zip(outputs, out, strict=True)} if out else {}
     for part, operands, results in parts:

@@ -22,6 +22,16 @@ class Axis(NamedTuple):
     spacing: int = 1
     taps: Sequence[tuple[int, int]] = ((0, 0),)  # offset, and index in the kernel, by rising offset
 
+    @property
+    def gap(self) -> int:
+        """From one tap to the next."""
+        return self.taps[1][0] - self.taps[0][0]
+
+    def tiles(self, size: int) -> int:
+        """How many of that size cover the windows. Under dilation, each takes every so many."""
+        whole, rest = divmod(self.windows, size * self.gap)
+        return whole * self.gap + min(rest, self.gap)
+
     def products(self) -> int:
         """How often a tap meets the image, and not the padding."""
         ranges = (

@@ -1,14 +1,1 @@
-"""One definition for each operator, in families. Importing a family registers it."""
-
-from addback.ops.definitions import (
-    elementwise,
-    index,
-    linalg,
-    nn,
-    optimizer,
-    random,
-    reduce,
-    second_order,
-    shape,
-    vision,
-)
+"""One definition for each operator, in families. ops/catalog.py imports and so registers them."""

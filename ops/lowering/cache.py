@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Final, Literal, TypeAlias, TypeVar
@@ -25,6 +25,7 @@ from addback.ops.operator import Op
 A = TypeVar("A", bound=RawArray)
 
 CAPACITY = 4096  # an eager decoder repeats thousands of different slices, and would miss each time
+PRIMITIVE_CAPACITY = 2048  # of calls that hold oneDNN's generated code, which makes them far larger
 
 # What becomes of one output. A write request goes with the next array of `out`.
 Fate: TypeAlias = OpReq | Literal["new", "dropped"]
@@ -36,6 +37,7 @@ LoweredCall = Callable[..., list[Any]]
 
 # Least recently used first. Each operation on it is atomic under the GIL, so it needs no lock.
 CALLS: OrderedDict[Hashable, LoweredCall] = OrderedDict()
+_WITH_PRIMITIVES: deque[Hashable] = deque()  # their keys, oldest first
 
 
 def run(
@@ -119,9 +121,13 @@ def _lowered(
 def _lower_and_keep(key: Hashable, op: Op, *arguments: Any) -> LoweredCall:
     threads = _native.default_threads()
     with blame(op.culprit()):
-        call: LoweredCall = _native.with_threads(threads, lambda: _lower(op, threads, *arguments))
+        call, has_primitive = _native.with_threads(threads, lambda: _lower(op, threads, *arguments))
     if not op.is_stateful:
         CALLS[key] = call
+        if has_primitive:
+            _WITH_PRIMITIVES.append(key)
+            if len(_WITH_PRIMITIVES) > PRIMITIVE_CAPACITY:
+                CALLS.pop(_WITH_PRIMITIVES.popleft(), None)
     if len(CALLS) > CAPACITY:
         CALLS.popitem(last=False)
     return call
@@ -135,7 +141,8 @@ def _lower(
     fates: Sequence[Fate],
     keeps_hidden: bool,
     packs: bool,
-) -> Any:
+) -> tuple[LoweredCall, bool]:
+    """The call, and whether a step of it is oneDNN's."""
     specs = op.result_specs([x._spec for x in inputs])
     if len(fates) != len(op.output_names()):
         raise MXNetError(f"has {len(op.output_names())} outputs, but out has {len(fates)}")
@@ -172,5 +179,6 @@ def _lower(
     derivations = builder.derivations()
     every = slots + [each.result for each in derivations] + fresh
     program = assemble(builder.steps, every, [plan_arena(builder.steps)], threads)
-    call = _native.lowered_call(program, [tensor.spec for tensor in fresh])
-    return _PackedCall(call, derivations, slots) if packs else call
+    call: Any = _native.lowered_call(program, [tensor.spec for tensor in fresh])
+    call = _PackedCall(call, derivations, slots) if packs else call
+    return call, any(step.library == "onednn" for step in builder.steps)

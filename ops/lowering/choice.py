@@ -90,8 +90,8 @@ def _build(key: KernelKey, factory: Factory, call: Call) -> Kernel:
     inputs = [_as_numbers(x) if i in numbers else x for i, x in enumerate(call.inputs)]
     call = call._replace(inputs=inputs)
     for position, spec in enumerate((*call.inputs, *call.outputs)):
-        suits = key.dtype is None or spec.dtype == key.dtype or position in numbers
-        require(suits, f"no kernel for {spec.dtype}")
+        if key.dtype is not None and spec.dtype != key.dtype and position not in numbers:
+            raise Unsupported(f"no kernel for {spec.dtype}")  # a dtype is slow to spell
         require(spec.size, "an array is empty")
         require(key.library != "onednn" or spec.nbytes <= ONEDNN_MAX_BYTES, "an array is too large")
     return factory(subject(call.op)[0], call)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from addback.core import _native
@@ -51,11 +52,6 @@ def evaluation(
     position = {each: index for index, each in enumerate(terms)}
     used = sorted({int(each.number) for each in terms if each.primitive == "input"})
     read = [inputs[index] for index in used]
-    regions = [tensor.region.broadcast(shape) for tensor in (*read, out)]
-    axes = [_Axis(*axis) for axis in zip(shape, zip(*(x.strides for x in regions))) if axis[0] > 1]
-    # The walk follows the memory of the largest array.
-    leader = max(reversed(range(len(regions))), key=lambda i: (*read, out)[i].spec.size)
-    axes = _tiled(_merged(sorted(axes, key=lambda axis: -abs(axis.strides[leader]))), len(regions))
     parameters = {
         "terms": [
             {
@@ -67,15 +63,28 @@ def evaluation(
             }
             for each in terms
         ],
-        "shape": [axis.size for axis in axes],
-        "strides": list(zip(*(axis.strides for axis in axes))),
-        "starts": [region.start for region in regions],
+        **_walk(shape, *(tensor.region for tensor in (*read, out))),
         "reduction": "sum" if reduction == "mean" else reduction,
         "divisor": math.prod(shape) // out.spec.size if reduction == "mean" else 1,
         "adds": adds,
         "threads": threads,
     }
     return _native.kernel("expression", parameters, inputs=read, out=out)
+
+
+@lru_cache(maxsize=1024)
+def _walk(shape: Shape, *own: Region) -> dict[str, object]:
+    """The order in which the elements of these arrays are visited, as the kernel's parameters."""
+    regions = [region.broadcast(shape) for region in own]
+    axes = [_Axis(*axis) for axis in zip(shape, zip(*(x.strides for x in regions))) if axis[0] > 1]
+    # The walk follows the memory of the largest array.
+    leader = max(reversed(range(len(own))), key=lambda i: math.prod(own[i].shape))
+    axes = _tiled(_merged(sorted(axes, key=lambda axis: -abs(axis.strides[leader]))), len(regions))
+    return {
+        "shape": [axis.size for axis in axes],
+        "strides": list(zip(*(axis.strides for axis in axes))),
+        "starts": [region.start for region in regions],
+    }
 
 
 def copying(source: Tensor, target: Tensor, adds: bool, threads: int) -> NativeStep:

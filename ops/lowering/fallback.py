@@ -91,9 +91,11 @@ def _store(results: Sequence[Any], targets: Sequence[Array], adds: Sequence[bool
         if isinstance(result, Patch) and _can_patch(result, target, targets):
             values.append(result)
             continue
-        value = np.zeros_like(target) if result is None else np.reshape(result, target.shape)
+        value = (
+            np.zeros_like(target) if result is None else np.asarray(result).reshape(target.shape)
+        )
         # A result may be a view of an input, which an earlier output is about to replace.
-        is_at_risk = any(np.may_share_memory(value, earlier) for earlier in targets[: len(values)])
+        is_at_risk = values and any(np.may_share_memory(value, x) for x in targets[: len(values)])
         values.append(value.copy() if is_at_risk else value)
     for stored, target, add in zip(values, targets, adds):
         if isinstance(stored, Patch):

@@ -13,6 +13,7 @@ from addback.core.types import FLOAT32, DType
 from addback.ops.gradient import Backward
 from addback.ops.lowering.builder import Builder
 from addback.ops.operator import Op
+from addback.ops.registry import follow_catalog, load_catalog
 
 
 class Call(NamedTuple):
@@ -100,6 +101,7 @@ def kernel(
 
     def add(factory: F) -> F:
         global _count
+        follow_catalog(factory)
         _count += 1
         for cls in operators:
             _KERNELS.setdefault((cls, method), []).append(
@@ -121,5 +123,6 @@ def subject(op: Op) -> tuple[Op, str | None]:
 
 
 def registered(cls: type[Op], method: str | None) -> list[tuple[KernelKey, Factory]]:
+    load_catalog()
     entries = (entry for base in cls.__mro__ for entry in _KERNELS.get((base, method), ()))
     return [entry for entry in entries if getattr(cls, entry[0].needs, None)]

@@ -69,7 +69,7 @@ def _lower_parts(
     destinations: Sequence[Destination],
     preferred: Sequence[str],
 ) -> list[Tensor | None]:
-    parts, outputs = op.expansion([x.spec.shape for x in inputs], [x.spec.dtype for x in inputs])
+    parts, outputs, _ = op.expansion([x.spec for x in inputs])
     given, tensors = dict(zip(outputs, destinations)), list[Any](inputs)
     for part, operands, results in parts:
         visible = results[: len(part.output_names())]

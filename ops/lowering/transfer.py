@@ -109,7 +109,7 @@ def transfer(
             )
         else:
             convert()
-    elif _suits_onednn(have, want):
+    elif _suits_onednn(have, want) and not (adds and want.dtype != FLOAT32):  # it would saturate
         descs = _descs(have, want)
         emit("onednn", reorder_routine(descs[0], descs[1], adds), [source], [target])
     elif not have.is_plain and (adds or not want.is_plain):
@@ -150,14 +150,17 @@ def reorder_routine(source: object, target: object, adds: bool) -> _native.Routi
 def _suits_onednn(*specs: Spec) -> bool:
     if any(isinstance(spec.layout, Opaque) for spec in specs):
         return any(spec.is_plain for spec in specs)
-    return all(s.dtype == FLOAT32 and s.tag and s.nbytes <= ONEDNN_MAX_BYTES for s in specs)
+    has_dtype = specs[0].dtype.name in ("float32", "int8", "uint8")
+    return has_dtype and all(s.tag and s.nbytes <= ONEDNN_MAX_BYTES for s in specs)
 
 
 def _descs(*specs: Spec) -> list[object]:
     """Packed weights of a grouped convolution have one more axis than their plain partner."""
     packed = [spec.describe() for spec in specs if isinstance(spec.layout, Opaque)]
     return [
-        tags.describe(tuple(packed[0].dims), DEFAULT) if packed and s.is_plain else s.describe()
+        tags.describe(tuple(packed[0].dims), DEFAULT, s.dtype.name)
+        if packed and s.is_plain
+        else s.describe()
         for s in specs
     ]
 

@@ -22,6 +22,7 @@ BLOCK_TILES = 64  # about as many share one late transform of the weights
 
 # Costs in multiply-adds, for the rules in `_cost`.
 TRANSFORM = 20  # of one element of a tile, into or out of Winograd's form
+STRIDED_TRANSFORM = 35 if _native.lanes == 16 else TRANSFORM  # the same with stride 2
 LATE_TRANSFORM = 4  # of one weight that is kept only half transformed
 STREAMING = 7 * _native.lanes // 4  # of one weight, from main memory
 STREAMING_THREADS = 4  # that fill the memory's bandwidth, so that with more a weight costs more
@@ -131,6 +132,27 @@ def choose_algorithm(sweep: Sweep, call: Call) -> Algorithm:
     return Algorithm("direct", threads)
 
 
+def cost_of(sweep: Sweep, call: Call) -> int:
+    """That of the chosen algorithm, in multiply-adds."""
+    algorithm = choose_algorithm(sweep, call)
+    if algorithm.name == "depthwise":
+        return 2 * math.prod(sweep.target) * sweep.taps * sweep.source[1] // sweep.groups
+    if algorithm.name == "winograd_rows":
+        return math.prod(sweep.target) * sweep.taps * sweep.source[1] * 3 // 4
+    (images, channels, *image), (_, filters, *result) = sweep.source, sweep.target
+    source, target = (
+        (images, channels // sweep.groups, *image),
+        (images, filters // sweep.groups, *result),
+    )
+    group = Sweep(source, target, 1, sweep.axes)
+    return sweep.groups * _cost(group, algorithm.tile, algorithm.transforms_late, call)
+
+
+def streaming_cost(call: Call) -> int:
+    """That of one float32 weight from main memory, which the threads share."""
+    return STREAMING * min(max(call.threads // STREAMING_THREADS, 1), 3)
+
+
 def _is_first_layer(sweep: Sweep) -> bool:
     """See ops/native/src/winograd_rows.cpp."""
     _, y, x = sweep.axes
@@ -144,11 +166,7 @@ def _possible_tiles(sweep: Sweep) -> tuple[int, ...]:
         return ()
     if y.step == x.step == 1:
         return 2, 4
-    return (4,) if y.step == x.step == 2 and _gap(y) == _gap(x) == 1 else ()
-
-
-def _gap(axis: Axis) -> int:
-    return axis.taps[1][0] - axis.taps[0][0]
+    return (4,) if y.step == x.step == 2 and y.gap == x.gap == 1 else ()
 
 
 def _tile_size(sweep: Sweep, tiles: tuple[int, ...], call: Call) -> int:
@@ -177,7 +195,8 @@ def _cost(sweep: Sweep, tile: int, late: bool, call: Call) -> int:
     padded_in, padded_out = (max(size, _native.lanes) for size in (channels, sweep.target[1]))
     planes = len(z.taps)
     if tile:
-        (down, rows), (across, columns) = _tiles_along(y, tile), _tiles_along(x, tile)
+        down, across = y.tiles(tile), x.tiles(tile)
+        rows, columns = _products_along(y, tile), _products_along(x, tile)
         positions, count = _side(tile, x.step) ** 2, images * z.windows
         # Under four tiles, the multipliers wait for their own results.
         products = max(count * rows * columns, 4 * positions)
@@ -188,11 +207,11 @@ def _cost(sweep: Sweep, tile: int, late: bool, call: Call) -> int:
         along_row = x.products() + (3 * x.windows - x.products()) // 4
         products, matrices = images * z.products() * y.products() * along_row, sweep.taps
         elements = 0
-    streaming = STREAMING * min(max(call.threads // STREAMING_THREADS, 1), 3)
     is_cached = channels * padded_out * matrices < 1 << 18
-    per_weight = max(products, 0 if is_cached else streaming * matrices)
+    per_weight = max(products, 0 if is_cached else streaming_cost(call) * matrices)
     per_weight += (KEEPING if call.keeps_derived else PACKING) * matrices
-    return channels * padded_out * per_weight + TRANSFORM * elements
+    transform = TRANSFORM if x.step == 1 else STRIDED_TRANSFORM
+    return channels * padded_out * per_weight + transform * elements
 
 
 def _side(tile: int, stride: int) -> int:
@@ -200,10 +219,10 @@ def _side(tile: int, stride: int) -> int:
     return (tile - 1) * stride + 3
 
 
-def _tiles_along(axis: Axis, tile: int) -> tuple[int, int]:
-    """The number of tiles, and of their products. A tile at the edge needs fewer."""
-    gap, side = _gap(axis), _side(tile, axis.step)
+def _products_along(axis: Axis, tile: int) -> int:
+    """Those of all tiles. A tile at the edge needs fewer."""
+    gap, side = axis.gap, _side(tile, axis.step)
     whole, rest = divmod(axis.windows, tile * gap)
     edges = [len(range(first, rest, gap)) for first in range(min(rest, gap))]
     cut = sum(side if n == tile else side - 1 if axis.step == 1 else tile + n for n in edges)
-    return whole * gap + len(edges), whole * gap * side + cut
+    return whole * gap * side + cut

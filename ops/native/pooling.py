@@ -1,6 +1,7 @@
-"""Pooling. oneDNN keeps the averages of small windows; in large ones it loses digits.
+"""Pooling. oneDNN keeps the averages of small windows, unless the layout is the default.
 
-oneDNN's max pooling skips NaN, and its backward needs a workspace that only it can write.
+In large windows it loses digits. Its max pooling skips NaN, and that backward needs a workspace
+that only it can write.
 """
 
 from __future__ import annotations
@@ -24,11 +25,13 @@ from addback.ops.native.weighted_sums import Matrix, weighted_sums
 @kernel("native", Pooling)
 def pool(op: Pooling, call: Call) -> Kernel:
     require(op.pool_type != "lp", "no kernel for lp pooling")
-    data, output, parameters = _geometry(op, call.inputs[0])
-    if op.pool_type == "avg" and not op.global_pool:
-        require(op.window_size(data.shape) > SHORT_SUM, "the windows are small")
+    data, output, parameters = pool_geometry(op, call.inputs[0])
+    is_small = not op.global_pool and op.window_size(data.shape) <= SHORT_SUM
+    by_rows = is_small and parameters["inner"] == 1
+    require(op.pool_type != "avg" or not is_small or by_rows, "the windows are small")
     if op.pool_type != "max":
         parameters |= {"averages": op.pool_type == "avg", "counts_padding": op.counts_padding}
+        parameters["by_rows"] = by_rows
     name = "max_pool" if op.pool_type == "max" else "sum_pool"
     emit = native_step(name, parameters, ["data"], ["out"])
     return Kernel([data], [output], emit, accumulates={0}, detail=op.pool_type)
@@ -37,7 +40,7 @@ def pool(op: Pooling, call: Call) -> Kernel:
 @kernel("native", Pooling, method="backward")
 def max_pool_backward(op: Pooling, call: Call) -> Kernel:
     require(op.pool_type == "max", f"no kernel for {op.pool_type} pooling")
-    data, output, parameters = _geometry(op, call.inputs[1])
+    data, output, parameters = pool_geometry(op, call.inputs[1])
     require(op.overlap(data.shape) <= SHORT_SUM, "its long sums lose digits")
     emit = native_step("max_pool_backward", parameters, ["grad", "data", "output"], ["data_grad"])
     return Kernel([output, data, output], [data], emit, accumulates={0}, detail="max")
@@ -78,14 +81,15 @@ def _averages(op: AdaptiveAvgPooling, data: Shape) -> list[Matrix]:
     return [Matrix.of_windows(low, high, 1 / (high - low)) for low, high in op.windows(data)]
 
 
-def _geometry(op: Pooling, given: Spec) -> tuple[Spec, Spec, dict[str, object]]:
+def pool_geometry(op: Pooling, given: Spec) -> tuple[Spec, Spec, dict[str, object]]:
     """The specs of the data and the output, and the kernel's parameters."""
     require(op.every_window_holds_data(given.shape), "a window lies in the padding")
     data = own_layout(given)
     output, window = Spec(op.infer_shape(data.shape), layout=data.layout), op.window(data.shape)
     assert data.tag is not None
     # Channels that lie inside the spatial axes are vectorised; everything outside is an image.
-    levels = tags.levels(data.shape, data.tag)
+    # An image of one pixel has no levels to show which is which, but its output may have more.
+    levels = tags.levels((*data.shape[:2], *map(max, data.shape[2:], output.shape[2:])), data.tag)
     last_spatial = max((i for i, level in enumerate(levels) if level.axis > 1), default=len(levels))
     inner = math.prod(level.size for level in levels[last_spatial + 1 :])
     outer = data.nbytes // 4 // inner // math.prod(data.shape[2:])

@@ -1,4 +1,4 @@
-"""RROIAlign, and DeformablePSROIPooling forward and backward."""
+"""RROIAlign and PSROIPooling, and DeformablePSROIPooling forward and backward."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 
 from addback.core.types import Shape
+from addback.ops.definitions.vision.regions import PSROIPooling
 from addback.ops.definitions.vision.sampled_regions import (
     MAX_SAMPLES,
     DeformablePSROIPooling,
@@ -28,6 +29,15 @@ def turned(op: RROIAlign, call: Call) -> Kernel:
     parameters = _bins(data.shape, output.shape, op.sampling_ratio, op.spatial_scale)
     emit = writing_step("turned_regions", parameters, op.inputs, ["out"])
     return Kernel([channels_last(data), plain(rois)], [channels_last(output)], emit)
+
+
+@kernel("native", PSROIPooling)
+def grouped(op: PSROIPooling, call: Call) -> Kernel:
+    (data, rois), (output,) = call.inputs, call.outputs
+    bins = _bins(data.shape, output.shape, 0, op.spatial_scale)
+    parameters = {"bins": bins, "outputs": op.output_dim, "groups": op.groups}
+    emit = writing_step("grouped_regions", parameters, op.inputs, ["out"])
+    return Kernel([plain(data), plain(rois)], [plain(output)], emit)
 
 
 def _moved(op: DeformablePSROIPooling, call: Call, writes: Sequence[str]) -> Kernel:

@@ -4,6 +4,7 @@ from addback.ops.onednn import (
     broadcast,
     convolution,
     elementwise,
+    integer,
     layer_norm,
     leaky,
     matmul,

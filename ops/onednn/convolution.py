@@ -23,7 +23,7 @@ from addback.ops.lowering.layouts import channels_last
 from addback.ops.lowering.slopes import apply_slopes
 from addback.ops.lowering.transfer import post_ops, transfer
 from addback.ops.onednn import faults
-from addback.ops.onednn.primitive import chosen, no_desc, primitive, window_of
+from addback.ops.onednn.primitive import chosen, grouped_dims, no_desc, primitive, window_of
 
 
 class _Geometry:
@@ -36,9 +36,7 @@ class _Geometry:
         )
         self.weight = Spec(op.parameter_shapes(data)["weight"])
         self.bias = None if op.no_bias else Spec((op.num_filter,))
-        filters, *rest = self.weight.shape
-        grouped = (op.num_group, filters // op.num_group) if op.num_group > 1 else (filters,)
-        self.any_weight = dnnl.Desc((*grouped, *rest), "any")
+        self.any_weight = dnnl.Desc(grouped_dims(self.weight.shape, op.num_group), "any")
         self.src, self.dst = self.data.describe(), self.output.describe()
         self.bias_desc = self.bias.describe() if self.bias else no_desc()
         self.window = window_of(*op.window[1:])

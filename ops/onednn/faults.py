@@ -15,9 +15,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from addback.core import _native
+from addback.core._native import dnnl
 from addback.core.spec import Spec
 from addback.core.steps import Tensor
 from addback.core.types import Shape
@@ -28,6 +29,8 @@ from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.definitions.nn.normalization import LRN, BatchNorm
 from addback.ops.definitions.nn.pooling import Pooling
 from addback.ops.definitions.nn.rnn import RNN
+from addback.ops.definitions.quantized.codes import UINT8
+from addback.ops.definitions.quantized.integer import IntegerLayer
 from addback.ops.definitions.shared.sums import SHORT_SUM
 from addback.ops.lowering.builder import Builder
 from addback.ops.lowering.emit import Tensors, followed_by
@@ -191,3 +194,63 @@ def _copy_nan(builder: Builder, source: Tensor, target: Tensor) -> None:
     """Emit the addition of `source` clipped to 0, which changes `target` only where it is NaN."""
     clipped = formula.clamp(formula.inputs(1)[0], 0, 0)
     builder.helper(*flat_evaluation(clipped, [source], target, True, builder.threads), "NaN check")
+
+
+def has_dot_products(descriptor: Any) -> bool:
+    """Whether an int8 kernel multiplies and adds in one instruction, in 32 bits."""
+    return any(name in descriptor.implementation for name in ("vnni", "amx", "avx10"))
+
+
+def decline_saturation(op: IntegerLayer, data: Spec, descriptor: Any) -> None:
+    """3.2, SSE4.1 to AVX-512 without VNNI: it adds the products of two neighbouring channels in
+    16 bits, which saturates. For int8 data it halves the weights first, which drops their last bit.
+    """
+    _, sizes, axes = descriptor.desc(dnnl.WEIGHTS).blocking
+    channel_axis = 1 + (getattr(op.layer, "num_group", 1) > 1)
+    pairs_channels = (sizes[-1:], axes[-1:]) == ([4], [channel_axis]) and data.shape[1] % 2 == 0
+    is_safe = op.has_small_pairs and data.dtype == UINT8 and pairs_channels
+    require(is_safe or has_dot_products(descriptor), "without VNNI its sums could saturate")
+
+
+def spoils_codes(name: str, op: Convolution, data: Spec) -> bool:
+    """Whether to pass over the int8 implementation of this name, for oneDNN's next.
+
+    3.2, AMX, brgemm: seen wrong where it folds a strided row of many channels, such as 160. It may
+    fold wherever the kernel's width and the stride share a factor.
+
+    The others were read in the source of 3.2, beside the commits that mend them.
+
+    AMX, the old 1x1 kernel: wrong for some counts of pixels (9ba6789a1f).
+
+    AMX, brgemm: the 1x1 kernel skips a plane as it copies a volume (41643e2fcc). The other one
+    overwrites its copy of the data where a stride exceeds the kernel (f1c45e3d38).
+
+    VNNI, brgemm: for padded int8 data it may take the wrong sums of weights (e16ae685bc).
+
+    Both, brgemm: wrong where a window lies in the padding (1aaefb319b), and where it folds a
+    strided row whose width does not divide (7cfab18d69).
+    """
+    if not name.startswith("brg"):
+        return name.startswith("jit_1x1") and "amx" in name
+    kernel, stride, dilate, pad, _ = op.window
+    axes = zip(kernel, dilate, pad, data.shape[2:])
+    if any(p > (k - 1) * d or (k > 1 and d > n) for k, d, p, n in axes):
+        return True
+    fold = math.gcd(kernel[-1], stride[-1])
+    if (fold > 1 and "amx" in name) or (not pad[-1] and data.shape[-1] % fold):
+        return True
+    if "amx" not in name:
+        return data.dtype != UINT8 and any(pad)
+    if "1x1" in name:
+        return len(kernel) == 3
+    return any(s > k for s, k in zip(stride[:-1], kernel))
+
+
+def spare_scratch(descriptor: Any, op: Convolution, data: Shape) -> int:
+    """3.2, AMX, read and not seen: it may read a window's height past its copy of the data
+    (466f1edd19). It drops what it makes of that, so the bytes only have to exist.
+    """
+    if "amx" not in descriptor.implementation or len(data) < 4 or max(op.kernel) == 1:
+        return 0
+    kernel, _, dilate, pad, _ = op.window
+    return kernel[-2] * dilate[-2] * (data[-1] + 2 * pad[-1]) * (data[1] + 64 * op.num_group)

@@ -12,6 +12,7 @@ from addback.core import tags
 from addback.core._native import dnnl
 from addback.core.spec import Opaque, Spec
 from addback.core.tags import DEFAULT
+from addback.core.types import Shape
 from addback.ops.lowering.kernel import Kernel, one_step
 from addback.ops.lowering.transfer import post_ops
 
@@ -51,6 +52,11 @@ def window_of(
     stride: Sequence[int], dilate: Sequence[int], before: Sequence[int], after: Sequence[int]
 ) -> tuple[Sequence[int], ...]:
     return stride, [step - 1 for step in dilate], before, after  # oneDNN counts the gaps
+
+
+def grouped_dims(weight: Shape, groups: int) -> Shape:
+    """oneDNN gives a convolution's groups an axis of their own."""
+    return (groups, weight[0] // groups, *weight[1:]) if groups > 1 else weight
 
 
 def no_desc() -> Any:

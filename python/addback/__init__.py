@@ -4,28 +4,17 @@ import importlib as _importlib
 import os as _os
 import typing as _typing
 
-from addback import (
-    attribute,
-    autograd,
-    context,
-    executor,
-    kernels,
-    name,
-    ndarray,
-    random,
-    symbol,
-    util,
-)
+# First, because NumPy takes a fifth longer to load from within the modules below.
+import numpy as _numpy  # noqa: F401
+
+from addback import context, kernels, ndarray, random, util
 from addback import ndarray as nd
 from addback import random as rnd
-from addback import symbol as sym
-from addback.attribute import AttrScope
 from addback.context import Context, cpu, cpu_pinned, current_context, gpu
 from addback.core import missing as _missing
 from addback.core.errors import MXNetError
 from addback.core.requests import OpReq
 from addback.core.threads import get_num_threads, set_num_threads
-from addback.executor.cached_op import CachedOp as _CachedOp
 from addback.util import (
     is_np_array,
     is_np_shape,
@@ -117,11 +106,14 @@ __all__ = [
 # These load on first use, which keeps `import addback` quick. An import statement bypasses
 # `__getattr__`, so each calls `explain_missing` itself.
 _LAZY_MODULES = (
+    "attribute",
+    "autograd",
     "base",
     "callback",
     "contrib",
     "engine",
     "error",
+    "executor",
     "executor_manager",
     "gluon",
     "image",
@@ -136,6 +128,7 @@ _LAZY_MODULES = (
     "model",
     "module",
     "monitor",
+    "name",
     "numpy",
     "numpy_extension",
     "onnx",
@@ -146,6 +139,7 @@ _LAZY_MODULES = (
     "registry",
     "rnn",
     "runtime",
+    "symbol",
     "test_utils",
     "testing",
     "visualization",
@@ -159,15 +153,20 @@ _SHORT_NAMES = {
     "mon": "monitor",
     "np": "numpy",
     "npx": "numpy_extension",
+    "sym": "symbol",
 }
+_LAZY_NAMES = {"AttrScope": "attribute", "install_as_mxnet": "_support.alias"}
 
 if _typing.TYPE_CHECKING:
     from addback import (
+        attribute,
+        autograd,
         base,
         callback,
         contrib,
         engine,
         error,
+        executor,
         executor_manager,
         gluon,
         image,
@@ -182,6 +181,7 @@ if _typing.TYPE_CHECKING:
         model,
         module,
         monitor,
+        name,
         numpy,
         numpy_extension,
         onnx,
@@ -192,6 +192,7 @@ if _typing.TYPE_CHECKING:
         registry,
         rnn,
         runtime,
+        symbol,
         test_utils,
         testing,
         visualization,
@@ -204,12 +205,14 @@ if _typing.TYPE_CHECKING:
     from addback import monitor as mon
     from addback import numpy as np
     from addback import numpy_extension as npx
+    from addback import symbol as sym
     from addback._support.alias import install_as_mxnet
+    from addback.attribute import AttrScope
 else:
 
     def __getattr__(name):
-        if name == "install_as_mxnet":
-            return _importlib.import_module("addback._support.alias").install_as_mxnet
+        if name in _LAZY_NAMES:
+            return getattr(_importlib.import_module(f"addback.{_LAZY_NAMES[name]}"), name)
         module = _SHORT_NAMES.get(name, name)
         if module not in _LAZY_MODULES:
             raise _missing.missing_attribute(__name__, name)
@@ -221,9 +224,7 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
 
 
-vars(nd)["CachedOp"] = _CachedOp  # it runs a graph, of which `mx.nd` knows nothing
-
-for _module in (attribute, autograd, context, executor, name, nd, random, sym, util):
+for _module in (context, nd, random, util):
     _missing.explain_missing(vars(_module))
 
 if "PMI_SIZE" in _os.environ:  # a rank must end its job even if it fails before it makes a store

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from addback.core.errors import MXNetError
+from addback.core.missing import explain_missing
 from addback.core.requests import as_request
 from addback.executor.symbol.from_tape import recorded_symbol
 from addback.executor.symbol.symbol import Symbol
@@ -132,3 +133,6 @@ def _paired(heads: _Arrays, grads: Any) -> tuple[list[NDArray], list[Any]]:
     if len(grads) != len(arrays):
         raise MXNetError(f"got {len(grads)} head gradients for {len(arrays)} heads")
     return arrays, list(grads)
+
+
+explain_missing(globals())

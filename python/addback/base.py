@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ctypes
 import os
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from addback.core.errors import MXNetError, NotImplementedForSymbol, NotSupportedForSparseNDArray
-from addback.core.missing import explain_missing
+from addback.core.missing import ADVICE, explain_missing, missing_attribute
 
 __all__ = [
     "MXNetError",
@@ -28,7 +28,21 @@ string_types = (str,)
 numeric_types = (float, int, np.generic)
 integer_types = (int, np.int32, np.int64)
 mx_real_t = np.float32
-NDArrayHandle = ctypes.c_void_p  # GluonNLP imports it; nothing here gives or takes one
+
+
+class _NoLibrary:
+    """MXNet's C library. Scripts import it and its helpers, and often never use them."""
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise missing_attribute(f"{__name__}._LIB", name)
+
+    def __call__(self, *args: Any) -> NoReturn:
+        raise MXNetError(f"MXNet's C API is missing from addback; {ADVICE}")
+
+
+_LIB = check_call = c_str_array = _NoLibrary()
+NDArrayHandle = SymbolHandle = ctypes.c_void_p  # nothing here gives or takes one
+mx_uint = ctypes.c_uint
 
 
 def py_str(text: bytes | str) -> str:

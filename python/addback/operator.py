@@ -3,17 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
+import addback.executor  # noqa: F401 (with it, every operator is registered)
+from addback._support.old_operators import NDArrayOp, NumpyOp, PythonOp
 from addback.core.context import Context
 from addback.core.errors import MXNetError
 from addback.core.missing import explain_missing
 from addback.core.requests import OpReq, as_request
 from addback.ndarray.array import NDArray
 from addback.ndarray.custom.definition import PROPERTIES
-from addback.ops.registry import REGISTRY
+from addback.ops.attributes import describe, to_text
+from addback.ops.operator import REQUIRED
+from addback.ops.registry import REGISTRY, find
 
-__all__ = ["CustomOp", "CustomOpProp", "get_all_registered_operators", "register"]
+__all__ = [
+    "CustomOp",
+    "CustomOpProp",
+    "NDArrayOp",
+    "NumpyOp",
+    "OperatorArguments",
+    "PythonOp",
+    "get_all_registered_operators",
+    "get_operator_arguments",
+    "register",
+]
 
 _Prop = TypeVar("_Prop", bound="type[CustomOpProp]")
 
@@ -109,6 +123,29 @@ def register(reg_name: str) -> Callable[[_Prop], _Prop]:
 def get_all_registered_operators() -> list[str]:
     """The name of every built-in operator, aliases included."""
     return sorted(REGISTRY)
+
+
+class OperatorArguments(NamedTuple):
+    narg: int
+    names: list[str]
+    types: list[str]
+
+
+def get_operator_arguments(op_name: str) -> OperatorArguments:
+    """A built-in operator's inputs and attributes, each with its type and default in words."""
+    cls = find(op_name)
+    takes_many = cls.variadic or cls.is_open
+    types = dict.fromkeys(cls.inputs, "NDArray-or-Symbol")
+    if takes_many:
+        types = {"data": "NDArray-or-Symbol[]"}
+    for name, field in cls.fields().items():
+        kind = describe(field.annotation)
+        if get_origin(field.annotation) is Literal:
+            kind = f"{{{', '.join(map(repr, sorted(get_args(field.annotation))))}}}"
+        is_required = field.default is REQUIRED
+        need = "required" if is_required else f"optional, default={to_text(field.default)}"
+        types[name] = f"{kind}, {need}"
+    return OperatorArguments(len(types), list(types), list(types.values()))
 
 
 explain_missing(globals())

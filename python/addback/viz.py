@@ -16,6 +16,7 @@ from addback.core.types import Shape
 from addback.executor.nodes.inference import given_shapes, infer_dtypes, infer_shapes, is_known
 from addback.executor.nodes.node import Entry, Node, topological, variable_names
 from addback.executor.symbol.symbol import Symbol
+from addback.ops.definitions.quantized.quantized import Quantized
 
 __all__ = ["plot_network", "print_summary"]
 
@@ -69,7 +70,9 @@ def print_summary(
         counted += sizes
         title = f"{node.name}({node.op.name if node.op else 'null'})"
         cells = [title, _sample_shape(shapes.get(Entry(node))), _count(sizes)]
-        previous = [e.node.name for e in node.inputs if e.node.op or e.node.name not in hidden]
+        previous = [
+            e.node.name for e in _shown_inputs(node) if e.node.op or e.node.name not in hidden
+        ]
         for first, name in zip_longest([cells], previous):
             print_row([*(first or ["", "", ""]), name or ""])
         print(("=" if node is layers[-1] else "_") * line_length)
@@ -106,7 +109,7 @@ def plot_network(
         look = {"shape": "box" if node.op else "oval", "style": "filled", "fillcolor": colour}
         look["label"] = graphviz.nohtml(r"\n".join(lines))
         drawing.node(identifier, **{**look, **(node_attrs or {})})
-        for entry in node.inputs:
+        for entry in _shown_inputs(node):
             if entry.node in ids:
                 notes = _sample_shape(shapes.get(entry)), str(dtypes.get(entry, ""))
                 drawing.edge(ids[entry.node], identifier, label=" ".join(notes).strip() or None)
@@ -117,6 +120,15 @@ def _nodes(symbol: Symbol) -> list[Node]:
     if not isinstance(symbol, Symbol):
         raise BadType(f"symbol is a {type(symbol).__name__}, expected a Symbol")
     return topological(symbol._heads)
+
+
+def _shown_inputs(node: Node) -> list[Entry]:
+    """Codes and their range are one tensor."""
+    op = node.op
+    if not isinstance(op, Quantized):
+        return list(node.inputs)
+    named, ranges = zip(op.input_names(), node.inputs), op.range_names()
+    return [x for name, x in named if name not in ranges or not isinstance(x.node.op, Quantized)]
 
 
 def _caption(node: Node) -> list[str]:

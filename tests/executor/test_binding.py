@@ -66,3 +66,11 @@ def test_an_index_out_of_range_is_an_index_error(dtype):
     taken = mx.sym.take(mx.sym.var("a"), mx.sym.var("i"), mode="raise")
     with pytest.raises(IndexError, match="index 2 is out of range"):
         taken.eval(a=mx.nd.ones((2, 3), dtype=dtype), i=mx.nd.array([2]))
+
+
+def test_a_spare_name_is_a_warning_unless_it_resembles_one_that_is_left_out():
+    with pytest.warns(UserWarning, match="'parameters'"):
+        executor = network().simple_bind(mx.cpu(), {"x": "add", "parameters": "null"}, x=(2, 5))
+    assert [name for name, grad in executor.grad_dict.items() if grad is not None] == ["x"]
+    with pytest.raises(mx.MXNetError, match="no argument is named 'fc_wieght'"):
+        network().simple_bind(mx.cpu(), {"x": "add", "fc_wieght": "add"}, x=(2, 5))

@@ -204,3 +204,17 @@ def test_misuse_is_named_and_changes_nothing(misuse, cause):
     with pytest.raises(mx.MXNetError, match=cause):
         misuse(executor)
     np.testing.assert_equal(contents(), before)
+
+
+def test_backward_that_reads_nothing_of_forward_needs_none():
+    executor = mx.sym.tile(mx.sym.var("x"), reps=(2,)).simple_bind(mx.cpu(), x=(2,))
+    executor.backward(nd.array([1, 2, 10, 20]))
+    assert executor.grad_dict["x"].asnumpy().tolist() == [11, 22]
+    for reads in (mx.sym.exp, mx.sym.square, mx.sym.Dropout):
+        with pytest.raises(mx.MXNetError, match="needs a completed forward"):
+            reads(mx.sym.var("x")).simple_bind(mx.cpu(), x=(2,)).backward(nd.ones(2))
+
+
+def test_debug_str_totals_the_memory():
+    executor = mx.sym.exp(mx.sym.var("x")).simple_bind(mx.cpu(), "null", x=(3, 2**18))
+    assert executor.debug_str().endswith("\nTotal 3 MB allocated\n")

@@ -11,15 +11,21 @@ import tempfile
 import time
 from pathlib import Path
 
-SWEEP = f"{Path(__file__).with_name('test_kernel_shapes.py')}::test_a_kernel_agrees_with_float64"
+SHAPES = Path(__file__).with_name("test_kernel_shapes.py")
+CODES = [f"{SHAPES}::test_a_kernel_on_codes_agrees_with_its_reference"]
+ALL_KERNELS = [f"{SHAPES}::test_a_kernel_agrees_with_float64", *CODES]
 SWEEP_SHARE = 0.6  # of the time
 GRACE = 120  # seconds for the test that is under way when the time is up
-# Those with float32 kernels of their own, and the processor's flags for each.
+AVX512 = {"avx512f", "avx512bw", "avx512dq", "avx512vl"}
+# The processor's flags for each, and the kernels that it changes.
 INSTRUCTION_SETS = {
-    "SSE41": {"sse4_1"},
-    "AVX": {"avx"},
-    "AVX2": {"avx2"},
-    "AVX512_CORE": {"avx512f", "avx512bw", "avx512dq", "avx512vl"},
+    "SSE41": ({"sse4_1"}, ALL_KERNELS),
+    "AVX": ({"avx"}, ALL_KERNELS),
+    "AVX2": ({"avx2"}, ALL_KERNELS),
+    "AVX2_VNNI": ({"avx_vnni"}, CODES),
+    "AVX512_CORE": (AVX512, ALL_KERNELS),
+    "AVX512_CORE_VNNI": ({*AVX512, "avx512_vnni"}, CODES),
+    "AVX512_CORE_AMX": ({*AVX512, "amx_int8"}, CODES),
 }
 
 
@@ -62,11 +68,11 @@ def explore(limit, tests, until):
 def main(end, tests):
     cpuinfo = Path("/proc/cpuinfo")
     flags = set(cpuinfo.read_text().split()) if cpuinfo.exists() else set()
-    limits = [name for name, needed in INSTRUCTION_SETS.items() if needed <= flags]
+    limits = {name: sweep for name, (needed, sweep) in INSTRUCTION_SETS.items() if needed <= flags}
     start, results = time.time(), []
-    for count, limit in enumerate(limits, 1):
+    for count, (limit, sweep) in enumerate(limits.items(), 1):
         until = start + (end - start) * SWEEP_SHARE * count / len(limits)
-        results.append(explore(limit, [SWEEP], until))
+        results.append(explore(limit, sweep, until))
     results.append(explore("ALL", tests, end))
 
     print("\nInstruction sets that ran:", *(line for _, line in results), sep="\n  ")

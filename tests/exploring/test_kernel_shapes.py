@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from hypothesis import Phase, given, note, seed, settings
 from hypothesis import strategies as st
-from support.native import forced, forget_lowerings
+from support.codes import WAYS, check, forced_way, onednn_as_on_vnni
+from support.native import forced, forget_lowerings, on_threads
 from support.sample import Sample
 
 import addback as mx
@@ -24,7 +25,7 @@ from addback.testing.graph_sample import GraphSample
 from addback.testing.guards import LAYOUTS, SPARSE, thinned
 
 from ..ops.cases import Input
-from .drawn_calls import FAMILIES, ROUNDED
+from .drawn_calls import CODE_FAMILIES, FAMILIES, ROUNDED
 
 EXAMPLES = max(settings.default.max_examples // 8, 1)  # of each family
 FORWARD_ONLY = (
@@ -208,6 +209,31 @@ def test_a_kernel_agrees_with_float64(
     assert not faults
 
 
+def kernels_for(family, way, threads):
+    if family == "unforced_layers":
+        return on_threads(threads)
+    return onednn_as_on_vnni(threads) if family == "gentle_layers" else forced_way(way, threads)
+
+
+@pytest.mark.parametrize("family", CODE_FAMILIES)
+@settings(max_examples=2 * EXAMPLES)
+@given(
+    data=st.data(),
+    threads=thread_counts,
+    way=st.sampled_from([*WAYS, None]),
+    layouts=layouts,
+    req=st.sampled_from(["write", "add", "in place"]),
+)
+def test_a_kernel_on_codes_agrees_with_its_reference(
+    watched, pytestconfig, family, data, threads, way, layouts, req
+):
+    call = data.draw(CODE_FAMILIES[family])
+    if time.time() > (pytestconfig.option.until or math.inf):
+        return
+    with watched(f"{call} {way} {layouts} {req} {threads=}"), kernels_for(family, way, threads):
+        check(call, layouts, req)
+
+
 def test_the_families_reach_every_fast_kernel(monkeypatch):
     missing = {
         (cls, method, key.library, factory)
@@ -248,7 +274,15 @@ def test_the_families_reach_every_fast_kernel(monkeypatch):
 
         lower()
 
+    @settings(max_examples=8, phases=[Phase.generate])
+    @given(data=st.data())
+    def run_on_codes(family, data):
+        with kernels_for(family, None, 1):
+            check(data.draw(CODE_FAMILIES[family]))
+
     monkeypatch.setattr(choice, "_build", recording)
+    for family in CODE_FAMILIES:
+        run_on_codes(family)
     forget_lowerings()
     # The families that are left out only repeat the operators of others, on slower shapes.
     operators = {

@@ -66,3 +66,14 @@ def test_an_array_of_numerals():
         nd.array(["1", "width"])
     with pytest.raises(ValueError, match="uint8 cannot hold"):
         nd.array(["256"], dtype="uint8")
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [(lambda x: mx.nd.diag(x, k=3), "no such diagonal"), (lambda x: x.tile((0, 1)), "holds 0")],
+)
+def test_attributes_that_select_nothing_need_numpy_shapes(call, cause):
+    with pytest.raises(mx.MXNetError, match=cause):
+        call(mx.nd.ones((2, 3)))
+    with mx.np_shape():
+        assert call(mx.nd.ones((2, 3))).size == 0

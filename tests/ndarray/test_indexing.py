@@ -155,3 +155,10 @@ def test_a_single_boolean_is_never_read_as_a_position(kind, truth):
         with pytest.raises(BadIndex, match=f"single boolean {truth}"):
             x[key] = 0
     assert_array_equal(x.asnumpy(), VALUES)
+
+
+def test_a_small_strided_selection_is_a_copy_on_the_same_context():
+    x = mx.nd.arange(6, ctx=mx.cpu(1))
+    y = x[::2]
+    x[:] = 0
+    assert (y.asnumpy().tolist(), y.context) == ([0, 2, 4], mx.cpu(1))

@@ -59,3 +59,10 @@ def test_bad_arguments_are_named():
         mx.nd.random.randint(0, mx.nd.ones(2))
     with pytest.raises(mx.MXNetError, match="seed"):
         mx.random.seed(0.5)
+
+
+def test_a_large_uniform_draw_continues_one_stream():
+    mx.random.seed(3)
+    whole = mx.nd.random.uniform(-1, 2, (7, 10_000)).asnumpy()
+    mx.random.seed(3)
+    assert (whole == [mx.nd.random.uniform(-1, 2, 10_000).asnumpy() for _ in range(7)]).all()

@@ -133,3 +133,12 @@ def test_attached_gradients_keep_their_storage_type(stype, grad_stype):
             y = x * x + 3 * x
         y.backward()
     check(x.grad, grad_stype, 4 * X + 6)
+
+
+def test_scatter_operators_leave_alone_what_is_not_stored():
+    x, internal = mx.nd.array([[0, 2], [0, 0]]), mx.nd._internal
+    rows, csr = x.tostype("row_sparse"), x.tostype("csr")
+    assert internal._scatter_plus_scalar(rows, 9).asnumpy().tolist() == [[9, 11], [0, 0]]
+    assert internal._scatter_minus_scalar(csr, 9).asnumpy().tolist() == [[0, -7], [0, 0]]
+    quotient = internal._scatter_elemwise_div(rows, rows + rows.tostype("default")[:, ::-1])
+    assert (quotient.stype, quotient.asnumpy().tolist()) == ("row_sparse", [[0, 1], [0, 0]])

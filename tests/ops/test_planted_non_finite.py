@@ -194,6 +194,7 @@ def planting_faults(sample, fast):
 def test_kernels_agree_and_refusals_are_declared(name):
     runs = [(sample, on_fast_kernels(sample)) for sample in samples_of(name)]
     faults = [fault for run in runs for fault in planting_faults(*run)]
-    if registered(find(name), None) and not any(fast for _, fast in runs):
+    has_dense_kernel = any(not key.sparse for key, _ in registered(find(name), None))
+    if has_dense_kernel and not any(fast for _, fast in runs):
         faults.append("no case reaches its fast kernel")
     assert not faults, "\n".join(faults)

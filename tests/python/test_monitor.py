@@ -34,4 +34,4 @@ def test_an_executor_reports_inputs_outputs_and_arguments_on_the_interval():
         monitor.tic()
         executor.forward(x=np.array([2, -2, -2, -2]))
         reports.append(monitor.toc())
-    assert reports == [[(1, "b_data", "1.0\t"), (1, "b_output", "2.0\t"), (1, "x", "2.0\t")], []]
+    assert reports == [[(1, "b_input0", "1.0\t"), (1, "b_output", "2.0\t"), (1, "x", "2.0\t")], []]

@@ -62,6 +62,53 @@ def test_larger_modules_load_on_first_use():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[] True\n"
 
 
+@pytest.mark.parametrize(
+    "use",
+    [
+        "mx.nd.linalg.potrf(mx.nd.eye(2))",
+        "'box_nms' in mx.nd.contrib.__all__ and 'Convolution' in dir(mx.nd)",
+        "mx.nd.sparse.adagrad_update and mx.nd.CachedOp",
+        "'_foreach' in mx.operator.get_all_registered_operators()",
+        "mx.nd.ones(2).exp()",
+    ],
+)
+def test_kernels_and_rarer_operators_load_on_first_use(use):
+    parts = "{'addback.ops.native', 'addback.ops.definitions.nn'}"
+    code = (
+        f"import sys, addback as mx; assert not {parts} & sys.modules.keys(); "
+        f"assert ({use}) is not False; assert {parts} <= sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+INTERRUPTED_LOAD = """
+import addback as mx
+from addback.ops import registry
+
+def interrupt(definition):
+    if definition.__name__ == "LRN":  # in the same file as BatchNorm, and after it
+        registry.follow_catalog = follow
+        raise KeyboardInterrupt
+
+follow, registry.follow_catalog = registry.follow_catalog, interrupt
+try:
+    mx.nd.BatchNorm
+except KeyboardInterrupt:
+    one = mx.nd.ones(1)
+    print(mx.nd.BatchNorm(one.reshape(1, 1), one, one, one, one).asscalar())
+"""
+
+
+def test_ctrl_c_while_operators_load_does_no_harm():
+    assert subprocess.check_output([sys.executable, "-c", INTERRUPTED_LOAD], text=True) == "1.0\n"
+
+
+def test_an_operator_cannot_take_the_name_of_one_that_is_not_loaded_yet():
+    code = "from addback.ops.registry import Op, register; register('RNN')(type('Mine', (Op,), {}))"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "'RNN' exists already" in result.stderr
+
+
 def test_operator_namespaces():
     x = mx.nd._internal._plus_scalar(mx.nd.op.relu(mx.nd.array([-1])), scalar=2)
     net = mx.sym._internal._mul_scalar(mx.sym.op.relu(mx.sym.var("x")), scalar=3)

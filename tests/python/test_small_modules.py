@@ -48,3 +48,12 @@ def test_the_environment(monkeypatch):
     for value in ("2", None):
         mx.util.setenv("ADDBACK_TEST_VALUE", value)
         assert mx.util.getenv("ADDBACK_TEST_VALUE") == value
+
+
+def test_the_c_library_imports_and_refuses_each_use():
+    from addback.base import _LIB, check_call
+
+    with pytest.raises(AttributeError, match=r"_LIB\.MXSymbolCopy is missing"):
+        _LIB.MXSymbolCopy()
+    with pytest.raises(mx.MXNetError, match="C API is missing"):
+        check_call(0)

@@ -108,3 +108,12 @@ def test_environment_is_restored():
         assert mx.base.data_dir() == "elsewhere"
         raise KeyError
     assert mx.base.data_dir() != "elsewhere"
+
+
+@pytest.mark.parametrize("stype", ["default", "row_sparse"])
+def test_finite_differences_move_one_element_at_a_time(stype):
+    x = mx.sym.var("x", stype=stype)
+    point = [mx.nd.array([[1, 2], [0, 0], [-1, 3]]).tostype(stype)]
+    mx.test_utils.check_numeric_gradient(mx.sym.dot(x, x, True), point, numeric_eps=0.5)
+    with pytest.raises(AssertionError, match="numeric gradient of x"):
+        mx.test_utils.check_numeric_gradient(x * mx.sym.BlockGrad(x), point, numeric_eps=0.5)

@@ -1,6 +1,7 @@
 import sys
 
 import pytest
+from support.quantized import IMAGE, network
 
 import addback as mx
 
@@ -68,3 +69,8 @@ def test_what_is_missing_or_wrong_is_named(net, monkeypatch):
     monkeypatch.setitem(sys.modules, "graphviz", None)
     with pytest.raises(mx.MXNetError, match="pip install graphviz"):
         mx.viz.plot_network(net)
+
+
+def test_codes_and_their_range_are_one_edge():
+    source = mx.viz.plot_network(network(), shape={"data": IMAGE}).source
+    assert source.count("->") == 9 and "quantize_min" not in source

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from addback.ops.definitions.quantized.quantized import Quantized
 from addback.testing import trials
 from addback.testing.guards import copied
-from addback.testing.sample import SEED, OperatorSample, widened
+from addback.testing.sample import SEED, OperatorSample, widened, widest_dtypes
 
 STEP = 1e-6  # of finite differences
 
@@ -19,7 +20,9 @@ class Sample(OperatorSample):
         return cls(case, case.draw(np.random.default_rng(SEED), dtype or case.dtypes[0]))
 
     def in_float64(self):
-        return Sample(self.case, widened(self.inputs))
+        """If the operator takes that."""
+        dtypes = widest_dtypes(self.op, [x.dtype for x in self.inputs])
+        return Sample(self.case, list(map(np.ndarray.astype, self.inputs, dtypes)))
 
     def plain_gradients(self):
         """The gradients by input position, from the NumPy kernels on the default layout."""
@@ -31,7 +34,7 @@ class Sample(OperatorSample):
         """The derivative of sum(heads * outputs) with respect to one input."""
         inputs = widened(self.inputs)
         moved, slopes = inputs[position], np.zeros(inputs[position].shape)
-        if self.names[position] in self.op.no_gradient:
+        if self.names[position] in self.op.no_gradient or isinstance(self.op, Quantized):
             return slopes
 
         def loss_at(index, value):

@@ -42,6 +42,8 @@ def test_files_are_written_and_a_stale_one_fails_the_check(tmp_path):
     assert rows["`Convolution`"][1:] == [" native, onednn, numpy "] * 2
     assert "`concat`" in rows["`Concat`"][0]
     assert rows["`argmax`"][2] == " zero "
+    assert rows["`_foreach`"][1:] == rows["`SoftmaxActivation`"][1:] == [" composed "] * 2
+    assert rows["`_contrib_quantized_conv`"][1:] == [" composed ", " zero "]
 
     page.write_text("stale")
     result = generate(tmp_path, "--check")

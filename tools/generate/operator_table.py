@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+import addback.executor  # noqa: F401 (with it, every operator is registered)
+from addback.executor.control_flow.holding import Holding
+from addback.ops.composite import Composite
 from addback.ops.lowering.choice import LIBRARIES
 from addback.ops.lowering.kernel import registered
 from addback.ops.operator import Op
@@ -23,8 +26,9 @@ The libraries are listed in the order in which they are tried: `native` (addback
 attributes, and the next library then runs it; `numpy` accepts every call. `exe.plan()` and
 [`addback plan`](command-line.md#plan) show what runs for a given graph, and why it fell back.
 
-Under Backward, *composed* means that the gradient is built from other operators and runs on their
-libraries, *zero* that every gradient is zero, and *refused* that asking for one is an error.
+*composed* means that the result or the gradient is built from other operators and runs on their
+libraries; the quantized layers thus run on the [int8 kernels](int8.md#how-it-runs). Under Backward,
+*zero* means that every gradient is zero, and *refused* that asking for one is an error.
 
 | Operator | Other names | Forward | Backward |
 |---|---|---|---|
@@ -37,7 +41,7 @@ def operator_table() -> str:
     for cls in sorted(set(known.values()), key=lambda c: (c.name.lstrip("_").lower(), c.name)):
         aliases = sorted(name for name in known if known[name] is cls and name != cls.name)
         names = ", ".join(f"`{name}`" for name in aliases)
-        rows.append(f"| `{cls.name}` | {names} | {_libraries(cls, [None])} | {_backward(cls)} |\n")
+        rows.append(f"| `{cls.name}` | {names} | {_forward(cls)} | {_backward(cls)} |\n")
     return _INTRODUCTION.format(count=len(rows)) + "".join(rows)
 
 
@@ -47,7 +51,17 @@ def _libraries(cls: type[Op], methods: Iterable[str | None]) -> str:
     return ", ".join(library for library in LIBRARIES if library in found | {"numpy"})
 
 
+def _is_composed(cls: type[Op]) -> bool:
+    return cls.reference is Op.reference or issubclass(cls, Composite | Holding)
+
+
+def _forward(cls: type[Op]) -> str:
+    return "composed" if _is_composed(cls) else _libraries(cls, [None])
+
+
 def _backward(cls: type[Op]) -> str:
+    if cls.differentiable and _is_composed(cls):
+        return "composed"
     if not cls.differentiable or _has_only_constant_inputs(cls):
         return "zero"
     if cls.backward_parts:

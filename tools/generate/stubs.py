@@ -74,7 +74,7 @@ def stubs() -> dict[str, str]:
         texts[f"{folder}/_operators.pyi"] = "\n".join([HEADER, imports, types, *definitions])
         for name, prefix in NAMESPACES.items():
             module = getattr(package, name)
-            definitions = _definitions(module, vars(module).get("__all__", []), prefix, operand)
+            definitions = _definitions(module, getattr(module, "__all__", []), prefix, operand)
             parts = [types, *definitions] if definitions else []
             texts[f"{folder}/{name}.pyi"] = "\n".join([HEADER, *parts, _OTHER_NAMES])
     return texts

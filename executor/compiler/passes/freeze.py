@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from addback.executor.compiler.graph import Graph
+from addback.executor.compiler.graph import Graph, Task
 from addback.executor.compiler.passes.differentiate import dependent_values
-from addback.ops.definitions.nn.fused import FusedNorm
-from addback.ops.definitions.nn.normalization import BatchNorm
-from addback.ops.operator import Op
+from addback.ops.gradient import gradient_targets
 
 
 def freeze(graph: Graph, wanted: Collection[str]) -> Graph:
@@ -18,14 +16,9 @@ def freeze(graph: Graph, wanted: Collection[str]) -> Graph:
     a network's first layers fixes their statistics too, and fine-tuning scripts rely on it.
     """
     depends = dependent_values(graph, wanted)
-    tasks = [
-        task._replace(op=_frozen(task.op)) if depends.isdisjoint(task.outputs) else task
-        for task in graph.tasks
-    ]
-    return Graph(tasks, graph.sources)
 
+    def frozen(task: Task) -> Task:
+        trained = [i for i in gradient_targets(task.op) if task.inputs[i] in depends]
+        return task._replace(op=task.op.frozen(trained))
 
-def _frozen(op: Op) -> Op:
-    if isinstance(op, FusedNorm):
-        return op.replace(norm=_frozen(op.norm))
-    return op.replace(momentum=1.0) if isinstance(op, BatchNorm) else op
+    return Graph([frozen(task) if task.op.updates else task for task in graph.tasks], graph.sources)

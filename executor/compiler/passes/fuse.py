@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from addback.executor.compiler.graph import Graph, Task, Value
-from addback.executor.compiler.rewrites import chains, epilogues, idioms
+from addback.executor.compiler.rewrites import chains, epilogues, idioms, integer
 from addback.executor.compiler.rewrites.producers import Producers, Rewrite
 from addback.ops.definitions.shape.views import Copy
 
@@ -21,6 +21,7 @@ class Row(NamedTuple):
 REWRITES = (
     Row(idioms.hard_swish, has_gradient=True),
     Row(idioms.attention, displaces_onednn=True),
+    Row(integer.after_integer_layer, has_gradient=True),
     Row(epilogues.after_convolution),
     Row(epilogues.after_dense, displaces_onednn=True),
     Row(epilogues.after_norm, has_gradient=True),
@@ -43,13 +44,13 @@ def join_formulas(graph: Graph) -> Graph:
 def _rewritten(tasks: Sequence[Task], rewrites: Sequence[Rewrite]) -> list[Task]:
     producers = Producers(tasks)
     for task in tasks:
-        while producers.is_free(task):
+        while is_free := producers.is_free(task):
             new = next(filter(None, (rewrite(task, producers) for rewrite in rewrites)), None)
             if new is None:
                 break
             producers.replace(task, new)
             task = new
-        producers.add(task)
+        producers.add(task, is_free)
     return producers.tasks()
 
 

@@ -30,6 +30,7 @@ from addback.core.types import FLOAT32
 from addback.executor.compiler.constants import Constants
 from addback.executor.compiler.graph import Graph, Port, Task, Value, count_reads
 from addback.executor.compiler.joins import Joins
+from addback.ops.definitions.elementwise.unary import Cast
 from addback.ops.definitions.nn.convolution import Convolution
 from addback.ops.definitions.nn.fused import FusedConvolution
 from addback.ops.definitions.shape.views import Copy
@@ -47,12 +48,14 @@ def schedule(
     requests: Mapping[Port, OpReq],
     preferred: Sequence[str],
     parameters: Collection[Value] | None,
+    saves_moves: bool,
 ) -> tuple[list[Step], list[Step]]:
     """The steps of forward and of backward. `requests` holds those of the ports stored to.
 
-    Without `parameters`, which seldom change, every task but a reshape runs a kernel of its own.
+    Given the `parameters`, which seldom change, what follows from them alone is computed once.
+    Without `saves_moves`, every other task but a reshape runs a kernel of its own.
     """
-    scheduler = _Scheduler(builder, graph, ports, requests, preferred, parameters)
+    scheduler = _Scheduler(builder, graph, ports, requests, preferred, parameters, saves_moves)
     scheduler.lower_phase([task for task in graph.tasks if not task.is_backward])
     count = len(builder.steps)
     scheduler.lower_phase([task for task in graph.tasks if task.is_backward])
@@ -68,6 +71,7 @@ class _Scheduler:
         requests: Mapping[Port, OpReq],
         preferred: Sequence[str],
         parameters: Collection[Value] | None,
+        saves_moves: bool,
     ) -> None:
         self.builder, self.ports, self.preferred = builder, ports, preferred
         self.requests = dict(requests)
@@ -77,7 +81,7 @@ class _Scheduler:
         self.unread: Counter[Buffer] = Counter()  # reads still to come, of any value in a buffer
         self.kept: set[Buffer] = set()  # forward's buffers, since backward may run twice
         self.absorbed: set[Value] = set()  # the outputs of tasks that their producer carried out
-        self.saves_moves = parameters is not None
+        self.saves_moves, self.folds = saves_moves, parameters is not None
         self.joins = Joins(graph.tasks if self.saves_moves else (), self.reads)
         self.constants = Constants(builder, parameters or ())
         # A view of one of these could be read after the caller or an operator has changed it.
@@ -149,11 +153,7 @@ class _Scheduler:
             return [begun[0]]
         read = [self.tensors[value] for value in task.reads()]
         is_stored = all(self.reads[y] == 1 and self.reader[y].store for y in task.outputs)
-        if (
-            self.saves_moves
-            and not is_stored
-            and (kept := self.constants.fold(task, read, preferred))
-        ):
+        if self.folds and not is_stored and (kept := self.constants.fold(task, read, preferred)):
             return [kept]
         is_dense = not task.outputs[0].spec.is_sparse if task.outputs else False
         if task.op.is_view and is_dense and not isinstance(inputs[0].spec.layout, Strided):
@@ -164,6 +164,8 @@ class _Scheduler:
     def _views(self, task: Task, inputs: Sequence[Tensor]) -> list[Tensor] | None:
         """The outputs as parts of input 0, if strides can describe them."""
         op = task.op
+        if type(op) is Cast and op.dtype == inputs[0].spec.dtype and not inputs[0].spec.is_sparse:
+            return [inputs[0]]
         if not op.is_view and not hasattr(op, "regions"):
             return None
         source, shapes = inputs[0], [value.shape for value in task.outputs]

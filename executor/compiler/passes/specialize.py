@@ -17,6 +17,13 @@ from addback.ops.lowering.choice import check_library
 
 def specialize(heads: Sequence[Entry], variables: Mapping[str, Spec]) -> Graph:
     """Check the variables' shapes and dtypes against the symbol, and type every value."""
+    return specialize_entries(heads, variables)[0]
+
+
+def specialize_entries(
+    heads: Sequence[Entry], variables: Mapping[str, Spec]
+) -> tuple[Graph, Mapping[Entry, Value]]:
+    """Also the value of each entry. A composite's node has many tasks, so order does not tell."""
     nodes = topological(heads)
     if sized := next((node for node in nodes if node.op and node.op.sized_by_values), None):
         raise MXNetError(
@@ -58,11 +65,11 @@ def specialize(heads: Sequence[Entry], variables: Mapping[str, Spec]) -> Graph:
                 check_library(library)
         tasks.append(Task(op.with_own_state(), node.name, inputs, outputs, library))
     tasks += [store_task(e.node.name, values[e], Port("output", i)) for i, e in enumerate(heads)]
-    return Graph(tasks, {value: Port("variable", name) for name, value in named.items()})
+    return Graph(tasks, {value: Port("variable", name) for name, value in named.items()}), values
 
 
 def _add_parts(tasks: list[Task], op: Composite, name: str, inputs: Sequence[Value]) -> list[Value]:
-    parts, outputs = op.expansion([x.shape for x in inputs], [x.dtype for x in inputs])
+    parts, outputs, _ = op.expansion([x.spec for x in inputs])
     values = list(inputs)
     for part, operands, _ in parts:
         tasks.append(new_task(part.with_own_state(), name, [values[x.number] for x in operands]))

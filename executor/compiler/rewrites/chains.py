@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from addback.core.types import FLOAT32
+from addback.core.memo import Memo
+from addback.core.types import FLOAT32, Shape
 from addback.executor.compiler.graph import Task, Value
 from addback.executor.compiler.rewrites.producers import Producers
 from addback.ops import formula
 from addback.ops.definitions.elementwise.chain import Chain, Link
 from addback.ops.definitions.reduce.reduction import Reduction
 from addback.ops.lowering.evaluate import MAX_INPUTS
+from addback.ops.operator import Op
 
 MAX_TERMS = 32  # more make the tiles so small that a pass over memory is no slower
+
+_TERMS: Memo[int] = Memo()
 
 
 def chain(task: Task, producers: Producers) -> Task | None:
@@ -38,14 +42,22 @@ def _as_chain(task: Task) -> Chain | None:
     if len(task.outputs) != 1 or task.op.shape_only or any(x.dtype != FLOAT32 for x in task.inputs):
         return None
     shapes = [x.shape for x in task.inputs]
-    terms = formula.terms_of(task.op, formula.inputs(len(shapes)), shapes)
-    if terms is None:
+    key = task.op.key, *shapes
+    if (terms := _TERMS.get(key)) is None:
+        terms = _TERMS.keep(key, _count_terms(task.op, shapes))
+    if terms < 0:
         return None
     return Chain(
         links=(Link(task.op, tuple(range(len(shapes)))),),
         shapes=(*shapes, task.outputs[0].shape),
-        terms=sum(term.primitive != "input" for term in terms[0].in_order()),
+        terms=terms,
     )
+
+
+def _count_terms(op: Op, shapes: list[Shape]) -> int:
+    """Those of its formula, besides the inputs. -1 if it has no formula."""
+    terms = formula.terms_of(op, formula.inputs(len(shapes)), shapes)
+    return -1 if terms is None else sum(x.primitive != "input" for x in terms[0].in_order())
 
 
 def _joined(inputs: tuple[Value, ...], *parts: tuple[Chain, Task]) -> Chain:

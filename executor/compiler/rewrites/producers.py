@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from typing import TypeAlias
 
 from addback.core.types import FLOAT32
 from addback.executor.compiler.graph import Task, Value, count_reads
+from addback.ops.definitions.quantized.codes import OnCodes
 
 
 class Producers:
@@ -19,16 +21,20 @@ class Producers:
         self._contested = {state for state in states if self._reads[state] > 1}
         self._tasks: list[Task | None] = []
         self._positions: dict[Value, int] = {}
+        self._of_free: set[Value] = set()  # output 0 of each task that is free
 
     def is_free(self, task: Task) -> bool:
         """Whether a task may become part of another."""
         if task.library is not None or task.store or task.merges:
             return False
-        named = zip(task.op.input_names(), task.inputs)
-        values = [*task.outputs, *(x for name, x in named if name not in task.op.own_dtype)]
-        is_plain = all(x.dtype == FLOAT32 and x.spec.size for x in values)
-        is_sparse = any(x.spec.is_sparse for x in (*task.inputs, *task.outputs))
-        return is_plain and not is_sparse and self._contested.isdisjoint(task.inputs)
+        is_coded, exempt = isinstance(task.op, OnCodes), task.op.own_dtype
+        names = task.op.input_names() if exempt else ()
+        for name, value in zip_longest(names, (*task.inputs, *task.outputs)):
+            spec = value.spec
+            is_plain = name in exempt or (spec.size and (is_coded or spec.dtype == FLOAT32))
+            if spec.is_sparse or not is_plain:
+                return False
+        return self._contested.isdisjoint(task.inputs)
 
     def of(self, value: Value) -> Task | None:
         position = self._positions.get(value)
@@ -36,13 +42,14 @@ class Producers:
 
     def sole(self, value: Value) -> Task | None:
         """The producer, if it is free and nothing else reads `value`, which is its output 0."""
-        task = self.of(value) if self._reads[value] == 1 else None
-        return task if task and task.outputs[0] is value and self.is_free(task) else None
+        return self.of(value) if value in self._of_free and self._reads[value] == 1 else None
 
     def position(self, value: Value) -> int:
         return self._positions.get(value, -1)
 
-    def add(self, task: Task) -> None:
+    def add(self, task: Task, is_free: bool) -> None:
+        if is_free:
+            self._of_free.update(task.outputs[:1])
         self._positions.update(dict.fromkeys(task.outputs, len(self._tasks)))
         self._tasks.append(task)
 

@@ -7,6 +7,7 @@ from addback.ops.definitions.elementwise import (
     elementary,
     leaky,
     nonlinear_arithmetic,
+    stored,
     surrogates,
     unary,
 )

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from collections.abc import Collection
+from typing import Any, Self
 
 from addback.core.forking import cached_property
 from addback.core.types import Array, Shape
@@ -116,6 +117,9 @@ class FusedNorm(Fused):
 
     def updated_names(self) -> tuple[str, ...]:
         return self.norm.updated_names()
+
+    def frozen(self, trained: Collection[int]) -> Self:
+        return self if trained else self.replace(norm=self.norm.frozen(trained))
 
     def infer_shape(self, *shapes: Shape) -> list[Shape]:
         return self.norm.infer_shape(*shapes)

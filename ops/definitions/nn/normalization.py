@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, Self
 
 import numpy as np
 
@@ -63,6 +63,9 @@ class BatchNorm(Op):
 
     def updated_names(self) -> tuple[str, ...]:
         return self.auxiliary if self.uses_batch_statistics else ()
+
+    def frozen(self, trained: Collection[int]) -> Self:
+        return self if trained else self.replace(momentum=1.0)
 
     def parameter_shapes(self, data: Shape) -> Mapping[str, Shape]:
         return dict.fromkeys(self.inputs[1:], (data[normalize_axis(self.axis, data)],))

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 
 from addback.core.errors import MXNetError
 from addback.core.randomness import generator
-from addback.core.types import DType, Shape
+from addback.core.types import Array, DType, Shape
 from addback.ops.definitions.random.sampling import distribution
+
+_PIECE = 2**15  # elements, whose float64 values stay in the cache
 
 
 def _require(holds: Any, condition: str) -> None:
@@ -20,9 +23,21 @@ def _require(holds: Any, condition: str) -> None:
 @distribution("Uniform samples in [low, high)", "uniform", low=0.0, high=1.0)
 def uniform(size: Shape, dtype: DType, low: Any, high: Any) -> Any:
     _require(np.isfinite(high - low), "finite low and high")
-    drawn = np.asarray(low + (high - low) * generator().random(size), dtype)
-    low, high = np.asarray(low, dtype), np.asarray(high, dtype)
-    return np.where(drawn == high, np.nextafter(high, low), drawn)  # rounding can reach `high`
+    if np.ndim(low) or math.prod(size) <= _PIECE:
+        return _spread(generator().random(size), dtype, low, high)
+    drawn = np.empty(math.prod(size), dtype)
+    for start in range(0, drawn.size, _PIECE):
+        piece = drawn[start : start + _PIECE]
+        piece[:] = _spread(generator().random(piece.size), dtype, low, high)
+    return drawn.reshape(size)
+
+
+def _spread(fractions: Array, dtype: DType, low: Any, high: Any) -> Array:
+    fractions *= high - low
+    fractions += low
+    drawn, low, high = np.asarray(fractions, dtype), np.asarray(low, dtype), np.asarray(high, dtype)
+    np.copyto(drawn, np.nextafter(high, low), where=drawn == high)  # rounding can reach `high`
+    return drawn
 
 
 @distribution(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -129,6 +128,8 @@ class Arange(Source):
         first, stop = self.limits()
         step = self.exact("step")
         if self.wide or (self.dtype == np.int64 and max(abs(first), abs(stop)) > 2**53):
+            from fractions import Fraction  # rarely needed, and slow to import
+
             return max(math.ceil((Fraction(stop) - Fraction(first)) / Fraction(step)), 0)
         return max(math.ceil((stop - first) / step), 0)
 

@@ -165,6 +165,8 @@ class Diag(Op):
             return (data[0] + abs(self.k),) * 2
         axes = normalize_axes((self.axis1, self.axis2), data)
         length = min(data[axes[0]] + min(self.k, 0), data[axes[1]] - max(self.k, 0))
+        if length < 1 and 0 not in data and not self.np_shape:
+            raise MXNetError(f"k is {self.k}, but data of shape {data} has no such diagonal")
         return (*(size for axis, size in enumerate(data) if axis not in axes), max(length, 0))
 
     def diagonal(self, length: int) -> tuple[Any, ...]:

@@ -38,6 +38,8 @@ class Tile(Op):
         return list(zip((1,) * -extra + self.reps, (1,) * extra + data))
 
     def infer_shape(self, data: Shape) -> Shape:
+        if 0 in self.reps and not self.np_shape:
+            raise MXNetError(f"reps {self.reps} holds 0, which needs NumPy shape mode")
         return tuple(count * size for count, size in self.pairs(data))
 
     def reference(self, data: Array) -> Any:

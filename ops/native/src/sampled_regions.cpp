@@ -1,4 +1,4 @@
-// RROIAlign on channels-last data, and DeformablePSROIPooling on the default layout.
+// RROIAlign on channels-last data, and PSROIPooling and DeformablePSROIPooling on the default layout.
 #include <cmath>
 
 #include "numbers.h"
@@ -96,6 +96,62 @@ struct Turned : Routine {
   }
 
   const Parameters p_;
+  const Operands at_;
+};
+
+struct Grouped : Routine {
+  struct GroupedParameters : Fields {
+    Parameters NAMED(bins);
+    Index NAMED(outputs), NAMED(groups);
+  };
+  struct Operands : Fields {
+    Input NAMED(data), NAMED(rois);
+    Output NAMED(out);
+  };
+  explicit Grouped(Given& given) : g_{given}, at_{given} {}
+
+  // The pixels of one bin along one axis, for a region from `first` to `last`.
+  struct Span {
+    INLINE Span(float first, float last, float scale, Index bin, Index bins, Index size) {
+      // Volatile, because a fused multiply-add would move an edge that falls on a pixel's border.
+      const volatile float low = std::round(first) * scale, high = (std::round(last) + 1) * scale;
+      const float step = std::max(high - low, 0.1f) / bins;
+      const volatile float before = bin * step, after = (bin + 1) * step;
+      const auto inside = [&](float edge) { return edge > 0 ? Index(std::min<double>(edge, size)) : 0; };
+      begin = inside(std::floor(before + low)), end = inside(std::ceil(after + low));
+    }
+    Index begin, end;
+  };
+
+  void run(const Frame& frame) const override {
+    const Parameters p = g_.bins;
+    check_rois(p, frame[at_.rois], 5);
+    const Index bins = p.rows * p.columns, plane = p.height * p.width;
+    parallel_for(p.regions * bins, p.regions * g_.outputs * (bins + plane / 4), [&](Index begin, Index end) {
+      for (Index n = begin; n < end; ++n) {
+        const Index region = n / bins, i = n % bins / p.columns, j = n % p.columns;
+        const float* roi = frame[at_.rois] + 5 * region;
+        const Span ys(roi[2], roi[4], p.scale, i, p.rows, p.height), xs(roi[1], roi[3], p.scale, j, p.columns, p.width);
+        const bool is_filled = roi[0] > -1 && ys.end > ys.begin && xs.end > xs.begin;
+        const Index group = i * g_.groups / p.rows * g_.groups + j * g_.groups / p.columns;
+        for (Index output = 0; output < g_.outputs; ++output) {
+          const Index channel = output * g_.groups * g_.groups + group;
+          frame[at_.out][(region * g_.outputs + output) * bins + n % bins] =
+              is_filled ? mean(frame[at_.data] + (Index(roi[0]) * p.channels + channel) * plane, ys, xs) : 0;
+        }
+      }
+    });
+  }
+
+  INLINE float mean(const float* plane, Span ys, Span xs) const {
+    double sum = 0;
+    for (Index y = ys.begin; y < ys.end; ++y) {
+      for (Index x = xs.begin; x < xs.end; ++x) sum += plane[y * g_.bins.width + x];
+    }
+    return sum / ((ys.end - ys.begin) * (xs.end - xs.begin));
+  }
+
+  const GroupedParameters g_;
   const Operands at_;
 };
 
@@ -233,6 +289,7 @@ struct Moved : Routine {
 
 RoutinePtr sampled_regions(const std::string& name, Given& given) {
   if (name == "turned_regions") return std::make_shared<Turned>(given);
+  if (name == "grouped_regions") return std::make_shared<Grouped>(given);
   return name == "moved_regions" ? std::make_shared<Moved>(given) : nullptr;
 }
 

@@ -1,4 +1,5 @@
 // Sum and average pooling for large windows: float32 within runs, float64 across them.
+// Small windows in the default layout go row by row, in float32.
 #include "lines.h"
 #include "pool_geometry.h"
 
@@ -6,7 +7,7 @@ namespace addback::ISA {
 namespace {
 
 struct Parameters : PoolParameters {
-  bool NAMED(averages), NAMED(counts_padding);
+  bool NAMED(averages), NAMED(counts_padding), NAMED(by_rows);
 };
 
 struct Operands : Fields {
@@ -23,6 +24,10 @@ class SumPool : public Routine {
   void run(const Frame& frame) const override {
     const Index windows = p_.outer * p_.d.pooled * p_.h.pooled * p_.w.pooled;
     if (windows == 0) return;
+    if (p_.by_rows && p_.w.size <= kWidest) {
+      const Index rows = windows / p_.w.pooled, loads = rows * p_.d.kernel * p_.h.kernel * ceil_div(p_.w.size, kLanes);
+      return parallel_for(rows, loads + windows * p_.w.kernel, [&](Index begin, Index end) { pool_rows(frame, begin, end); });
+    }
     // The channels are split as far as it takes to give each thread some.
     const Index shares = ceil_div(omp_get_max_threads(), windows);
     const Index block = std::min(kBlock, round_up(ceil_div(p_.inner, shares), kLine)), blocks = ceil_div(p_.inner, block);
@@ -37,6 +42,32 @@ class SumPool : public Routine {
 
  private:
   static constexpr Index kBlock = 512;  // channels
+  static constexpr Index kWidest = 4096;  // pixels of a row whose sums stay on the stack
+
+  // The windows of one row of the output share the sums of their columns.
+  void pool_rows(const Frame& frame, Index begin, Index end) const {
+    const Parameters p = p_;
+    float columns[kWidest];
+    for (Index row = begin; row < end; ++row) {
+      const Index plane = row / p.h.pooled, image = plane / p.d.pooled, h = row % p.h.pooled, d = plane % p.d.pooled;
+      const Index front = p.d.begin(d), back = p.d.end(d), top = p.h.begin(h), bottom = p.h.end(h);
+      const float* data = frame[at_.data] + image * p.d.size * p.h.size * p.w.size;
+      for_vectors(0, p.w.size, [&](Index x, auto lanes) INLINE_LAMBDA {
+        Vec sum{};
+        for (Index z = front; z < back; ++z)
+          for (Index y = top; y < bottom; ++y) sum += load(data + (z * p.h.size + y) * p.w.size + x, lanes);
+        store(columns + x, sum);
+      });
+      const Index lines = count(p.d, d) * count(p.h, h);
+      float* out = frame[at_.out] + row * p.w.pooled;
+      for (Index w = 0; w < p.w.pooled; ++w) {
+        float sum = 0;
+        for (Index x = p.w.begin(w), last = p.w.end(w); x < last; ++x) sum += columns[x];
+        if (p.averages) sum /= lines * count(p.w, w);
+        out[w] = p.adds ? out[w] + sum : sum;
+      }
+    }
+  }
 
   void pool(const Frame& frame, Index window, Index channel, Index channels) const {
     const Index row = window / p_.w.pooled, plane = row / p_.h.pooled, image = plane / p_.d.pooled;

@@ -8,6 +8,7 @@ from addback.executor.nodes.node import Entry, Node
 
 _LEARNED = ("weight", "bias", "gamma", "beta", "parameters")
 _STATISTICS = ("moving_mean", "moving_var", "running_mean", "running_var")
+_RANGES = ("_quantize_min", "_quantize_max")  # of parameters that are stored as int8
 
 
 def parameter_names(nodes: Sequence[Node]) -> set[str]:
@@ -18,7 +19,7 @@ def parameter_names(nodes: Sequence[Node]) -> set[str]:
         if node.op is None:
             # Gluon exports every parameter, and no input, with these two.
             is_exported = {"__lr_mult__", "__shape__"} <= node.attrs.keys()
-            if is_exported or node.name.endswith(endings):
+            if is_exported or node.name.endswith(endings + _RANGES):
                 found.add(node.name)
             continue
         for role, (source, _) in zip(node.op.input_names(), node.inputs):

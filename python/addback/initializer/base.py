@@ -11,7 +11,7 @@ import numpy as np
 
 from addback._support.class_registry import ClassRegistry
 from addback.core.errors import BadType, BadValue, blame
-from addback.ndarray import NDArray
+from addback.ndarray import NDArray, random
 
 _RULES_BY_SUFFIX = {
     "weight": "_init_weight",
@@ -20,6 +20,8 @@ _RULES_BY_SUFFIX = {
     "beta": "_init_beta",
     "min": "_init_zero",
     "max": "_init_one",
+    "weight_quantize": "_init_quantized_weight",
+    "bias_quantize": "_init_quantized_bias",
 }
 # As in MXNet, these apply to plain strings and not to an InitDesc.
 _RULES_BY_PREFIX = {
@@ -115,8 +117,11 @@ class Initializer:
     def _init_one(self, name: str, arr: NDArray) -> None:
         arr[:] = 1
 
-    _init_bias = _init_beta = _init_zero
+    _init_bias = _init_beta = _init_quantized_bias = _init_zero
     _init_gamma = _init_one
+
+    def _init_quantized_weight(self, name: str, arr: NDArray) -> None:
+        arr[:] = random.randint(-127, 128, arr.shape)
 
     def _init_bilinear(self, name: str, arr: NDArray) -> None:
         if arr.ndim != 4:

@@ -31,6 +31,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OPERANDS = NDArray, Symbol
 
 _EXACT = (int, str, type, np.dtype, NoneType)
+# In front of `parsed_call`, whose keys suit any call but would make a small one 60% slower.
 _PARSED: Memo[Op] = Memo(1024)
 
 

@@ -18,6 +18,7 @@ from addback.executor.nodes.node import Entry, topological
 from addback.executor.nodes.propagation import listing
 from addback.onnx import _rules  # noqa: F401 (it fills RULES)
 from addback.onnx._builder import RULES, Builder, Refused, Tensor, integers
+from addback.ops.definitions.quantized.quantized import Quantized
 
 # Their rules take the shape from the result, so that attribute may follow a dynamic size.
 _SHAPED_BY_RESULT = ("_reshape_exact", "_zeros", "_ones", "_full")
@@ -62,6 +63,10 @@ def convert(
 
     outputs = []
     problems: dict[str, list[str]] = {}
+    # They are refused as a whole, since their parts' names would mean nothing to a user.
+    quantized = {x.name: x.op.name for x in topological(heads) if isinstance(x.op, Quantized)}
+    for node, operator in quantized.items():
+        problems.setdefault(operator, []).append(node)
     for tasks in zip(*(graph.tasks for graph in graphs)):
         task = tasks[0]
         _check_alike(tasks)
@@ -74,6 +79,8 @@ def convert(
         if task.store:
             outputs.append(inputs[0])
             continue
+        if task.name in quantized:
+            continue
         g.scope, g.result = task.name, results[0]
         try:
             for result, name in zip(results, _add(g, task, inputs)):
@@ -82,7 +89,8 @@ def convert(
             problems.setdefault(f"{task.op.name} {reason}".strip(), []).append(task.name)
     if problems:
         found = [f"{what} (in {listing(names, 3)})" for what, names in problems.items()]
-        raise MXNetError(f"cannot export to ONNX: {'; '.join(found)}")
+        advice = ["export the float32 graph that this one was quantized from"] * bool(quantized)
+        raise MXNetError(f"cannot export to ONNX: {'; '.join(found + advice)}")
     return g, outputs
 
 

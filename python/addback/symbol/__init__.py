@@ -6,6 +6,7 @@ import builtins as _builtins
 import math as _math
 import typing as _typing
 
+from addback.core.missing import explain_missing as _explain_missing
 from addback.executor.symbol import functions as _functions
 from addback.executor.symbol.creation import (
     Group,
@@ -66,3 +67,4 @@ __all__ = [
 __all__ += [name for name in _namespaces.operator_names() if name not in __all__]
 
 __getattr__, __dir__ = _namespaces.install(globals(), _functions.FRONT_END)
+_explain_missing(globals())

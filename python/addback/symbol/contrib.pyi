@@ -379,6 +379,18 @@ def box_non_maximum_suppression(
     A negative `topk` sets no limit, and 0 returns the data as it is. The formats are \"corner\"
     (x1, y1, x2, y2) and \"center\" (x, y, width, height)."""
 
+def calibrate_entropy(
+    hist: _Symbol | None = None, hist_edges: _Symbol | None = None, num_quantized_bins: int = 255,
+    *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The threshold at which clipping and quantizing a histogram loses the least information.
+
+    `hist` has an odd number of bins, with 0 in the middle one, and `hist_edges` one more value.
+    Each range around the middle is merged into `num_quantized_bins` levels of equal width, of which
+    the last also takes the bins that are left. The outputs are the upper edge of the range with the
+    least Kullback-Leibler divergence, and that divergence."""
+
 def cond(
     pred: _t.Any, then_func: _t.Any, else_func: _t.Any, name: _t.Any = 'cond',
 ) -> _t.Any:
@@ -400,6 +412,14 @@ def ctc_loss(
     it is the last class, and a label ends at its first -1. `use_data_lengths` and
     `use_label_lengths` add inputs that give each sample's lengths. A label that is too long for
     its data has the loss inf and a zero gradient."""
+
+def dequantize(
+    data: _Symbol | None = None, min_range: _Symbol | None = None, max_range: _Symbol | None = None,
+    out_type: _t.Literal['float32'] = 'float32', *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The numbers that codes stand for: each times max(|min_range|, |max_range|), over the largest
+    number of their dtype."""
 
 def div_sqrt_dim(
     data: _Symbol | None = None, *, name: str | None = None,
@@ -515,6 +535,155 @@ def quadratic(
 ) -> _Symbol:
     """y = a * x ** 2 + b * x + c."""
 
+def quantize(
+    data: _Symbol | None = None, min_range: _Symbol | None = None, max_range: _Symbol | None = None,
+    out_type: _t.Literal['int8', 'uint8'] = 'uint8', *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The nearest codes of float32 data, and the two ends of their range.
+
+    One code stands for max(|min_range|, |max_range|) / 127, or / 255 for uint8. What lies beyond
+    the codes becomes the nearest one, and NaN is an error."""
+
+def quantize_asym(
+    data: _Symbol | None = None, min_calib_range: float | None = None,
+    max_calib_range: float | None = None, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The uint8 nearest to data * scale + shift, which map the ends of the range to 0 and 255.
+
+    The range is the calibrated one, or else that of the data. Data that is uint8 stays as it is,
+    and int8 is shifted by 128. `quantized_rnn` takes the three outputs."""
+
+def quantize_v2(
+    data: _Symbol | None = None, out_type: _t.Literal['auto', 'int8', 'uint8'] = 'int8',
+    min_calib_range: float | None = None, max_calib_range: float | None = None, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """As `quantize`, in the calibrated range, or without one in that of the data.
+
+    \"auto\" gives uint8 for a calibrated range without negative numbers, and else int8. Data that is
+    int8 or uint8 already stays as it is."""
+
+def quantized_act(
+    data: _Symbol | None = None, min_data: _Symbol | None = None, max_data: _Symbol | None = None,
+    act_type: _t.Literal['relu'] = ..., *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """ReLU on codes, which keep their dtype and range."""
+
+def quantized_batch_norm(
+    data: _Symbol | None = None, gamma: _Symbol | None = None, beta: _Symbol | None = None,
+    moving_mean: _Symbol | None = None, moving_var: _Symbol | None = None,
+    min_data: _Symbol | None = None, max_data: _Symbol | None = None,
+    eps: float = 0.0010000000474974513, momentum: float = 0.8999999761581421,
+    fix_gamma: bool = True, use_global_stats: bool = False, output_mean_var: bool = False,
+    axis: int = 1, cudnn_off: bool = False, min_calib_range: float | None = None,
+    max_calib_range: float | None = None, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_Hints],
+) -> _Symbol:
+    """`BatchNorm` of codes by the moving statistics, as int8 codes in the calibrated range, or
+    without one in that of the result."""
+
+def quantized_concat(
+    *data: _Symbol | _t.Sequence[_Symbol], dim: int = 1, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, num_args: _t.Any = ..., **kwargs: _t.Any,
+) -> _Symbol:
+    """`concat` of `num_args` tensors of codes, which are followed by the two ends of each range.
+
+    The result has the range that holds them all, and is uint8 if they all are, and else int8."""
+
+def quantized_conv(
+    data: _Symbol | None = None, weight: _Symbol | None = None, bias: _Symbol | None = None,
+    min_data: _Symbol | None = None, max_data: _Symbol | None = None,
+    min_weight: _Symbol | None = None, max_weight: _Symbol | None = None,
+    min_bias: _Symbol | None = None, max_bias: _Symbol | None = None,
+    kernel: _t.Sequence[int] | int = ..., stride: _t.Sequence[int] | int = (),
+    dilate: _t.Sequence[int] | int = (), pad: _t.Sequence[int] | int = (), num_filter: int = ...,
+    num_group: int = 1, workspace: int = 1024, no_bias: bool = False,
+    cudnn_tune: _t.Literal['off', 'limited_workspace', 'fastest'] | None = None,
+    cudnn_off: bool = False, layout: str | None = None, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_Hints],
+) -> _Symbol:
+    """`Convolution` of int8 or uint8 codes with an int8 weight and bias, as exact int32 sums.
+
+    Their step is the product of the data's and the weight's, and the bias is rounded to that. It
+    is larger only where the bias would not fit."""
+
+def quantized_elemwise_add(
+    lhs: _Symbol | None = None, rhs: _Symbol | None = None, lhs_min: _Symbol | None = None,
+    lhs_max: _Symbol | None = None, rhs_min: _Symbol | None = None, rhs_max: _Symbol | None = None,
+    min_calib_range: float | None = None, max_calib_range: float | None = None, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The sum of two tensors of codes, as int32 codes.
+
+    With a calibrated range it is uint8 if both are, and else int8."""
+
+def quantized_elemwise_mul(
+    lhs: _Symbol | None = None, rhs: _Symbol | None = None, lhs_min: _Symbol | None = None,
+    lhs_max: _Symbol | None = None, rhs_min: _Symbol | None = None, rhs_max: _Symbol | None = None,
+    min_calib_range: float | None = None, max_calib_range: float | None = None,
+    enable_float_output: bool = False, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """The product of two tensors of codes, as int32 codes, or int8 ones in a calibrated range.
+
+    With `enable_float_output` the one output is float32."""
+
+def quantized_embedding(
+    data: _Symbol | None = None, weight: _Symbol | None = None, min_weight: _Symbol | None = None,
+    max_weight: _Symbol | None = None, input_dim: int = ..., output_dim: int = ...,
+    dtype: _DTypeLike = ..., sparse_grad: bool = False, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """`Embedding` in a table of int8 codes. The rows keep its range."""
+
+def quantized_flatten(
+    data: _Symbol | None = None, min_data: _Symbol | None = None, max_data: _Symbol | None = None,
+    *, name: str | None = None, attr: _t.Mapping[str, str] | None = None,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """`Flatten` on codes, which keep their dtype and range."""
+
+def quantized_fully_connected(
+    data: _Symbol | None = None, weight: _Symbol | None = None, bias: _Symbol | None = None,
+    min_data: _Symbol | None = None, max_data: _Symbol | None = None,
+    min_weight: _Symbol | None = None, max_weight: _Symbol | None = None,
+    min_bias: _Symbol | None = None, max_bias: _Symbol | None = None, num_hidden: int = ...,
+    no_bias: bool = False, flatten: bool = True, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """`FullyConnected` on codes, in the way of `quantized_conv`."""
+
+def quantized_pooling(
+    data: _Symbol | None = None, min_data: _Symbol | None = None, max_data: _Symbol | None = None,
+    kernel: _t.Sequence[int] | int = (), pool_type: _t.Literal['max', 'avg', 'sum', 'lp'] = 'max',
+    global_pool: bool = False, cudnn_off: bool = False,
+    pooling_convention: _t.Literal['valid', 'full', 'same'] = 'valid',
+    stride: _t.Sequence[int] | int = (), pad: _t.Sequence[int] | int = (),
+    p_value: int | None = None, count_include_pad: bool | None = None, layout: str | None = None, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_Hints],
+) -> _Symbol:
+    """Max or average `Pooling` on codes, which keep their dtype and range."""
+
+def quantized_rnn(
+    data: _Symbol | None = None, parameters: _Symbol | None = None, state: _Symbol | None = None,
+    state_cell: _Symbol | None = None, data_scale: _Symbol | None = None,
+    data_shift: _Symbol | None = None, state_size: int = ..., num_layers: int = ...,
+    bidirectional: bool = False, mode: _t.Literal['gru', 'lstm', 'rnn_relu', 'rnn_tanh'] = ...,
+    p: float = 0.0, state_outputs: bool = False, projection_size: int | None = None,
+    lstm_state_clip_min: float | None = None, lstm_state_clip_max: float | None = None,
+    lstm_state_clip_nan: bool = False, use_sequence_length: bool = False, *,
+    name: str | None = None, attr: _t.Mapping[str, str] | None = None, quantized: _t.Any = ...,
+    **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """An LSTM on (data - data_shift) / data_scale, for the outputs of `quantize_asym`.
+
+    Its parameters, states and outputs are float32, and it computes in that."""
+
 def rand_zipfian(
     true_classes: _Symbol, num_sampled: int, range_max: int,
 ) -> _t.Any:
@@ -522,6 +691,16 @@ def rand_zipfian(
 
     Class k has the probability log((k + 2) / (k + 1)) / log(range_max + 1). Returns the classes,
     and how often each of `true_classes` and each drawn class is expected among them."""
+
+def requantize(
+    data: _Symbol | None = None, min_range: _Symbol | None = None, max_range: _Symbol | None = None,
+    out_type: _t.Literal['auto', 'int8', 'uint8'] = 'int8', min_calib_range: float | None = None,
+    max_calib_range: float | None = None, *, name: str | None = None,
+    attr: _t.Mapping[str, str] | None = None, **hints: _t.Unpack[_AllHints],
+) -> _Symbol:
+    """int32 codes as 8-bit ones, in the calibrated range, or without one in that of their values.
+
+    `out_type` is as in `quantize_v2`."""
 
 def round_ste(
     data: _Symbol | None = None, *, name: str | None = None,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from addback.core import _native
 from addback.core.context import Context
 from addback.core.types import Array
 from addback.executor.executor import Executor
@@ -52,8 +53,12 @@ def check_numeric_gradient(
     reqs = nodes if isinstance(nodes, Mapping) else dict.fromkeys(nodes, "write")
     executor = bind_copies(sym, ctx, location, aux_states, dtype, reqs, grad_stype_dict)
     weights = [np.random.uniform(0.1, 1.1, y.shape).astype(y.dtype) for y in executor.outputs]
+    probed = executor
+    if any(x.stype != "default" for x in executor.arg_arrays):  # whose every write converts it all
+        dense = {name: x.tostype("default") for name, x in executor.arg_dict.items()}
+        probed = bind_copies(sym, ctx, dense, aux_states, dtype)
     numeric = {
-        name: _slopes(executor, name, weights, numeric_eps, use_forward_train)
+        name: _slopes(probed, name, weights, numeric_eps, use_forward_train)
         for name, req in reqs.items()
         if req != "null" and np.dtype(executor.arg_dict[name].dtype).kind == "f"
     }
@@ -80,10 +85,15 @@ def _slopes(
     # Close floats have an exact difference, so the outputs' own precision is enough.
     wide = np.result_type(np.float32, *(y.dtype for y in executor.outputs))
     weights = [weight.astype(wide) for weight in weights]
+    memory = argument._stored() if argument._spec.is_plain else None  # to write one element only
 
     def probe(index: int, value: float) -> tuple[float, list[Array]]:
         point.flat[index] = value
-        argument[...] = point
+        if memory is None:
+            argument[...] = point
+        else:
+            memory[index] = value
+            _native.mark_written(argument)
         outputs = [y.asnumpy() for y in executor.forward(is_train)]
         for state, start in states:
             state[...] = start
@@ -95,6 +105,8 @@ def _slopes(
             probe(index, center - step / 2),
         )
         point.flat[index] = center
+        if memory is not None:
+            memory[index] = center
         rises = (np.subtract(a, b, dtype=wide) for a, b in zip(above, below))
         slopes.flat[index] = sum(np.vdot(r, w) for r, w in zip(rises, weights)) / (high - low)
     argument[...] = kept

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import addback.ndarray as nd
 from addback.autograd import backward
 from addback.core.spec import Spec
 from addback.core.types import Array
 from addback.executor.compiler.graph import Value
-from addback.executor.compiler.passes.specialize import specialize
+from addback.executor.compiler.passes.specialize import specialize_entries
 from addback.executor.nodes.node import topological
 from addback.executor.symbol.symbol import Symbol
 from addback.ndarray import NDArray
@@ -35,7 +36,7 @@ class GraphSample(Sample):
         super().__init__(list(inputs.values()), training, np_shape)
         self._symbol, self.names, self.states = symbol, list(inputs), symbol.list_auxiliary_states()
         with self.running_on(None):
-            graph = specialize(
+            graph, self._entries = specialize_entries(
                 symbol._heads, {n: Spec(x.shape, x.dtype) for n, x in inputs.items()}
             )
         self._tasks, self._variables = graph.tasks, list(graph.sources)
@@ -60,14 +61,17 @@ class GraphSample(Sample):
     def operators(self) -> Iterator[tuple[str, OperatorSample]]:
         """Each different call in the graph, by its node's name, on the inputs that it gets."""
         seen = set()
-        for node, task in zip((n for n in topological(self._symbol._heads) if n.op), self._tasks):
+        for node in topological(self._symbol._heads):
+            if not (node.op and node.inputs and hasattr(nd, node.op.name)):
+                continue
             attrs = {name: text for name, text in node.attrs.items() if not is_unread(name)}
-            key = task.op.name, *attrs.items(), *((x.shape, x.dtype) for x in task.inputs)
-            if task.inputs and key not in seen:
+            read = [self._entries[entry] for entry in node.inputs]
+            key = node.op.name, *attrs.items(), *((x.shape, x.dtype) for x in read)
+            if key not in seen:
                 seen.add(key)
-                inputs = [self._values[x].astype(x.dtype) for x in task.inputs]
+                inputs = [self._values[x].astype(x.dtype) for x in read]
                 options = self.training, self.tolerance, self.np_shape
-                yield node.name, OperatorSample(task.op.name, attrs, inputs, *options)
+                yield node.name, OperatorSample(node.op.name, attrs, inputs, *options)
 
     def _run_reference(self) -> None:
         arrays = list(map(copied, widened(self.inputs)))

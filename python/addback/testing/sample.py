@@ -20,6 +20,7 @@ from addback.core.spec import Spec
 from addback.core.types import FLOAT64, Array, DType, Shape
 from addback.executor.symbol.symbol import Symbol
 from addback.ndarray import NDArray
+from addback.ops.definitions.elementwise.stored import OnStored
 from addback.ops.definitions.optimizer.updates import Update
 from addback.ops.lowering.kernel import registered
 from addback.ops.operator import Op
@@ -119,6 +120,8 @@ class OperatorSample(Sample):
 
     def stored_as(self, specs: Sequence[Spec]) -> Self:
         """A lazy update leaves the rows alone in which the gradient is zero, and so not stored."""
+        if isinstance(self.op, OnStored):
+            return self._where_stored(self.op.infer_storage(*specs))
         if not (isinstance(self.op, Update) and self.op.is_lazy(*specs)):
             return self
         lazy, (weight, grad, *_) = copy.copy(self), self.inputs
@@ -126,6 +129,14 @@ class OperatorSample(Sample):
         lazy.outputs = [np.where(is_stored, self.outputs[0], weight)]
         lazy.updates = {i: np.where(is_stored, y, self.inputs[i]) for i, y in self.updates.items()}
         return lazy
+
+    def _where_stored(self, stype: str) -> Self:
+        if stype == "default":
+            return self
+        kept, data = copy.copy(self), self.inputs[0]
+        row = tuple(range(1, data.ndim)) if stype == "row_sparse" else ()
+        kept.outputs = [np.where(data.any(row, keepdims=True), self.outputs[0], 0)]
+        return kept
 
     def reference(self, inputs: Sequence[Array]) -> list[Array]:
         with self.running_on("numpy"), np.errstate(all="ignore"):

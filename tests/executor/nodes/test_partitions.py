@@ -43,7 +43,7 @@ def test_a_float_partition_is_the_graph_that_it_holds():
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"attrs": {"quantized": "True"}}, "'fused': it is quantized"),
+        ({"attrs": {"quantized": "True"}}, "'fused': takes 12 inputs"),
         ({"inputs": [[0, 0, 0]]}, "has 1 inputs, but its subgraph has 8"),
         ({"subgraphs": []}, "expected one subgraph"),
     ],
@@ -57,5 +57,5 @@ def test_the_backend_keeps_a_graph_and_another_is_refused():
     net = block(mx.sym.var("x"), mx.sym.var("y"))
     assert net.get_backend_symbol("MKLDNN").tojson() == net.tojson()
     assert net.optimize_for("MKLDNN", skip_infer=True).tojson() == net.tojson()
-    with pytest.raises(mx.MXNetError, match="MKLDNN_QUANTIZE"):
-        net.get_backend_symbol("MKLDNN_QUANTIZE")
+    with pytest.raises(mx.MXNetError, match="TensorRT"):
+        net.get_backend_symbol("TensorRT")

@@ -5,6 +5,7 @@ and a tie at ReLU, clip or max is a tie in float64 too.
 """
 
 from . import layers, products, tensors, updates, vision, windows  # noqa: F401
+from .codes import CODE_FAMILIES
 from .drawing import FAMILIES, ROUNDED
 
-__all__ = ["FAMILIES", "ROUNDED"]
+__all__ = ["CODE_FAMILIES", "FAMILIES", "ROUNDED"]

@@ -133,3 +133,17 @@ def moved_regions(draw):
     attrs |= {"no_trans": not moves, "trans_std": one_of(draw, 0.25, 1)}
     inputs = [shape, Input(rois.shape, values=rois), *[trans] * moves]
     return Drawn(Case("_contrib_DeformablePSROIPooling", inputs, attrs), ROUNDED)
+
+
+@family
+def grouped_regions(draw):
+    """With these bins and scales, no border is rounded to another pixel."""
+    outputs, groups = draw(sizes), draw(st.integers(1, 3))
+    shape = (draw(st.integers(1, 3)), outputs * groups**2, *each(draw, 2, 1, 12))
+    rng, count = _generator(draw), draw(st.integers(1, 12))
+    corners, sides = rng.integers(-6, 20, (count, 2)), rng.integers(0, 12, (count, 2))
+    rois = np.column_stack([rng.integers(-1, shape[0], count), corners, corners + sides])
+    attrs = {"output_dim": outputs, "group_size": groups, "pooled_size": one_of(draw, 4, 2, 1)}
+    attrs["spatial_scale"] = one_of(draw, 1, 0.5)
+    case = Case("_contrib_PSROIPooling", [shape, Input(rois.shape, values=rois)], attrs)
+    return Drawn(case, ROUNDED)

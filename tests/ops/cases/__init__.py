@@ -1,6 +1,6 @@
 """Sample calls of every operator. Each module here lists its own in `CASES`.
 
-Known values never come from addback. They are worked out by hand unless a comment names a source.
+Known values never come from addback. They follow from the formula unless a comment names a source.
 """
 
 import importlib

@@ -18,6 +18,7 @@ CASES = [
     fast("LeakyReLU", [IMAGE, (19,)], act_type="prelu"),
     *(fast("LeakyReLU", [IMAGE], act_type=name) for name in ("leaky", "elu", "gelu")),
     fast("LayerNorm", [(2, 3, 19), (19,), (19,)]),
+    fast("LayerNorm", [(2, 19, 3), (19,), (19,)], axis=1),
     fast("Pooling", [(1, 2, 17, 16)], pool_type="avg", global_pool=True),
     Case("Pooling", [IMAGE], {"pool_type": "sum", "kernel": (2, 2), "pad": (1, 0)}),
     *(fast(name, [(2, 35)]) for name in ("softmax", "log_softmax")),

@@ -1,5 +1,7 @@
 """How calls are lowered: `commit`'s table, the cache, and the choice of a kernel."""
 
+from collections import deque
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -140,6 +142,18 @@ def test_the_cache_is_bounded_and_drops_the_least_recently_used(calls, monkeypat
         nd.relu(arrays[0])
     assert len(calls) == 4
     assert favourite in calls.values()
+
+
+def test_calls_that_hold_a_primitive_have_a_bound_of_their_own(calls, monkeypatch):
+    arrays = [nd.array(np.ones(size)) for size in range(1, 20)]
+    monkeypatch.setattr(cache, "PRIMITIVE_CAPACITY", 4)
+    monkeypatch.setattr(cache, "_WITH_PRIMITIVES", deque())
+    calls.clear()
+    for library in ("native", "onednn"):
+        with mx.kernels.prefer(library):
+            for array in arrays:
+                nd.tanh(array)
+    assert len(calls) == len(arrays) + 4
 
 
 @pytest.mark.parametrize("library", ["native", "numpy"])

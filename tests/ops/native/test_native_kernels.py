@@ -337,6 +337,11 @@ def test_branches_of_max_pooling(layout):
     check_max_pooling((3, 37, 21, 19), SAME_3X3 | {"stride": (2, 2)}, runs)
 
 
+@pytest.mark.parametrize("layout", ["channels last", "blocks of 8"])
+def test_max_pooling_of_one_pixel_into_several(layout):
+    check_max_pooling((2, 11, 1, 1), {"kernel": (2, 2), "pad": (1, 1)}, [Run(layout=layout)])
+
+
 @pytest.mark.parametrize(
     ("limit", "name", "lanes"), [("SSE41", "baseline", 4), ("AVX2", "avx2", 8)]
 )

@@ -176,3 +176,15 @@ def test_nothing_here_costs_what_the_shape_would(library):
         mx.nd.exp(x)
     with pytest.raises(mx.MXNetError, match=r"^max 'top': .*dense"):
         mx.sym.max(mx.sym.var("x"), name="top").eval(x=x)
+
+
+@pytest.mark.parametrize("stype", STYPES[1:])
+@pytest.mark.parametrize("density", [0, 0.3, 1])
+def test_norms_and_products_at_any_density(threads, stype, density):
+    rng = np.random.default_rng(2)
+    a, b = thin(rng, (701, 131), density), thin(rng, (701, 131), 0.6)
+    for scale in (1, 1e25):  # whose square float32 cannot hold
+        found = stored(a * np.float32(scale), stype).norm().asscalar()
+        np.testing.assert_allclose(found, np.linalg.norm(a.astype("float64")) * scale, rtol=1e-6)
+    for x, y in ((a, b), (b, a)):
+        assert_holds(stored(x, stype) * stored(y, stype), a * b, stype)

@@ -19,6 +19,13 @@ def test_the_name_chooses_the_rule():
         filled(init.One(), "odd")
 
 
+def test_stored_codes_are_drawn_from_all_of_int8():
+    codes = filled(init.One(), "a_weight_quantize", (5000,))
+    assert set(codes) == set(range(-127, 128))
+    ends = ("bias_quantize", "weight_quantize_min", "weight_quantize_max")
+    assert [filled(init.Constant(3), f"a_{end}")[0] for end in ends] == [0, 0, 1]
+
+
 def test_a_variables_own_rule_comes_first():
     own = mx.sym.var("a_bias", init=init.LSTMBias(2)).attr("__init__")
     assert_array_equal(filled(init.One(), "a_bias", (8,), own), [0, 0, 2, 2, 0, 0, 0, 0])

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from support.quantized import IMAGE, drawn_arrays, network
 
 import addback as mx
 from addback.cli import main
@@ -248,3 +249,12 @@ def test_the_command_frees_the_batch_size_or_says_that_it_is_fixed(shape, batch,
     assert "agrees with addback" in said
     assert ("every size is fixed" in said) == (batch == 2)
     check(path, net, stored, (batch, 6))
+
+
+def test_a_quantized_graph_is_refused_by_its_own_operators(tmp_path):
+    net = network()
+    parameters = drawn_arrays(net, data=IMAGE)
+    del parameters["data"]
+    with pytest.raises(mx.MXNetError, match=r"_sg_mkldnn_conv \(in 'first', 'second'\).*float32"):
+        mx.onnx.export_model(net, parameters, [IMAGE], onnx_file_path=tmp_path / "model.onnx")
+    assert not list(tmp_path.iterdir())

@@ -66,6 +66,12 @@ def test_an_operator_by_name_passes():
     assert check_write_requests("Concat", {"arg0": (2, 3), "arg1": (2, 1)}, attrs={"dim": 1})
 
 
+def test_operators_that_expand_into_others_pass():
+    codes = mx.sym.contrib.quantize_v2(mx.sym.var("data"))
+    net = mx.sym.tanh(mx.sym.contrib.dequantize(*codes))
+    assert mx.testing.check_write_requests(net, {"data": (2, 3)})
+
+
 def test_a_custom_operator_passes_alone_and_in_a_graph(custom):
     custom(lambda is_train: 2 if is_train else 3)
     assert check_write_requests("scale", {"data": (2, 3)})

@@ -16,6 +16,14 @@ __all__ = [
 ]  # fmt: skip
 
 
+def _reduce(
+    operator: str, a: Operand, axis: Any, out: Any, keepdims: bool, /, **options: Any
+) -> Operand:
+    if type(out) is bool:
+        out, keepdims = None, out
+    return apply(operator, a, axis=axis, out=out, keepdims=keepdims, **options)
+
+
 def sum(
     a: Operand,
     axis: Any = None,
@@ -26,10 +34,7 @@ def sum(
     **kwargs: Any,
 ) -> Operand:
     """The sum along one axis, several or all. Booleans and bytes give int64."""
-    if type(out) is bool:
-        out, keepdims = None, out
-    options = {"axis": axis, "dtype": dtype, "keepdims": keepdims, "initial": initial}
-    return apply("_np_sum", a, out=out, **options, **kwargs)
+    return _reduce("_np_sum", a, axis, out, keepdims, dtype=dtype, initial=initial, **kwargs)
 
 
 def prod(
@@ -62,36 +67,28 @@ def max(
     a: Operand, axis: Any = None, out: Any = None, keepdims: bool = False, **kwargs: Any
 ) -> Operand:
     """The largest element along one axis, several or all."""
-    if type(out) is bool:
-        out, keepdims = None, out
-    return apply("_np_max", a, axis=axis, out=out, keepdims=keepdims, **kwargs)
+    return _reduce("_np_max", a, axis, out, keepdims, **kwargs)
 
 
 def min(
     a: Operand, axis: Any = None, out: Any = None, keepdims: bool = False, **kwargs: Any
 ) -> Operand:
     """The smallest element along one axis, several or all."""
-    if type(out) is bool:
-        out, keepdims = None, out
-    return apply("_np_min", a, axis=axis, out=out, keepdims=keepdims, **kwargs)
+    return _reduce("_np_min", a, axis, out, keepdims, **kwargs)
 
 
 def all(
     a: Operand, axis: Any = None, out: Any = None, keepdims: bool = False, **kwargs: Any
 ) -> Operand:
     """Whether every element along one axis, several or all is nonzero."""
-    if type(out) is bool:
-        out, keepdims = None, out
-    return apply("_np_all", a, axis=axis, out=out, keepdims=keepdims, **kwargs)
+    return _reduce("_np_all", a, axis, out, keepdims, **kwargs)
 
 
 def any(
     a: Operand, axis: Any = None, out: Any = None, keepdims: bool = False, **kwargs: Any
 ) -> Operand:
     """Whether some element along one axis, several or all is nonzero."""
-    if type(out) is bool:
-        out, keepdims = None, out
-    return apply("_np_any", a, axis=axis, out=out, keepdims=keepdims, **kwargs)
+    return _reduce("_np_any", a, axis, out, keepdims, **kwargs)
 
 
 def argmax(a: Operand, axis: int | None = None, out: Any = None, **kwargs: Any) -> Operand:
