@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from addback import optimizer as optimizers
@@ -13,11 +14,12 @@ from addback.core.errors import BadAssumption, BadValue, MXNetError
 from addback.core.files import FilePath
 from addback.core.missing import explain_missing
 from addback.gluon.parameter import Parameter, ParameterDict
+from addback.gluon.plugin_store import PluginStore
 from addback.kvstore import KVStore, KVStoreBase, create
 from addback.ndarray.array import NDArray
 from addback.ndarray.autograd.tape import modes
-from addback.ndarray.creation import array
 from addback.ndarray.invoke import call
+from addback.optimizer.lockstep import in_lockstep
 from addback.optimizer.master_weights import MasterWeights
 
 __all__ = ["Trainer"]
@@ -71,7 +73,8 @@ class Trainer:
         store = self._store = create(kvstore) if isinstance(kvstore, str) else kvstore
         if not isinstance(store, KVStoreBase | None):
             raise BadValue(f"kvstore is {kvstore!r}, expected a name, a KVStore or None")
-        self._plugin = None if type(store) is KVStore else store
+        is_own = store is None or type(store) is KVStore
+        self._plugin = None if is_own else PluginStore(store, len(self._params))
         job = store._job if type(store) is KVStore else None
         self._replicas = Replicas(job) if job else None
         self._on_kvstore_wanted = update_on_kvstore
@@ -122,16 +125,8 @@ class Trainer:
         store, wanted = self._store, self._on_kvstore_wanted
         has_sparse = any(x._stype != "default" for x in self._params)
         if self._plugin:
-            is_capable = store.is_capable(KVStoreBase.OPTIMIZER)
-            if wanted and not is_capable:
-                raise BadValue(f"the store {store.type!r} cannot do update_on_kvstore=True")
-            self._kvstore, is_first = store, self._update_on_kvstore is None
-            self._update_on_kvstore = is_capable if wanted is None else wanted
-            if self._update_on_kvstore and is_first:  # again, it would drop its states
-                store.set_optimizer(self._optimizer)
-            if store.num_workers > 1 and is_first:
-                counts = array([0] * len(self._params))
-                store.broadcast(len(self._params), counts, [counts])
+            self._plugin.start(self._optimizer, wanted)
+            self._kvstore, self._update_on_kvstore = store, self._plugin.updates
         elif has_sparse and wanted is False:
             raise BadValue(
                 "sparse parameters are updated once, so update_on_kvstore cannot be False"
@@ -152,9 +147,7 @@ class Trainer:
             for arrays in ready.values():
                 _spread(arrays)
         if self._plugin:
-            with modes(recording=False):
-                for index, arrays in ready.items():
-                    self._plugin.broadcast(index, arrays[0], list(arrays))
+            self._plugin.share(ready)
         self._params_to_init = [x for x in self._params_to_init if x._data is None]
 
     def _prepare(self) -> None:
@@ -177,11 +170,11 @@ class Trainer:
         A gradient that no backward has written since the last step is refused, or with
         `ignore_stale_grad` its parameter is left alone.
         """
-        self._optimizer.rescale_grad = self._scale / batch_size
-        self._prepare()
-        self._check_fresh(ignore_stale_grad)
-        self._allreduce_grads()
-        self._update(ignore_stale_grad)
+        with self._rescaled(batch_size):
+            self._prepare()
+            self._check_fresh(ignore_stale_grad)
+            self._allreduce_grads()
+            self._update(ignore_stale_grad)
 
     def allreduce_grads(self) -> None:
         """The first half of `step`, after which the gradients can be clipped before `update`."""
@@ -193,9 +186,19 @@ class Trainer:
         """The second half of `step`."""
         self._prepare()
         self._check_in_halves()
-        self._optimizer.rescale_grad = self._scale / batch_size
         self._check_fresh(ignore_stale_grad)
-        self._update(ignore_stale_grad)
+        with self._rescaled(batch_size):
+            self._update(ignore_stale_grad)
+
+    @contextmanager
+    def _rescaled(self, batch_size: float) -> Iterator[None]:
+        """Only for the step, or another trainer of this optimizer would divide once more."""
+        optimizer, before = self._optimizer, self._optimizer.rescale_grad
+        optimizer.rescale_grad = self._scale / batch_size
+        try:
+            yield
+        finally:
+            optimizer.rescale_grad = before
 
     def _check_in_halves(self) -> None:
         if self._update_on_kvstore:
@@ -223,7 +226,7 @@ class Trainer:
         trained = dict(self._trained())
         with modes(recording=False):
             if self._plugin:
-                self._push_and_pull(trained)
+                self._plugin.push_and_pull(trained)
             elif self._update_on_kvstore:
                 self._sums = self._summed(trained)
             else:
@@ -247,38 +250,24 @@ class Trainer:
         totals = self._replicas.summed(weights, like, own, self._updaters[0])
         return {index: totals[labels[index]] for index in trained if labels[index] in totals}
 
-    def _push_and_pull(self, trained: Mapping[int, list[NDArray]]) -> None:
-        store, count = self._kvstore, len(self._params)
-        fresh = [any(x._fresh_grad for x in trained.get(index, ())) for index in range(count)]
-        if store.num_workers > 1:  # all ranks must exchange the same gradients
-            counts = array(fresh, dtype="float32")
-            store.pushpull(count, [counts])
-            fresh = (counts.asnumpy() > 0).tolist()
-        for index, arrays in trained.items():
-            if not fresh[index]:
-                continue
-            grads = [x.grad for x in arrays]
-            for x in arrays:
-                if not x._fresh_grad:
-                    call(NDArray, "zeros_like", x.grad).copyto(x.grad)
-                x._fresh_grad = True
-            if self._update_on_kvstore:
-                store.pushpull(index, grads, out=list(arrays), priority=-index)
-            else:
-                store.pushpull(index, grads, priority=-index)
-
     def _update(self, ignore_stale_grad: bool = False) -> None:
         trained = dict(self._trained())
         sums, self._sums = self._sums, {}
+
+        def update(place: int) -> None:
+            fresh = {i: x[place].grad for i, x in trained.items() if x[place]._fresh_grad}
+            self._apply(place, fresh, trained)
+
         with modes(recording=False):
             if self._update_on_kvstore:
                 self._apply(0, sums, trained)
                 for index in sums:
                     _spread(trained[index])
-            else:
+            elif self._kvstore is not None:
+                in_lockstep(self._optimizer, update, len(self._updaters))
+            else:  # each context has gradients of its own
                 for place in range(len(self._updaters)):
-                    fresh = {i: x[place].grad for i, x in trained.items() if x[place]._fresh_grad}
-                    self._apply(place, fresh, trained)
+                    update(place)
         for arrays in trained.values():
             for x in arrays:
                 x._fresh_grad = False
@@ -306,6 +295,7 @@ class Trainer:
             return
         for updater in self._updaters:
             updater._load(fname)
+        self._optimizer.rescale_grad = self._scale  # which the steps use, whatever was saved
         self._masters = MasterWeights()
 
     def _plugin_updates(self) -> bool:

@@ -38,6 +38,8 @@ class Optimizer:
     aggregate_num = 0  # if positive, an `Updater` passes `update` lists of up to so many weights
     allow_np_array = False
     _progress: ClassVar[tuple[str, ...]] = ()  # attributes that are saved with the states
+    _is_random: ClassVar[bool] = False
+    _rates: dict[int, float] | None = None  # by `num_update`, while contexts update in lockstep
 
     def __init__(
         self,
@@ -132,7 +134,13 @@ class Optimizer:
     @property
     def learning_rate(self) -> float:
         """The current rate, before any `lr_mult`."""
-        return self.lr if self.lr_scheduler is None else self.lr_scheduler(self.num_update)
+        if self.lr_scheduler is None:
+            return self.lr
+        if self._rates is None:
+            return self.lr_scheduler(self.num_update)
+        if self.num_update not in self._rates:
+            self._rates[self.num_update] = self.lr_scheduler(self.num_update)
+        return self._rates[self.num_update]
 
     def set_learning_rate(self, lr: float) -> None:
         if self.lr_scheduler is not None:

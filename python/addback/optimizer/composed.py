@@ -77,6 +77,19 @@ class Nadam(_Composed):
         self.beta1, self.beta2, self.epsilon = beta1, beta2, epsilon
         self.schedule_decay = schedule_decay
         self.m_schedule = 1.0  # the product of the momenta so far, over all weights as in MXNet
+        self._device = 0  # whose product that is
+        self._schedules: dict[int | None, float] = {}  # the others', and at None a new one's
+
+    def _set_current_context(self, device_id: int) -> None:
+        super()._set_current_context(device_id)
+        self._schedules.setdefault(None, self.m_schedule)
+        self._schedules[self._device] = self.m_schedule
+        self._device = device_id
+        self.m_schedule = self._schedules.get(device_id, self._schedules[None])
+
+    def _restore_counts(self, counts: dict[ParameterId, int], latest: int) -> None:
+        super()._restore_counts(counts, latest)
+        self._schedules = {}  # all devices go on from the saved product
 
     def create_state(self, index: ParameterId, weight: NDArray) -> Any:
         return zeros_for(weight), zeros_for(weight)
@@ -122,6 +135,8 @@ class DCASGD(_Composed):
 @register
 class SGLD(_Composed):
     """Langevin dynamics: half a step of SGD, plus normal noise whose variance is the rate."""
+
+    _is_random = True
 
     def _step(self, index: ParameterId, weight: NDArray, grad: NDArray, state: Any) -> None:
         lr, wd, grad = self._begin(index, weight, grad, state)

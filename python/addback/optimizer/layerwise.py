@@ -86,7 +86,7 @@ class LARS(SGD):
         self.wd_mult = {**dict.fromkeys(exempt, 0.0), **self.wd_mult}
 
     def _scalars(self, index: ParameterId, weight: NDArray, grad: NDArray, own: Scalars) -> Scalars:
-        key, rate = (index, weight.context.device_id), self.learning_rate
+        key, rate = (index, weight.context._number), self.learning_rate
         if own and self.momentum_correction and (last := self._last_rates.get(key)):
             own = (self.momentum * rate / last,)
         self._last_rates[key] = rate
@@ -136,7 +136,7 @@ class LBSGD(SGD):
         return self.init_updates + count - self.begin_num_update
 
     def _step(self, index: ParameterId, weight: NDArray, grad: NDArray, state: Any) -> None:
-        key = index, weight.context.device_id
+        key = index, weight.context._number
         total = grad + self._pending[key] if key in self._pending else grad
         if (self._gradients_seen(index) + 1) % self.batch_scale:
             self._pending[key] = total.copy() if total is grad else total

@@ -10,6 +10,7 @@ from addback.core.errors import BadValue
 from addback.optimizer.base import Optimizer
 
 _SAVED_APART = {"_index_update_count", "_all_index_update_counts", "_restored_counts", "param_dict"}
+_SAVED_APART |= {"_device", "_schedules"}
 
 
 def describe(optimizer: Optimizer) -> list[Any]:

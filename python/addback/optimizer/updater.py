@@ -36,7 +36,7 @@ class Updater:
         optimizer, states = self.optimizer, self.states
         grad, weight = list(map(_classic, grad)), list(map(_classic, weight))
         if weight and isinstance(weight[0], NDArray):
-            optimizer._set_current_context(weight[0].context.device_id)
+            optimizer._set_current_context(weight[0].context._number)
         by_dtype: dict[Any, list[tuple[Any, ...]]] = {}
         for i, g, w in zip(index, grad, weight):
             if i not in states:

@@ -215,3 +215,48 @@ def test_a_copy_goes_on_with_its_own_parameters(duplicate):
     give_gradients(twin, 4)
     copied.step(2)
     assert firsts([weight.data(), twin.data()]) == [-2, -7]
+
+
+def trained_for(steps, trainer, weights):
+    """The first weight gets no gradient in the first step, so its count lags behind."""
+    for step in steps:
+        for weight in weights[not step :]:
+            count = len(weight.list_ctx())
+            give_gradients(weight, *[(step + 1) / count] * count)
+        trainer.step(1, ignore_stale_grad=True)
+    return np.array([firsts(weight.list_data()) for weight in weights])
+
+
+@pytest.mark.parametrize("name", sorted(set(mx.optimizer.Optimizer.opt_registry) - {"test"}))
+@pytest.mark.parametrize("contexts", [TWO, [mx.cpu(), mx.cpu_pinned()]], ids=["ids", "types"])
+def test_contexts_with_their_own_states_stay_equal(name, contexts):
+    results = []
+    for places in ([mx.cpu()], contexts):
+        weights = [parameter(x, places) for x in "ab"]
+        settings = {"lr_scheduler": mx.lr_scheduler.FactorScheduler(1, 0.5, base_lr=0.1)}
+        trainer = Trainer(weights, name, settings, update_on_kvstore=False)
+        results.append(trained_for(range(3), trainer, weights))
+    assert_array_equal(results[1][:, 0], results[1][:, 1])
+    if name != "sgld":
+        assert_allclose(results[1][:, :1], results[0], rtol=1e-6)
+
+
+def test_nadam_resumes_on_every_context(tmp_path):
+    weights = [parameter(x, TWO) for x in "ab"]
+    trainer = Trainer(weights, "nadam", update_on_kvstore=False)
+    halfway = trained_for(range(2), trainer, weights)
+    trainer.save_states(tmp_path / "a.states")
+    expected = trained_for(range(2, 4), trainer, weights)
+    for weight, values in zip(weights, halfway):
+        weight.set_data(mx.nd.full(2, values[0]))
+    trainer.load_states(tmp_path / "a.states")
+    assert_array_equal(trained_for(range(2, 4), trainer, weights), expected)
+
+
+@pytest.mark.parametrize("half", ["step", "update"])
+def test_a_second_trainer_takes_over_an_optimizer_as_it_was_made(half):
+    weight, optimizer = parameter(), mx.optimizer.SGD(learning_rate=1, rescale_grad=2)
+    for _ in range(2):
+        give_gradients(weight, 4)
+        getattr(Trainer([weight], optimizer), half)(8)
+    assert firsts(weight.list_data()) == [-2]
