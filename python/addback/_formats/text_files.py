@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,7 +19,7 @@ from addback._formats.text_layout import (
     is_value,
     reading_text,
 )
-from addback.core.errors import blame
+from addback.core.errors import BadValue, blame
 from addback.core.files import FilePath
 from addback.core.types import Array
 
@@ -47,10 +48,22 @@ def read_index(path: FilePath, key_type: Callable[[str], Any] = int) -> list[tup
     return list(_read_rows(path, parse, 2, _INDEX_ROW)[0].values())
 
 
-def read_image_list(path: FilePath) -> list[tuple[int, Array, str]]:
-    """The number, labels and file name on each line of a `.lst` file. Numbers may repeat."""
+def read_image_list(
+    path: FilePath, label_width: int | None = None, root: FilePath | None = None
+) -> list[tuple[int, Array, str]]:
+    """The number, labels and file name on each line of a `.lst` file. Numbers may repeat.
+
+    A name that is a number may be the last label of a line without a name. It is refused unless
+    that file is under `root`, or it is all digits and follows `label_width` labels.
+    """
     rows, separator = _read_rows(path, _list_row, 3, _LIST_ROW)
     with blame(str(path)):
+        for number, (_, cells, name) in rows.items():
+            is_number = is_value(name) and _are_numbers(name.replace(",", "."))
+            if not is_number or (name.isdecimal() and len(cells.split()) == label_width):
+                continue
+            if not os.path.isfile(os.path.join(os.fsdecode(root or ""), name)):
+                raise BadValue(f"line {number} ends in the number {name}, expected a file name")
         # With a line for each of the file's, so that errors have the right numbers.
         text = "\n".join(rows[n][1] if n in rows else "" for n in range(1, max(rows) + 1))
         (respelled,) = with_decimal_points([Passage(1, text, text)], separator)

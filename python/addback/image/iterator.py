@@ -82,7 +82,7 @@ class ImageIter(BatchIter):
                 raise BadValue("imglist cannot be combined with path_imglist or path_imgrec")
             self.imgrec = _Records(path_imgidx, path_imgrec) if path_imgrec else None
             self.imgidx = list(self.imgrec.keys) if self.imgrec else None
-            listed = self._listed(path_imglist, imglist)
+            listed = self._listed(path_imglist, imglist, path_root)
             wanted = None if dtype is None else as_dtype(dtype)
             self.dtype = label_dtype((label for _, (label, _) in listed), self.label_width, wanted)
             keys = self.imgidx if self.imgidx and not path_imglist else [key for key, _ in listed]
@@ -164,7 +164,9 @@ class ImageIter(BatchIter):
         except TypeError as error:
             raise BadValue(str(error)) from None
 
-    def _listed(self, listing: FilePath | None, rows: Any) -> list[tuple[Any, tuple[Array, str]]]:
+    def _listed(
+        self, listing: FilePath | None, rows: Any, root: FilePath | None
+    ) -> list[tuple[Any, tuple[Array, str]]]:
         """The key, labels and file name of each line of the list, if there is one."""
         if rows is not None:
             return [(str(key), (_labels_of(row), row[-1])) for key, row in enumerate(rows, 1)]
@@ -172,7 +174,7 @@ class ImageIter(BatchIter):
             if self.imgrec is None:
                 raise BadValue("one of path_imgrec, path_imglist and imglist is required")
             return []
-        lines = read_image_list(listing)
+        lines = read_image_list(listing, self.label_width, root)
         entries = [(key, (label, name)) for key, label, name in lines]
         if self.imgrec is None:
             return _with_distinct_keys(entries, lambda line: (line[0].tobytes(), line[1]))

@@ -48,11 +48,15 @@ _COLOUR_FLAGS = {1: 0, 3: 1, 4: -1}
 class Source:
     """The records of a file, and their labels."""
 
-    def __init__(self, records: FilePath, index: FilePath | None, listing: FilePath | None):
+    def __init__(
+        self, records: FilePath, index: FilePath | None, listing: FilePath | None, label_width: int
+    ) -> None:
         self.file = RecordFile(records)
         offsets = (at for _, at in read_index(index)) if index else self.file.offsets()
         self.offsets = np.array(sorted(offsets))
-        self.listed = labels_by_key(listing, read_image_list(listing)) if listing else None
+        self.listed = (
+            labels_by_key(listing, read_image_list(listing, label_width)) if listing else None
+        )
 
     def name(self, offset: int) -> str:
         return f"{self.file.name}: the record at byte {offset}"
@@ -111,7 +115,8 @@ class RecordIter(FileIter):
             self._seed = (seed if seed_aug is None else seed_aug) % 2**64
             threads = count("preprocess_threads", preprocess_threads)
             self._ahead = max(threads, count("prefetch_buffer", prefetch_buffer, 0))
-            source = Source(path_imgrec, path_imgidx, path_imglist)
+            width = parsed("label_width", kwargs.get("label_width", 1), int)
+            source = Source(path_imgrec, path_imgidx, path_imglist, width)
             with blame(source.file.name):
                 examples = part_of(len(source.offsets), num_parts, part_index)
             order_seed = seed if parsed("shuffle", shuffle, bool) else None

@@ -191,3 +191,34 @@ def test_repeated_keys_lose_no_example(image, tmp_path):
         assert [batch.label[0].asnumpy().tolist() for batch in batches] == [[5, 6, 6, 7]]
     with pytest.raises(mx.MXNetError, match="record 0 different labels"):
         mx.io.ImageRecordIter(path_imgrec=rec, path_imglist=lst, **shapes)
+
+
+@pytest.mark.parametrize("last", ["1", "0.75"])
+def test_a_last_label_is_never_taken_for_the_file_name(last, image, tmp_path):
+    lst, idx, rec = (tmp_path / name for name in ("a.lst", "a.idx", "a.rec"))
+    with mx.recordio.MXIndexedRecordIO(idx, rec, "w") as writer:
+        writer.write_idx(0, mx.recordio.pack((0, 0, 0, 0), encoded("PNG")))
+    given = {"batch_size": 1, "data_shape": (3, 6, 8), "path_imglist": lst}
+    records = given | {"path_imgrec": rec, "path_imgidx": idx}
+    lst.write_text("\t".join(["0", "2", "5", "1", "0", "0", "1", last]))
+    for read in (
+        lambda: mx.image.ImageDetIter(**records),
+        lambda: mx.io.ImageDetRecordIter(**records),
+        lambda: mx.image.ImageIter(label_width=7, path_root=tmp_path, **given),
+    ):
+        with pytest.raises(mx.MXNetError, match=f"line 1 ends in the number {last}"):
+            read()
+
+
+def test_a_file_name_may_be_a_number(tmp_path):
+    lst, rec = tmp_path / "a.lst", tmp_path / "a.rec"
+    given = {"batch_size": 1, "data_shape": (3, 6, 8), "path_imglist": lst}
+    (tmp_path / "0.5").write_bytes(encoded("PNG"))
+    lst.write_text("0\t3\t0.5\n")
+    assert mx.image.ImageIter(path_root=tmp_path, **given).next().label[0].asscalar() == 3
+    with mx.recordio.MXRecordIO(rec, "w") as writer:
+        writer.write(mx.recordio.pack((0, 0, 0, 0), encoded("PNG")))
+    with pytest.raises(mx.MXNetError, match="expected a file name"):
+        mx.io.ImageRecordIter(path_imgrec=rec, **given)
+    lst.write_text("0\t3\t00017\n")
+    assert mx.io.ImageRecordIter(path_imgrec=rec, **given).next().label[0].asscalar() == 3
