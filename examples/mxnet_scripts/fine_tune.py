@@ -1,7 +1,7 @@
 """Fine-tune a checkpoint from a `.rec` file: a new head, on a body whose first stage is fixed.
 
-Run it with `python` under MXNet (whose `pack_img` needs OpenCV), or with `addback run` (which needs
-OpenCV). The task is to tell which way an image's stripes run.
+Run it with `python` under MXNet, or with `addback run`. Both need OpenCV. The task is to tell which
+way an image's stripes run.
 """
 
 import argparse

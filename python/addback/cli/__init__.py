@@ -10,12 +10,19 @@ from importlib.metadata import version
 from typing import NoReturn
 
 from addback._support.printing import printable
-from addback.cli import check, export, plan, predict, run
+from addback.cli import check, export, plan, predict, quantize, run
 from addback.core.errors import MXNetError
 
 __all__ = ["main"]
 
-_COMMANDS = {"run": run, "check": check, "plan": plan, "predict": predict, "export": export}
+_COMMANDS = {
+    "run": run,
+    "check": check,
+    "plan": plan,
+    "predict": predict,
+    "quantize": quantize,
+    "export": export,
+}
 
 
 class _Parser(argparse.ArgumentParser):

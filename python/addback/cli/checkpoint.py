@@ -56,6 +56,10 @@ class Checkpoint:
         self.missing = [name for name in absent if name in parameters]
         self.inputs = [name for name in absent if name not in parameters]
 
+    def check_complete(self) -> None:
+        if self.missing:
+            raise MXNetError(f"the checkpoint lacks the parameters {listing(self.missing)}")
+
     def check_given(self, names: Collection[str], how: str) -> None:
         """Refuse to go on unless `names` are variables, and every input is among them."""
         if strays := [name for name in names if name not in self._variables]:

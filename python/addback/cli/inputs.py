@@ -1,20 +1,25 @@
-"""The files that `addback predict` reads: `.npy` arrays and images."""
+"""The files that `addback predict` and `addback quantize` read: `.npy` arrays and images."""
 
 from __future__ import annotations
 
 import argparse
 import math
+import os
+from collections.abc import Sequence
 from tokenize import TokenError
 
 import numpy as np
 
 from addback.cli.arguments import sizes
+from addback.cli.checkpoint import Checkpoint
 from addback.core.errors import MXNetError, blame
 from addback.core.files import reading
 from addback.core.types import Array, DType
+from addback.executor.nodes.propagation import listing
 from addback.image import imread, imresize
 
-IMAGE_OPTIONS = ("size", "channels", "mean", "scale")
+Files = Sequence[tuple[str, str]]  # the name of each one's input, or "", and its path
+Batch = dict[str, str]  # the file for each input
 
 
 def add_image_options(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +35,37 @@ def add_image_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--channels", choices=("rgb", "bgr", "gray"), help="default: rgb")
     group.add_argument("--mean", metavar="M[,M,M]", type=_numbers, help="default: 0")
     group.add_argument("--scale", metavar="S[,S,S]", type=_numbers, help="default: 1")
+
+
+def named_files(texts: Sequence[str]) -> Files:
+    """Arguments of the forms FILE and NAME=FILE."""
+    parts = ((text, *text.partition("=")) for text in texts)
+    return [
+        (name, path) if equals and not os.path.exists(text) else ("", text)
+        for text, name, equals, path in parts
+    ]
+
+
+def check_image_options(files: Files, options: argparse.Namespace) -> None:
+    if not any(is_image(path) for _, path in files):
+        for option in ("size", "channels", "mean", "scale"):
+            if getattr(options, option) is not None:
+                raise MXNetError(f"--{option} applies to images, but every input is a .npy file")
+
+
+def as_batches(files: Files, checkpoint: Checkpoint) -> list[Batch]:
+    unnamed = [name for name in checkpoint.inputs if name not in dict(files)]
+    paths: dict[str, list[str]] = {}
+    for name, path in files:
+        if not name and len(unnamed) != 1:
+            inputs = listing(checkpoint.inputs)
+            raise MXNetError(f"write NAME={path}, where NAME is one of the inputs: {inputs}")
+        paths.setdefault(name or unnamed[0], []).append(path)
+    checkpoint.check_given(paths, "as NAME=FILE")
+    if len({len(group) for group in paths.values()}) > 1:
+        counts = ", ".join(f"{len(group)} for {name!r}" for name, group in paths.items())
+        raise MXNetError(f"every input needs the same number of files, got {counts}")
+    return [dict(zip(paths, batch)) for batch in zip(*paths.values())]
 
 
 def is_image(path: str) -> bool:

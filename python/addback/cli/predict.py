@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -12,18 +11,21 @@ import numpy as np
 from addback._support.printing import printable
 from addback.cli import arguments
 from addback.cli.checkpoint import Checkpoint, graph_file, load_parameters
-from addback.cli.inputs import IMAGE_OPTIONS, add_image_options, is_image, read_input
+from addback.cli.inputs import (
+    add_image_options,
+    as_batches,
+    check_image_options,
+    named_files,
+    read_input,
+)
 from addback.core.errors import MXNetError, blame
 from addback.core.files import atomic_write
 from addback.core.types import Array
-from addback.executor.nodes.propagation import listing
 from addback.executor.symbol.creation import load
 
 DESCRIPTION = """Run a checkpoint on .npy files or images, and save its outputs.
 Each file is one batch. The result has an array for each output, under its name, in which the
 batches are joined along axis 0."""
-
-Batch = dict[str, str]  # the file for each input
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,16 +48,11 @@ def execute(options: argparse.Namespace) -> int:
         raise MXNetError(f"--out is {options.out!r}, expected a name that ends in .npz")
     prefix, epoch = arguments.prefix_and_epoch(options)
     symbol = load(graph_file(prefix))
-    files = [_named(text) for text in options.inputs]
-    if not any(is_image(path) for _, path in files):
-        for option in IMAGE_OPTIONS:
-            if getattr(options, option) is not None:
-                raise MXNetError(f"--{option} applies to images, but every input is a .npy file")
-    _, stored = load_parameters(prefix, epoch)
-    checkpoint = Checkpoint(symbol, stored, {name for name, _ in files if name})
-    if checkpoint.missing:
-        raise MXNetError(f"the checkpoint lacks the parameters {listing(checkpoint.missing)}")
-    batches = _batches(files, checkpoint)
+    files = named_files(options.inputs)
+    check_image_options(files, options)
+    checkpoint = Checkpoint(symbol, load_parameters(prefix, epoch)[1], {n for n, _ in files if n})
+    checkpoint.check_complete()
+    batches = as_batches(files, checkpoint)
     names = _distinct(symbol.list_outputs())
     results = list(_results(checkpoint, batches, options))
     if options.separate:
@@ -70,27 +67,6 @@ def execute(options: argparse.Namespace) -> int:
     for name, array in arrays.items():
         print(f"{printable(name)}: {array.shape} {array.dtype}")
     return 0
-
-
-def _named(text: str) -> tuple[str, str]:
-    """The input's name, or "" if the argument is only a file, and the file."""
-    name, equals, path = text.partition("=")
-    return (name, path) if equals and not os.path.exists(text) else ("", text)
-
-
-def _batches(files: Sequence[tuple[str, str]], checkpoint: Checkpoint) -> list[Batch]:
-    unnamed = [name for name in checkpoint.inputs if name not in dict(files)]
-    paths: dict[str, list[str]] = {}
-    for name, path in files:
-        if not name and len(unnamed) != 1:
-            inputs = listing(checkpoint.inputs)
-            raise MXNetError(f"write NAME={path}, where NAME is one of the inputs: {inputs}")
-        paths.setdefault(name or unnamed[0], []).append(path)
-    checkpoint.check_given(paths, "as NAME=FILE")
-    if len({len(group) for group in paths.values()}) > 1:
-        counts = ", ".join(f"{len(group)} for {name!r}" for name, group in paths.items())
-        raise MXNetError(f"every input needs the same number of files, got {counts}")
-    return [dict(zip(paths, batch)) for batch in zip(*paths.values())]
 
 
 def _results(

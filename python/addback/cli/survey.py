@@ -8,9 +8,9 @@ from typing import Any
 from addback.core.errors import MXNetError
 from addback.core.files import reading
 from addback.executor.nodes.graph_json import parse_json, read_graph
-from addback.executor.nodes.partitions import PARTITIONS, is_quantized
 from addback.executor.nodes.propagation import listing
 from addback.executor.symbol.symbol import Symbol
+from addback.ops.definitions.quantized.partitions import QUANTIZED_PARTITIONS
 from addback.ops.registry import exists, find
 
 _CONSTANT: dict[str, Any] = {"op": "_zeros", "attrs": {"shape": "(1,)"}}
@@ -51,16 +51,12 @@ def _replace_refused(graph: Any) -> list[str]:
 
 
 def _refusal(record: Any) -> str | None:
-    if record["op"] in PARTITIONS:
-        return (
-            f"quantized operator {record['op']!r}"
-            if is_quantized(record.get("attrs", {}))
-            else None
-        )
+    if record["op"] in QUANTIZED_PARTITIONS:
+        return None
     if not exists(record["op"]):
         return f"missing operator {record['op']!r}"
     cls = find(record["op"])
-    attrs = {cls.variadic: str(len(record["inputs"]))} if cls.variadic else {}
+    attrs = {cls.variadic: str(cls.count_for(len(record["inputs"])))} if cls.variadic else {}
     for key in ("attr", "param", "attrs"):
         attrs |= record.get(key, {})
     try:

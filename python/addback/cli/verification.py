@@ -17,11 +17,14 @@ from addback.core.randomness import reseed
 from addback.core.types import Shape
 from addback.executor.compiler.graph import Task, Value
 from addback.executor.compiler.passes.fuse import fuse
-from addback.executor.compiler.passes.specialize import in_mode, specialize
+from addback.executor.compiler.passes.specialize import in_mode, specialize_entries
 from addback.executor.nodes.node import Entry, label, output_entries
 from addback.executor.symbol.symbol import Symbol
 from addback.ndarray.array import NDArray
 from addback.ndarray.invoke import invoke
+from addback.ops.composite import Composite
+from addback.ops.definitions.quantized.quantized import Quantized
+from addback.ops.definitions.shape.views import Copy
 from addback.testing.comparison import (
     GRAPH_TOLERANCES,
     OfLargest,
@@ -51,20 +54,29 @@ class _Runs:
 
     def __init__(self, checkpoint: Checkpoint, variables: Mapping[str, NDArray]) -> None:
         self._heads, self._variables = checkpoint.symbol._heads, variables
-        graph = specialize(self._heads, {name: x._spec for name, x in variables.items()})
+        specs = {name: x._spec for name, x in variables.items()}
+        graph, values = specialize_entries(self._heads, specs)
         graph = in_mode(graph, training=False)
-        self._tasks = [task for task in graph.tasks if not task.store]
         self._sources = {x: variables[str(port.key)] for x, port in graph.sources.items()}
         # To ask for a value inside a fused chain would undo the fusion.
         # Joined formulas are taken apart, to name the very node, and checked with the whole.
         fused = fuse(graph, has_backward=False, is_native=True)
         kept = {y for task in fused.tasks for y in task.outputs}
-        self._entries: dict[Value, Entry] = {
-            y: entry
-            for node, task in zip((node for node in checkpoint.nodes if node.op), self._tasks)
-            if task.outputs[0] in kept
-            for y, entry in zip(task.outputs, output_entries(node))
-        }
+        producers = {task.outputs[0]: task for task in graph.tasks}
+        self._tasks: list[Task] = []  # one for each node
+        self._entries: dict[Value, Entry] = {}
+        for node in checkpoint.nodes:
+            if node.op is None:
+                continue
+            entries, task = output_entries(node), producers[values[Entry(node)]]
+            result = task.outputs[0]
+            if isinstance(node.op, Composite):
+                result = task.inputs[0] if type(task.op) is Copy else result
+                inputs, outputs = (tuple(values[x] for x in xs) for xs in (node.inputs, entries))
+                task = Task(node.op, node.name, inputs, outputs)
+            self._tasks.append(task)
+            if result in kept:
+                self._entries.update(zip(task.outputs, entries))
         self._fast = dict(zip(self._entries, self._run(list(self._entries.values()))))
 
     def parting_in_a_kernel(self) -> str | None:
@@ -77,14 +89,19 @@ class _Runs:
             with settings.changed(preferred=("numpy",)):
                 results = invoke(NDArray, task.op, operands)
             if task.outputs[0] not in self._fast:
-                values[task.outputs[0]], chains[task.outputs[0]] = results[0], chain
+                values.update(zip(task.outputs, results))
+                chains[task.outputs[0]] = chain
                 continue
             # A result may be small because large terms cancel.
             floor = min(1, max((largest(x.asnumpy()) for x in operands), default=1))
             for y, result in zip(task.outputs, results):
                 dtypes = [x.dtype for x in (*task.inputs, y)]
                 tolerance = OfLargest(tolerance_of(dtypes, GRAPH_TOLERANCES), floor)
-                if fault := mismatch(self._fast[y].asnumpy(), result.asnumpy(), tolerance):
+                found, wanted = self._fast[y].asnumpy(), result.asnumpy()
+                if isinstance(task.op, Quantized) and y.dtype.kind != "f":
+                    # What lies halfway between two codes may be rounded to either.
+                    found = np.where(abs(found.astype(float) - wanted) <= 1, wanted, found) * 1.0
+                if fault := mismatch(found, wanted, tolerance):
                     first, *rest = (part.op.culprit(part.name) for part in chain)
                     fused = f", fused with {' and '.join(rest)}" if rest else ""
                     return f"the fast path and the reference part at {first}{fused}: {fault}"

@@ -316,7 +316,7 @@ class BaseModule:
             batches = iter(train_data)
             if (upcoming := next(batches, None)) is None:
                 raise MXNetError(f"train_data has no batch for epoch {epoch}; it may need reset()")
-            with closing(Progress(epoch, nbatch or None)) as progress:
+            with closing(Progress(f"Epoch {epoch}", nbatch or None)) as progress:
                 nbatch = 0
                 while (data_batch := upcoming) is not None:
                     if monitor is not None:

@@ -50,12 +50,16 @@ def load_checkpoint(prefix: FilePath, epoch: int) -> tuple[Symbol, Params, Param
     return load_symbol(symbol_file(prefix)), *load_params(prefix, epoch)
 
 
-def latest_epoch(prefix: FilePath, optimizer_states: bool = False) -> int | None:
-    """The last epoch whose parameters were saved, and if asked its optimizer states; or None."""
+def saved_epochs(prefix: FilePath) -> list[int]:
     folder, stem = os.path.split(os.fsdecode(prefix))
     pattern = re.compile(rf"{re.escape(stem)}-([0-9]{{4,}})\.params")
     names = glob.glob("*.params", root_dir=folder or None, include_hidden=True)
-    epochs = [int(match[1]) for match in map(pattern.fullmatch, names) if match]
+    return [int(match[1]) for match in map(pattern.fullmatch, names) if match]
+
+
+def latest_epoch(prefix: FilePath, optimizer_states: bool = False) -> int | None:
+    """The last epoch whose parameters were saved, and if asked its optimizer states; or None."""
+    epochs = saved_epochs(prefix)
     whole = (n for n in epochs if not optimizer_states or os.path.exists(states_file(prefix, n)))
     return max(whole, default=None)
 

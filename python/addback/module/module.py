@@ -59,7 +59,15 @@ class Module(ScriptAttributes, BaseModule):
         super().__init__(logger)
         if compression_params:
             raise MXNetError("compression_params is not supported")
-        self._context = _checked_contexts(context, group2ctxs)
+        self._context = _as_list(current_context() if context is None else context)
+        self._group_contexts = [
+            (group, place)
+            for groups in _as_list(group2ctxs or {})
+            for group, places in groups.items()
+            for place in _as_list(places)
+        ]
+        for place in (*self._context, *(place for _, place in self._group_contexts)):
+            as_context(place)  # a GPU can be named, and only `bind` refuses it
         self._default = Network(symbol, data_names, label_names, state_names)  # has all parameters
         self._fixed = listed_names(fixed_param_names, "fixed_param_names", self._default.arg_names)
         self._snapshots = Snapshots()
@@ -131,6 +139,8 @@ class Module(ScriptAttributes, BaseModule):
             raise MXNetError("inputs_need_grad=True needs for_training=True")
         for place in self._context:
             check_context(place)
+        for name, place in self._group_contexts:
+            check_placement(None, {name: place}, None)
         self._snapshots.apply_edits()
         network, parameters = self._default, None
         if shared_module is not None:
@@ -392,16 +402,6 @@ class Module(ScriptAttributes, BaseModule):
         if self._trainer is None:
             raise MXNetError("the module has no optimizer; call init_optimizer first")
         return self._trainer
-
-
-def _checked_contexts(context: Any, group2ctxs: Any) -> list[Any]:
-    for place in _as_list(context):
-        as_context(place)
-    for groups in _as_list(group2ctxs or {}):
-        for group, places in groups.items():
-            for place in _as_list(places):
-                check_placement(None, {group: place}, None)
-    return _as_list(current_context() if context is None else context)
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -1,4 +1,4 @@
-"""The progress bar of one epoch."""
+"""The progress bar of one pass over data."""
 
 from __future__ import annotations
 
@@ -12,13 +12,13 @@ from addback._support.distributed.job import is_follower
 class Progress:
     """Counts batches on a terminal. Elsewhere, or without tqdm, it shows nothing."""
 
-    def __init__(self, epoch: int, total: int | None) -> None:
+    def __init__(self, title: str, total: int | None) -> None:
         self._bar: Any = None
         if sys.stderr is not None and sys.stderr.isatty() and not is_follower():
             with suppress(ImportError):
                 from tqdm import tqdm
 
-                self._bar = tqdm(desc=f"Epoch {epoch}", total=total, unit="batch", leave=False)
+                self._bar = tqdm(desc=title, total=total, unit="batch", leave=False)
 
     def advance(self) -> None:
         if self._bar is not None:

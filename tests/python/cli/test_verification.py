@@ -1,9 +1,11 @@
 import pytest
+from support.quantized import save_network
 
 import addback as mx
 from addback.executor import function
 from addback.executor.compiler import pipeline
 from addback.ops.definitions.nn.fused import Fused
+from addback.ops.definitions.quantized.codes import LargestCodes
 from addback.ops.lowering.cache import CALLS
 from addback.ops.registry import find
 
@@ -75,3 +77,14 @@ def test_outputs_that_are_all_nan_prove_nothing(addback, parameters):
 
 def test_it_needs_shapes(refusal):
     assert "--shape" in refusal("check net --verify")
+
+
+def test_a_quantized_checkpoint_is_compared_node_by_node(addback, monkeypatch):
+    save_network("net")
+    status, out, _ = addback("check net --verify --shape data=2,8,6,6")
+    assert status == 0 and "agrees with the reference" in out
+    exact = LargestCodes.reference
+    monkeypatch.setattr(LargestCodes, "reference", lambda op, x: exact(op, x) ^ 2)
+    CALLS.clear()
+    status, out, _ = addback("check net --verify --shape data=2,8,6,6")
+    assert status == 1 and "part at _contrib_quantized_pooling 'pool': " in out

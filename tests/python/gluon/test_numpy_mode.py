@@ -303,3 +303,16 @@ def test_loops_and_branches(hybrid):
         block.hybridize(hybrid)
         results = block(np.array([[1, 2], [3, 4]]))
     assert [(type(y), y.tolist()) for y in results] == [(np.ndarray, 10), (np.ndarray, 16)]
+
+
+@pytest.mark.parametrize("hybridized", [False, True])
+def test_outputs_of_both_kinds_are_refused(hybridized):
+    @mx.util.use_np
+    class Mixed(mx.gluon.HybridBlock):
+        def hybrid_forward(self, F, x):
+            return x + x, x.as_nd_ndarray() * 2
+
+    block = Mixed()
+    block.hybridize(hybridized)
+    with pytest.raises(TypeError, match=r"both mx\.np and classic"):
+        block(mx.np.ones(2))

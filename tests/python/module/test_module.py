@@ -300,3 +300,14 @@ def test_load_params_names_an_untagged_array(tmp_path):
     mx.nd.save(tmp_path / "w.params", {"fc_weight": mx.nd.ones((3, 4))})
     with pytest.raises(mx.MXNetError, match=r"w\.params: 'fc_weight' starts with neither"):
         bound().load_params(tmp_path / "w.params")
+
+
+@pytest.mark.parametrize("groups", [{"a": mx.gpu()}, {"a": [mx.gpu()]}, [{"a": mx.gpu()}]])
+def test_a_group_may_name_a_gpu_until_the_module_is_bound(groups):
+    plain = mx.mod.Module(network(), group2ctxs=groups)
+    buckets = mx.mod.BucketingModule(
+        lambda _: (network(), ["data"], ["softmax_label"]), 1, group2ctxs=groups
+    )
+    for module in (plain, buckets):
+        with pytest.raises(mx.MXNetError, match=r"group2ctx\['a'\].*--gpu-as-cpu"):
+            module.bind([("data", (1, 2))])

@@ -56,6 +56,6 @@ def test_a_monitor_callback_follows_the_module_to_other_shapes(tmp_path):
         ("fc_weight", 5),
         ("fc_weight", 5),
         ("fc_output", 10),
-        ("flip_data", 10),
+        ("flip_input0", 10),
         ("flip_output", -10),
     ]

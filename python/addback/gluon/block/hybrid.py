@@ -7,7 +7,7 @@ from typing import Any
 
 from addback import ndarray, symbol
 from addback.core import _native, settings
-from addback.core.errors import BadAssumption, BadValue, MXNetError
+from addback.core.errors import BadAssumption, BadType, BadValue, MXNetError
 from addback.core.files import FilePath
 from addback.core.nesting import ABSENT, Form, flatten, regroup
 from addback.executor.nodes.partitions import check_backend
@@ -119,9 +119,20 @@ class HybridBlock(Block):
         if self._runs_as_graph():
             return self._call_cached_op(x, *args)
         if not (context := _native.context_of(first)):
-            return self.hybrid_forward(ndarray, x, *args, **self._own_arrays(context, x, args))
-        with first.context:  # for the arrays that it makes
-            return self.hybrid_forward(ndarray, x, *args, **self._own_arrays(context, x, args))
+            out = self.hybrid_forward(ndarray, x, *args, **self._own_arrays(context, x, args))
+        else:
+            with first.context:  # for the arrays that it makes
+                out = self.hybrid_forward(ndarray, x, *args, **self._own_arrays(context, x, args))
+        if type(out) is tuple or type(out) is list:
+            self._check_one_kind(out)
+        return out
+
+    def _check_one_kind(self, outputs: Sequence[Any]) -> None:
+        """A graph gives one kind of array, so hybridizing would change what a mixture means."""
+        if not settings.current.settings.np_array:
+            return
+        if {getattr(output, "_is_numpy", None) for output in outputs} >= {True, False}:
+            raise BadType(f"{self.name} returns both mx.np and classic arrays; use as_np_ndarray()")
 
     def hybrid_forward(self, F: Any, x: Any, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define hybrid_forward")
@@ -186,6 +197,7 @@ class HybridBlock(Block):
             outputs, out_format = flatten(result, Symbol, f"the outputs of {self.name}")
             if any(y is None for y in outputs):
                 raise BadAssumption(f"an output of {self.name} is None, so it cannot be traced")
+            self._check_one_kind(outputs)
             self._in_format, self._out_format = in_format, out_format
             self._cached_graph = inputs, of_kind(Group(outputs), any(y._is_numpy for y in outputs))
         graph: tuple[list[Symbol], Symbol] = self._cached_graph

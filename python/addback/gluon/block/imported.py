@@ -9,7 +9,7 @@ from typing import Any
 from addback.core.errors import BadAssumption, BadValue
 from addback.core.files import FilePath
 from addback.core.nesting import flatten, regroup
-from addback.core.types import as_dtype
+from addback.core.types import DType, as_dtype
 from addback.executor.nodes.attributes import declared_dtype, declared_shape, declared_stype
 from addback.executor.nodes.node import topological
 from addback.executor.symbol.creation import Group, load, var
@@ -53,10 +53,12 @@ class SymbolBlock(HybridBlock):
         if sparse := [name for name, node in nodes.items() if declared_stype(node) != "default"]:
             raise BadAssumption(f"{sparse[0]!r} is sparse; bind such a graph, or use a Module")
         states = graph.list_auxiliary_states()
+        demanded = _demanded_dtypes(graph)
         for name in graph.list_arguments() + states:
             if name in inputs or self._params._get_impl(name):
                 continue
             dtype = declared_dtype(nodes[name])
+            dtype = demanded.get(name) if dtype is None else dtype
             parameter = self._params.get(
                 name,
                 grad_req="null" if name in states else "write",
@@ -132,3 +134,14 @@ class SymbolBlock(HybridBlock):
     def reset_ctx(self, ctx: Any) -> None:
         """Move all parameters to a context, or to each of a list."""
         self.collect_params().reset_ctx(ctx)
+
+
+def _demanded_dtypes(graph: Symbol) -> dict[str, DType]:
+    """Those of the variables that an operator takes in one dtype only, such as int8 weights."""
+    found = {}
+    for node in topological(graph._heads):
+        if node.op and (expected := node.op.expected_dtypes([None] * len(node.inputs))):
+            for role, (source, _) in zip(node.op.input_names(), node.inputs):
+                if source.op is None and role in expected:
+                    found[source.name] = expected[role]
+    return found

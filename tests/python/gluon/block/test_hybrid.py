@@ -263,3 +263,52 @@ def test_a_parameter_named_like_an_input_is_refused():
     block.hybridize()
     with pytest.raises(mx.MXNetError, match="name of the input 'data'"):
         block(mx.nd.ones(1))
+
+
+def in_foreach(F, step, x):
+    return F.contrib.foreach(lambda _, now: ([], [step(now[0])]), F.zeros((2, 1)), [x])[1][0]
+
+
+def in_while_loop(F, step, x):
+    def body(count, now):
+        return [], [count + 1, step(now)]
+
+    return F.contrib.while_loop(lambda count, _: count < 2, body, [F.zeros(1), x], 2)[1][1]
+
+
+def in_cond(F, step, x):
+    return F.contrib.cond(F.ones(1), lambda: step(x), lambda: x * 1)
+
+
+def nested(F, step, x):
+    return in_foreach(F, lambda now: in_cond(F, step, now), x)
+
+
+class Controlled(nn.HybridBlock):
+    def __init__(self, flow):
+        super().__init__()
+        self.flow = flow
+        with self.name_scope():
+            self.norm = nn.BatchNorm(in_channels=3, prefix="norm_")
+            self.inner = nn.Dense(3, in_units=3, prefix="inner_")
+            self.head = nn.Dense(1, in_units=3, prefix="head_")
+
+    def hybrid_forward(self, F, x):
+        return self.head(self.flow(F, lambda now: self.inner(self.norm(now)), x))
+
+
+@pytest.mark.parametrize("flow", [in_foreach, in_while_loop, in_cond, nested])
+@pytest.mark.parametrize("trained", ["nothing", "head", "inner", "norm_gamma"])
+def test_statistics_inside_control_flow_move_only_where_a_gradient_arrives(flow, trained):
+    net = Controlled(flow)
+    net.initialize()
+    net.hybridize()
+    for name, parameter in net.collect_params().items():
+        parameter.grad_req = "write" if trained in name else "null"
+    with mx.autograd.record():
+        y = net(mx.nd.array(X[:, :3, 0, 0]))
+    if trained != "nothing":
+        y.backward()
+    # In a loop, what `inner` gives is normalized in the next step.
+    moves = trained == "norm_gamma" or (trained == "inner" and flow is not in_cond)
+    assert net.norm.running_mean.data().asnumpy().any() == moves

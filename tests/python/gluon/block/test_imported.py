@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from support.counting import counted_compilations
+from support.quantized import network
 
 import addback as mx
 
@@ -126,3 +127,9 @@ def test_one_context_serves_inputs_of_any(block, tmp_path):
         loaded.collect_params().reset_ctx(ctx)
         loaded.load_parameters(tmp_path / "e-0000.params", ctx)
         assert_computes(loaded, WEIGHT)
+
+
+def test_parameters_that_must_be_codes_have_that_dtype():
+    parameters = mx.gluon.SymbolBlock(network(), mx.sym.var("data")).collect_params()
+    assert parameters["fc_weight_quantize"].dtype == np.int8
+    assert parameters["fc_weight_quantize_min"].dtype == np.float32

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from addback.contrib.text.vocab import Vocabulary
+from addback._support.vocabulary import Vocabulary
 from addback.core.errors import BadValue
 from addback.core.files import FilePath
 from addback.core.missing import explain_missing
