@@ -6,6 +6,7 @@
     python -m tools.benchmark --limits
 
 Each engine gets its own process, the same graph and the same made-up parameters, in strict float32.
+In an int8 row, addback and MXNet each quantize that graph themselves.
 A peer is timed only if its results agree with addback's; otherwise the exit status is 1. The
 engines take turns, and a figure is the median of the turns' medians. A slow row ends after three
 turns. A timed step goes from NumPy inputs to NumPy outputs; in training it also scales every

@@ -78,12 +78,16 @@ class Worker(NamedTuple):
 
 
 @contextmanager
-def start(task: str, engine: Engine, job: Job) -> Iterator[Worker]:
+def start(
+    task: str, engine: Engine, job: Job, env: dict[str, str] | None = None
+) -> Iterator[Worker]:
     command = [engine.python, "-m", "tools.benchmark.worker", task, engine.name, str(job.folder)]
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with (
         TemporaryFile("w+", errors="replace") as log,
-        subprocess.Popen([*command, job.mode], env=environment(), stderr=log, **pipes) as process,
+        subprocess.Popen(
+            [*command, job.mode], env=env or environment(), stderr=log, **pipes
+        ) as process,
     ):
         try:
             yield Worker(process, log, job)

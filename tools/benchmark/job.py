@@ -15,6 +15,7 @@ Step = Callable[[], list[Array]]
 # A training step scales the weights, as an optimizer would change them, so that no engine can
 # keep packed weights from the step before.
 WEIGHT_DECAY = 1 - 1e-5
+INFERENCE = ("infer", "int8")  # for the second, each engine quantizes the network itself
 
 
 class BenchmarkError(Exception):
@@ -23,7 +24,7 @@ class BenchmarkError(Exception):
 
 class Job(NamedTuple):
     folder: Path
-    mode: str  # "infer", training with the request "write" or "add", or a program's name
+    mode: str  # of inference, training with the request "write" or "add", or a program's name
 
     @property
     def trains(self) -> bool:

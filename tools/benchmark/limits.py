@@ -5,8 +5,8 @@ from __future__ import annotations
 import statistics
 import subprocess
 import timeit
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from tempfile import TemporaryDirectory
 from typing import TypedDict
@@ -45,10 +45,15 @@ def add_against_write(addback: Engine, batch: int, size: int | None, rounds: int
     return limit(f"Training ResNet-18, batch {batch}", figures, 1.05)
 
 
-def import_against_numpy(addback: Engine, rounds: int) -> Limit:
+@contextmanager
+def caching_bytecode() -> Iterator[dict[str, str]]:
+    """An environment that keeps bytecode, even if the folders are read-only or caching is off."""
     with TemporaryDirectory() as cache:
-        # Both sides get bytecode caches, even if their folders are read-only or caching is off.
-        env = environment() | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        yield environment() | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+
+
+def import_against_numpy(addback: Engine, rounds: int) -> Limit:
+    with caching_bytecode() as env:
 
         def sample(module: str) -> Sequence[float]:
             command = [addback.python, "-c", TIMED_IMPORT.format(module=module)]
@@ -61,11 +66,11 @@ def import_against_numpy(addback: Engine, rounds: int) -> Limit:
 
 def bind_against_mxnet(engines: list[Engine], batch: int, size: int | None, rounds: int) -> Limit:
     results: list[dict[str, Array]] = []
-    with network("infer", "resnet50", batch, size).job() as job:
+    with network("infer", "resnet50", batch, size).job() as job, caching_bytecode() as env:
 
         def sample(engine: Engine) -> Sequence[float]:
             # A fresh process, since a second bind would find its kernels in a cache.
-            with start("first-run", engine, job) as worker:
+            with start("first-run", engine, job, env) as worker:
                 figure: Sequence[float] = worker.answer()
                 results.append(worker.results())
             check_agreement(results[0], results[-1])
@@ -76,6 +81,7 @@ def bind_against_mxnet(engines: list[Engine], batch: int, size: int | None, roun
             for engine in engines
             if engine.name in ("addback", "mxnet")
         }
+        take_turns(sides, 1)  # fills the caches
         figures = take_turns(sides, rounds)
     return limit(f"Binding ResNet-50 and running it once, batch {batch}", figures, 1.5)
 

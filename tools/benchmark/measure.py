@@ -19,6 +19,7 @@ from tools.benchmark.layers import UnsupportedError, read_layers
 from tools.benchmark.programs import PROGRAMS
 
 TOLERANCE = 2e-3  # of a result's largest magnitude
+INT8_TOLERANCE = 0.25  # two quantizers round differently, and without VNNI MXNet's sums saturate
 TURN_SECONDS = 0.25
 ROW_SECONDS, LEAST_ROUNDS = 20, 3  # after both, a row starts no further round
 # Thread pools spin for a while after their work, which would slow the next engine.
@@ -36,7 +37,9 @@ class Row(TypedDict):
     failed: dict[str, str]  # why one that was tried has no figure
 
 
-def check_agreement(expected: dict[str, Array], actual: dict[str, Array]) -> None:
+def check_agreement(
+    expected: dict[str, Array], actual: dict[str, Array], *, tolerance: float = TOLERANCE
+) -> None:
     for name, want in expected.items():
         got = actual[name].astype(np.float64)
         if got.shape != want.shape:
@@ -44,7 +47,7 @@ def check_agreement(expected: dict[str, Array], actual: dict[str, Array]) -> Non
         if not np.isfinite(got).all():
             raise BenchmarkError(f"{name} is not finite, so it cannot be checked")
         error, scale = np.abs(got - want).max(initial=0), np.abs(want).max(initial=0)
-        if error > TOLERANCE * scale:
+        if error > tolerance * scale:
             raise BenchmarkError(f"{name} differs from addback's by {error:.3g} in {scale:.3g}")
 
 
@@ -99,17 +102,20 @@ def measure(job: Job, engines: list[Engine], rounds: int) -> Row:
     row = Row(figures={}, skipped={}, failed={})
     workers: dict[str, Worker] = {}
     program = PROGRAMS.get(job.mode)
+    is_int8 = job.mode == "int8"
+    tolerance = INT8_TOLERANCE if is_int8 else TOLERANCE
     with ExitStack() as stack:
         for engine in engines:
             if engine.name in READS_ONNX and job.mode != "infer":
                 continue
-            if engine.name == "torch" and program and not program.on_torch:
+            if engine.name == "torch" and (is_int8 or (program and not program.on_torch)):
                 continue
             try:
                 if engine.name == "torch" and not program:
                     read_layers(job.graph)
                 worker = ready_worker(stack, engine, job)
-                check_agreement(workers.get("addback", worker).results(), worker.results())
+                own = workers.get("addback", worker).results()
+                check_agreement(own, worker.results(), tolerance=tolerance)
                 workers[engine.name] = worker
             except UnsupportedError as what:
                 row["skipped"][engine.name] = f"the converter lacks {what}"

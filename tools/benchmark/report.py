@@ -30,7 +30,7 @@ def fastest_peer(row: Row) -> tuple[str, float] | None:
 
 
 def setting(report: Report) -> str:
-    return f"{report['cpu']}, threads: {report['threads']}, float32, {report['inputs']}"
+    return f"{report['cpu']}, threads: {report['threads']}, {report['inputs']}"
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:

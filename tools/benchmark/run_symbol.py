@@ -23,6 +23,25 @@ def bind(mx: Any, job: Job, inputs: dict[str, Array], values: Iterable[tuple[str
     return executor
 
 
+def bind_quantized(mx: Any, job: Job, inputs: dict[str, Array]) -> Any:
+    """Calibrated on the first image."""
+    arguments, states = (
+        {name: mx.nd.array(value) for name, value in job.load(group)}
+        for group in ("parameters", "states")
+    )
+    symbol, arguments, states = mx.contrib.quantization.quantize_model_mkldnn(
+        mx.sym.load(str(job.graph)),
+        arguments,
+        states,
+        label_names=None,
+        calib_mode="naive",
+        calib_data=mx.io.NDArrayIter(inputs["data"][:1], batch_size=1),
+        quantized_dtype="auto",
+    )
+    arguments |= {name: mx.nd.array(value) for name, value in inputs.items()}
+    return symbol.bind(mx.cpu(), arguments, grad_req="null", aux_states=states)
+
+
 def forward(executor: Any, inputs: dict[str, Array], is_train: bool) -> None:
     for name, value in inputs.items():
         executor.arg_dict[name][:] = value
@@ -31,7 +50,10 @@ def forward(executor: Any, inputs: dict[str, Array], is_train: bool) -> None:
 
 def prepare(mx: Any, job: Job) -> Runner:
     inputs = dict(job.load("inputs"))
-    executor = bind(mx, job, inputs, chain(job.load("parameters"), job.load("states")))
+    if job.mode == "int8":
+        executor = bind_quantized(mx, job, inputs)
+    else:
+        executor = bind(mx, job, inputs, chain(job.load("parameters"), job.load("states")))
 
     def infer() -> list[Array]:
         forward(executor, inputs, is_train=False)

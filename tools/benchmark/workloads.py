@@ -11,7 +11,7 @@ from typing import NamedTuple
 import addback as mx
 from addback.symbol import Symbol
 from tools.benchmark import networks, text_networks
-from tools.benchmark.job import BenchmarkError, Job
+from tools.benchmark.job import INFERENCE, BenchmarkError, Job
 from tools.benchmark.programs import PROGRAMS
 from tools.benchmark.values import write_job
 
@@ -27,6 +27,9 @@ ROWS = [
     ("infer", "transformer", 1),
     ("infer", "transformer", 8),
     ("infer", "lstm", 32),
+    ("int8", "resnet50", 1),
+    ("int8", "resnet50", 16),
+    ("int8", "mobilenetv2", 1),
     ("add", "resnet18", 16),
     ("add", "resnet50", 8),
     ("add", "mobilenetv2", 16),
@@ -55,7 +58,7 @@ class Workload(NamedTuple):
 
 
 def network(mode: str, model: str, batch: int, size: int | None) -> Workload:
-    name = f"infer-{model}-b{batch}" if mode == "infer" else f"train-{model}-b{batch}-{mode}"
+    name = f"{mode}-{model}-b{batch}" if mode in INFERENCE else f"train-{model}-b{batch}-{mode}"
     return Workload(name, mode, *graph(model, batch, size or IMAGE_SIZES.get(model, 224)))
 
 

@@ -38,6 +38,7 @@ DESTINATIONS = "tests/ndarray/autograd/test_destinations.py"
 MOVES = "tests/executor/compiler/test_moves.py"
 GLUON = "tests/exploring/test_gluon_networks.py"
 SPARSE = "tests/ops/sparse/test_kernels.py::test_every_move_between_storage_types"
+INTEGER = "tests/ops/native/test_integer.py"
 FAULTS = (
     Fault(
         "A sparse densify keeps old values (NumPy)",
@@ -284,6 +285,27 @@ FAULTS = (
         "if any(map(operator.is_not, constants, self._packed)):",
         "if False:",
         GLUON,
+    ),
+    Fault(
+        "A pair of int8 weights saturates",
+        "ops/native/integer_weights.py",
+        "> PAIR_LIMIT",
+        "> PAIR_LIMIT + 1",
+        f"{INTEGER}::test_no_pair_of_weights_saturates",
+    ),
+    Fault(
+        "An int8 Winograd sum overflows",
+        "ops/native/integer_algorithms.py",
+        "4: 227",
+        "4: 228",
+        f"{INTEGER}::test_winograd_holds_the_largest_sums_of_its_most_channels",
+    ),
+    Fault(
+        "oneDNN's int8 layer loses its residual",
+        "ops/onednn/integer.py",
+        "and not given.residual.coincides(outputs[0])",
+        "and False",
+        "tests/ops/onednn/test_onednn_integer.py::test_each_kind_of_layer",
     ),
 )
 
