@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import reduce
 from typing import Any, NamedTuple
 
+from addback.core import _native
 from addback.core.types import FLOAT32, DType
 from addback.ops.definitions.linalg.dense import FullyConnected
 from addback.ops.definitions.nn.convolution import Convolution
@@ -122,6 +123,7 @@ def rounded_layer(
     op = IntegerLayer(layer=layer.replace(no_bias=True))
     if is_depthwise(layer, x.codes.shape):
         return Layer(op, x.codes, weight, step_of(F, x), bias)
-    steps = call(F, WeightSteps(), weight)
+    limits_pairs = not _native.has_vnni
+    steps = call(F, WeightSteps(limits_pairs=limits_pairs), weight)
     codes, scale = call(F, RoundWeights(), weight, steps), F.broadcast_mul(steps, step_of(F, x))
-    return Layer(op.replace(has_small_pairs=True), x.codes, codes, scale, bias)
+    return Layer(op.replace(has_small_pairs=limits_pairs), x.codes, codes, scale, bias)

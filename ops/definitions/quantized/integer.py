@@ -26,7 +26,7 @@ class IntegerLayer(OnCodes):
     """
 
     layer: Convolution | FullyConnected  # without a bias
-    has_small_pairs: bool = False  # the weight is from rounding.py
+    has_small_pairs: bool = False  # no neighbouring weights add up to more than PAIR_LIMIT
     inner: Op | None = None  # a clamp or a leaky ReLU
     adds_residual: bool = False
     outer: Op | None = None  # a clamp

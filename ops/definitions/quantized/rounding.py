@@ -1,11 +1,11 @@
-"""Rounding a layer's weights to int8, with a step for each filter. No CPU changes the result.
+"""Rounding a layer's weights to int8, with a step for each filter.
 
 Without VNNI, a CPU adds the products of two neighbouring weights in 16 bits. With data of up to 255
-that saturates once the two add up to more than 128. So the step keeps every such sum within 128,
-which costs under half a bit, where limiting each weight to 64 would cost a whole one.
+that saturates once the two add up to more than 128. For such a CPU the step keeps every such sum
+within 128. That costs trained weights under half a bit, where limiting each to 64 would cost one.
 
 A few weights are then rounded the other way, so that the errors cancel within each window and each
-filter. Neighbouring pixels are alike, so this wins back more than that half bit.
+filter, whose inputs are alike.
 """
 
 from __future__ import annotations
@@ -28,11 +28,13 @@ _WHOLE = 1e-3  # of a step: what float32 may leave of a whole number of steps
 class WeightSteps(OnCodes):
     inputs = ("weight",)
 
+    limits_pairs: bool
+
     def infer_shape(self, weight: Shape) -> Shape:
         return weight[:1]
 
     def reference(self, weight: Array) -> Any:
-        return weight_steps(weight)
+        return weight_steps(weight, self.limits_pairs)
 
 
 class RoundWeights(OnCodes):
@@ -45,8 +47,8 @@ class RoundWeights(OnCodes):
         return rounded_weights(weight, steps)
 
 
-def weight_steps(weight: Array) -> Array:
-    """That of each filter. Weights that were rounded before get the step that they had."""
+def weight_steps(weight: Array, limits_pairs: bool = True) -> Array:
+    """That of each filter. Weights that were rounded with `limits_pairs` get the step they had."""
     steps = np.zeros(len(weight), FLOAT32)
     for part in _parts(weight):
         filters = weight[part]
@@ -55,9 +57,9 @@ def weight_steps(weight: Array) -> Array:
         if not np.isfinite(single).all():
             raise MXNetError("a weight is NaN or infinite, and has no int8 code")
         limit = np.maximum(single, abs(_pair_sums(filters)).max((1, 2), initial=0))
-        steps[part] = limit / 127
+        steps[part] = (limit if limits_pairs else single) / 127
         # Rounding moves the largest sum by a step at most.
-        for levels in (126, PAIR_LIMIT):
+        for levels in (126, PAIR_LIMIT, 127):
             step = limit / levels
             rows = np.flatnonzero(_are_whole(flat[:, :8], step) & (single < 127.5 * step))
             rows = rows[_are_whole(flat[rows], step[rows])]

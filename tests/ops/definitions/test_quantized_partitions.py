@@ -18,6 +18,9 @@ from support.quantized import (
 )
 
 import addback as mx
+from addback.core import _native
+from addback.core.memo import Memo
+from addback.ops import composite
 from addback.ops.definitions.quantized.rounding import rounded_weights, weight_steps
 
 S = mx.sym
@@ -144,6 +147,20 @@ def test_a_dense_layer_with_a_step_for_each_channel(attrs, dtype):
     arrays, coded = exact_arrays(inner, {"x": (3, 2, 11)}, unsigned=["x"])
     node = gathered(DENSE, inner, coded, channel_wise_quantize=True, **attrs)
     assert_agrees(node, inner, arrays, dtype)
+
+
+@pytest.mark.parametrize(("has_vnni", "levels"), [(True, 127), (False, 63.5)])
+def test_weights_get_as_many_levels_as_the_cpu_can_multiply(has_vnni, levels, monkeypatch):
+    monkeypatch.setattr(_native, "has_vnni", has_vnni)
+    monkeypatch.setattr(composite, "_EXPANSIONS", Memo())
+    inner = S.FullyConnected(X, num_hidden=1, no_bias=True, name="fc")
+    arrays, coded = exact_arrays(inner, {"x": (4, 4)}, unsigned=["x"])
+    arrays["x"][:] = np.eye(4)
+    arrays["fc_weight"][:] = [[1, 1, 0.309, -0.309]]
+    node = gathered(DENSE, inner, coded, channel_wise_quantize=True, enable_float_output=True)
+    with mx.kernels.prefer("numpy"):
+        used = bind(node, arrays).forward()[0].asnumpy()
+    assert used[2, 0] == pytest.approx(round(0.309 * levels) / levels, rel=1e-5)
 
 
 @pytest.mark.parametrize(

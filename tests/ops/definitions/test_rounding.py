@@ -32,9 +32,9 @@ def draw(request):
     return lambda shape: DRAWS[request.param](np.random.default_rng(0), shape).astype("float32")
 
 
-def rounded(weight):
+def rounded(weight, limits_pairs=True):
     """The codes, and the steps in a shape that multiplies them."""
-    steps = weight_steps(weight)
+    steps = weight_steps(weight, limits_pairs)
     return rounded_weights(weight, steps), steps.reshape(-1, *[1] * (weight.ndim - 1))
 
 
@@ -56,15 +56,25 @@ def test_codes_are_within_a_step_and_their_pairs_within_the_limit(shape, draw):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_rounding_again_loses_nothing(shape, draw):
-    once = np.multiply(*rounded(draw(shape)))
-    assert_allclose(np.multiply(*rounded(once)), once, rtol=1e-6)
-
-
-@pytest.mark.parametrize("shape", SHAPES)
-def test_the_errors_of_a_filter_cancel(shape, draw):
+def test_without_the_limit_the_largest_weight_gets_the_largest_code(shape, draw):
     weight = draw(shape)
-    codes, steps = rounded(weight)
+    codes, steps = rounded(weight, limits_pairs=False)
+    assert (abs(weight / steps - codes) < 1).all()
+    assert (abs(codes.reshape(len(codes), -1)).max(1) == 127).all()
+
+
+@pytest.mark.parametrize(("first", "second"), [(True, True), (True, False), (False, False)])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_rounding_again_loses_nothing(shape, first, second, draw):
+    once = np.multiply(*rounded(draw(shape), first))
+    assert_allclose(np.multiply(*rounded(once, second)), once, rtol=1e-6)
+
+
+@pytest.mark.parametrize("limits_pairs", [True, False])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_errors_of_a_filter_cancel(shape, limits_pairs, draw):
+    weight = draw(shape)
+    codes, steps = rounded(weight, limits_pairs)
     assert abs((weight / steps - codes).reshape(len(codes), -1).sum(1)).max() <= 0.501
 
 
