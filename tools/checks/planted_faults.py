@@ -311,7 +311,11 @@ FAULTS = (
 
 # Each test's name is written before it runs, so that a crash names its test too.
 RUN_TESTS = """
-import pathlib, sys
+import pathlib, site, sys
+
+for folder in sys.path:  # a system's oneDNN may need this hook, which -S has skipped
+    site.addpackage(folder, "addback_libstdcxx.pth", set())
+
 import addback, pytest
 
 assert pathlib.Path.cwd() in pathlib.Path(addback.__file__).parents, addback.__file__
