@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 
@@ -67,6 +67,11 @@ class BadKey(MXNetError, KeyError):
     """A name that is not there."""
 
     __str__ = MXNetError.__str__  # a KeyError would put the message in quotes
+
+
+def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
+    if value not in tuple(choices):
+        raise BadValue(f"{name} is {value!r}, expected one of {', '.join(map(repr, choices))}")
 
 
 def culprit(operator: str, node: str) -> str:

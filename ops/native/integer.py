@@ -58,8 +58,8 @@ def forward(op: IntegerLayer, call: Call) -> Kernel:
     if depth_of(call) > (MAX_DEPTHWISE_TAPS if by_channel else MAX_DEPTH):
         require(op.dtype != INT32, "its sums are too long")
         return _through_floats(op, call, "long sums in float32")
-    way = Way("depthwise") if by_channel else fastest_way(sweep, call, op.dtype != INT32)
     require(by_channel or not onednn_is_faster(op, call, sweep), "oneDNN is faster")
+    way = Way("depthwise") if by_channel else fastest_way(sweep, call, op.dtype != INT32)
     if way.name == "float32":
         return _through_floats(op, call, "float32 is faster")
     name, spec, pack, own = _packing(way, sweep, data)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 
 from addback.core.errors import MXNetError
 from addback.core.forking import cached_property
-from addback.core.types import FLOAT32, DType, Shape
+from addback.core.types import DType, Shape
 from addback.ops.definitions.elementwise.activation import Nonlinearity
 from addback.ops.definitions.elementwise.arithmetic import ElemwiseAdd
 from addback.ops.definitions.elementwise.leaky import LeakyReLU
@@ -35,7 +35,7 @@ from addback.ops.definitions.quantized.layers import (
     stored_layer,
     with_ranges,
 )
-from addback.ops.definitions.quantized.quantized import Calibrated
+from addback.ops.definitions.quantized.quantized import Calibrated, MayGiveFloats
 from addback.ops.gradient import Namespace
 from addback.ops.operator import Op
 
@@ -175,17 +175,7 @@ class QuantizedConvolutionChain(_Chain):
         )
 
 
-class _MayGiveFloats(Partition):
-    enable_float_output: bool = False
-
-    def output_names(self) -> tuple[str, ...]:
-        return self.outputs[:1] if self.enable_float_output else self.outputs
-
-    def result_dtype(self, narrow: DType) -> DType:
-        return FLOAT32 if self.enable_float_output else super().result_dtype(narrow)
-
-
-class QuantizedDenseChain(_Chain, _MayGiveFloats):
+class QuantizedDenseChain(MayGiveFloats, _Chain):
     """Its parameters are int8 codes, or with `channel_wise_quantize` float32."""
 
     name, first = "_sg_mkldnn_fully_connected", FullyConnected
@@ -216,7 +206,7 @@ class QuantizedDenseChain(_Chain, _MayGiveFloats):
         return self.followed(F, layer, followers, dtype)
 
 
-class _AttentionProduct(_MayGiveFloats):
+class _AttentionProduct(MayGiveFloats, Partition):
     """It computes in float32, on the numbers that its codes stand for."""
 
     operator: ClassVar[str]

@@ -96,6 +96,16 @@ class Calibrated(Quantized):
         return encoded(F, values, *(self.calibrated_range(F) or wide()), dtype)
 
 
+class MayGiveFloats(Calibrated):
+    enable_float_output: bool = False
+
+    def output_names(self) -> tuple[str, ...]:
+        return self.outputs[:1] if self.enable_float_output else self.outputs
+
+    def result_dtype(self, narrow: DType) -> DType:
+        return FLOAT32 if self.enable_float_output else super().result_dtype(narrow)
+
+
 class FormOf(Quantized):
     """It has the attributes of the operator `base`."""
 

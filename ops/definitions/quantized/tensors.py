@@ -28,7 +28,7 @@ from addback.ops.definitions.quantized.codes import (
     Rescale,
     Step,
 )
-from addback.ops.definitions.quantized.quantized import Calibrated, FormOf, Quantized
+from addback.ops.definitions.quantized.quantized import Calibrated, FormOf, MayGiveFloats, Quantized
 from addback.ops.definitions.shape.rearrange import Concat
 from addback.ops.gradient import Namespace
 from addback.ops.registry import register
@@ -162,19 +162,14 @@ class QuantizedAdd(_Elementwise):
 
 
 @register("_contrib_quantized_elemwise_mul")
-class QuantizedMultiply(_Elementwise):
+class QuantizedMultiply(MayGiveFloats, _Elementwise):
     """The product of two tensors of codes, as int32 codes, or int8 ones in a calibrated range.
 
     With `enable_float_output` the one output is float32.
     """
 
-    enable_float_output: bool = False
-
-    def output_names(self) -> tuple[str, ...]:
-        return self.outputs[:1] if self.enable_float_output else self.outputs
-
     def output_dtype(self, dtypes: Mapping[str, DType]) -> DType:
-        return FLOAT32 if self.enable_float_output else self.result_dtype(INT8)
+        return self.result_dtype(INT8)
 
     def computed(self, F: Namespace[Any], inputs: Mapping[str, Any], dtype: DType) -> Any:
         lhs, rhs = self.operands(inputs)

@@ -23,7 +23,6 @@ from addback.cli.inputs import (
 )
 from addback.core.errors import MXNetError, blame
 from addback.core.types import Array, Shape
-from addback.executor.nodes.inference import infer_shapes
 from addback.executor.nodes.propagation import listing
 from addback.executor.symbol.creation import load
 from addback.module.checkpoints import params_file, save_checkpoint, saved_epochs
@@ -157,7 +156,7 @@ def _pieces(
 
 def _check_shapes(checkpoint: Checkpoint, shapes: Mapping[str, Shape]) -> None:
     stored = {name: x.shape for name, x in checkpoint.stored.items()}
-    infer_shapes(checkpoint.nodes, {**stored, **shapes}, partial=True)
+    checkpoint.expected_shapes({**stored, **shapes})
 
 
 def _row_ranges(values: Mapping[str, Array], checkpoint: Checkpoint) -> list[slice]:

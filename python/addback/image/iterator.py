@@ -11,14 +11,13 @@ from typing import Any
 import numpy as np
 
 from addback._formats.text_files import parse_numbers, read_image_list, read_index
-from addback.core.errors import BadValue, blame
+from addback.core.errors import BadValue, blame, check_choice
 from addback.core.exact import exact_dtype, unrounded
 from addback.core.files import FilePath, reading
 from addback.core.types import Array, as_dtype
 from addback.image.augmenters import CreateAugmenter
 from addback.image.functions import imdecode, pixels_of
 from addback.io.arguments import (
-    check_choice,
     check_label,
     count,
     image_shape,

@@ -82,11 +82,6 @@ def labels_by_key(path: FilePath, lines: Iterable[tuple[int, Array, str]]) -> di
     return labels
 
 
-def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
-    if value not in tuple(choices):
-        raise BadValue(f"{name} is {value!r}, expected one of {', '.join(map(repr, choices))}")
-
-
 def part_of(total: int, num_parts: int, part_index: int) -> Array:
     """The consecutive examples of one part. Parts differ in size by at most 1."""
     parts, index = count("num_parts", num_parts), count("part_index", part_index, 0)

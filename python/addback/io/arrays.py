@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from addback.core.errors import BadValue, blame
-from addback.io.arguments import check_choice, count, part_of
+from addback.core.errors import BadValue, blame, check_choice
+from addback.io.arguments import count, part_of
 from addback.io.protocol import DataDesc, DataIter
 from addback.io.sources import Named, sliced
 from addback.io.utils import _getdata_by_idx, _init_data

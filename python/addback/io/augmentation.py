@@ -10,9 +10,9 @@ import numpy as np
 from addback._support.imaging import colour
 from addback._support.imaging.colour import saturate
 from addback._support.imaging.geometry import METHODS, add_border, resize, short_side_size, warp
-from addback.core.errors import BadValue
+from addback.core.errors import BadValue, check_choice
 from addback.core.types import Array
-from addback.io.arguments import check_choice, count, parsed
+from addback.io.arguments import count, parsed
 
 _CROP_ATTEMPTS = 10
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from addback._support.imaging import boxes, colour
 from addback._support.imaging.geometry import METHODS, add_border, mirror, resize, short_side_size
-from addback.core.errors import BadValue
+from addback.core.errors import BadValue, check_choice
 from addback.core.types import Array
-from addback.io.arguments import check_choice, count
+from addback.io.arguments import count
 
 Floats = tuple[float, ...]
 Random = np.random.Generator

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from addback._support.imaging.boxes import split_label
-from addback.core.errors import BadValue, blame
+from addback.core.errors import BadValue, blame, check_choice
 from addback.core.types import FLOAT32, Array, Shape
-from addback.io.arguments import check_choice, check_label, parsed, take_fields
+from addback.io.arguments import check_label, parsed, take_fields
 from addback.io.detection_augmentation import DetectionAugmentation
 from addback.io.image_records import Recipe, RecordIter, Source
 from addback.io.normalization import Normalization

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from addback.core.errors import check_choice
 from addback.core.types import Array
-from addback.io.arguments import check_choice, count
+from addback.io.arguments import count
 
 Selection = tuple[Array, int]  # a batch's examples, and its `pad`
 

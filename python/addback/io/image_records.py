@@ -15,11 +15,10 @@ from addback._formats.records import RecordFile
 from addback._formats.text_files import read_image_list, read_index
 from addback._support.imaging.codec import JPEG_START, decode, to_rgb_in_place
 from addback._support.imaging.opencv import opencv
-from addback.core.errors import BadValue, blame
+from addback.core.errors import BadValue, blame, check_choice
 from addback.core.files import FilePath
 from addback.core.types import Array, DType, Shape, as_dtype
 from addback.io.arguments import (
-    check_choice,
     check_label,
     count,
     image_shape,

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from addback._formats.libsvm import Features, read_libsvm
-from addback.core.errors import BadValue, blame
+from addback.core.errors import BadValue, blame, check_choice
 from addback.core.files import FilePath
 from addback.core.types import Array, DType, as_dtype
 from addback.io.arguments import (
-    check_choice,
     count,
     label_axes,
     parsed,

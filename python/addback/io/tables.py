@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 
 from addback._formats.csv_files import read_csv
-from addback.core.errors import BadValue, MXNetError, blame
+from addback.core.errors import BadValue, MXNetError, blame, check_choice
 from addback.core.files import FilePath, reading, refuse_lfs_pointer
 from addback.core.types import Array, as_dtype
 from addback.io.arguments import (
-    check_choice,
     count,
     label_axes,
     parsed,

@@ -6,9 +6,9 @@ import time
 from functools import partialmethod
 from typing import Any, Self
 
-from addback.core.errors import BadValue
+from addback.core.errors import BadValue, check_choice
 from addback.executor.profile import trace_span
-from addback.profiler.recording import RECORDER, check_choice
+from addback.profiler.recording import RECORDER
 
 
 class _Named:

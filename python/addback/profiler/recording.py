@@ -5,11 +5,10 @@ from __future__ import annotations
 import atexit
 import os
 import threading
-from collections.abc import Collection
 from typing import Any
 
 from addback.core import tracing
-from addback.core.errors import BadValue
+from addback.core.errors import check_choice
 from addback.core.steps import Step
 from addback.executor.profile import encode_events, trace_span, write_trace
 from addback.ops.lowering.cache import CALLS
@@ -71,11 +70,6 @@ class _Recorder:
 
 RECORDER = _Recorder()
 atexit.register(RECORDER.write_if_continuous)
-
-
-def check_choice(name: str, value: object, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise BadValue(f"{name} is {value!r}, expected one of {', '.join(map(repr, choices))}")
 
 
 def _check_process(profile_process: str) -> None:

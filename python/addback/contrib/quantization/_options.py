@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from addback.core.errors import BadValue
+from addback.core.errors import BadValue, check_choice
 from addback.executor.nodes.node import Node
 from addback.executor.nodes.partitions import operator_named
 from addback.executor.nodes.propagation import listing
@@ -22,11 +22,6 @@ _GATHERED = {
     Convolution: r"sg_mkldnn_conv(?:_bn|_add|_act|_relu)*_([0-9]+)",
     FullyConnected: r"sg_mkldnn_fully_connected(?:_eltwise|_relu)?_([0-9]+)",
 }
-
-
-def check_choice(argument: str, value: Any, *choices: str) -> None:
-    if value not in choices:
-        raise BadValue(f"{argument} is {value!r}, expected one of {listing(choices)}")
 
 
 def as_names(argument: str, value: Any) -> tuple[str, ...]:
@@ -50,9 +45,9 @@ class Options:
     converts_inputs: bool = False
 
     def __post_init__(self) -> None:
-        check_choice("quantized_dtype", self.dtype, "auto", "int8", "uint8")
-        check_choice("quantize_mode", self.mode, "smart", "full")
-        check_choice("quantize_granularity", self.granularity, "tensor-wise", "channel-wise")
+        check_choice("quantized_dtype", self.dtype, ("auto", "int8", "uint8"))
+        check_choice("quantize_mode", self.mode, ("smart", "full"))
+        check_choice("quantize_granularity", self.granularity, ("tensor-wise", "channel-wise"))
         known = QUANTIZED_PARTITIONS
         if strays := [x for x in self.excluded_operators if x not in known and not exists(x)]:
             raise BadValue(f"cannot exclude {listing(strays)}: there is no such operator")

@@ -9,11 +9,11 @@ from dataclasses import replace
 from typing import Any
 
 from addback.contrib.quantization._batches import Batch, CalibrationData
-from addback.contrib.quantization._options import Options, as_names, check_choice
+from addback.contrib.quantization._options import Options, as_names
 from addback.contrib.quantization._quantizer import Model, Params, Quantizer, quantize
 from addback.contrib.quantization._ranges import Collector
 from addback.core.context import Context, check_context, cpu
-from addback.core.errors import BadValue
+from addback.core.errors import BadValue, check_choice
 from addback.executor.symbol.creation import load
 from addback.executor.symbol.symbol import Symbol
 from addback.ndarray.array import NDArray
@@ -112,7 +112,7 @@ def calib_graph(
     With "entropy", `quantized_dtype` says for which codes to clip the graph's inputs.
     """
     mode = _as_mode(calib_mode, "customize")
-    check_choice("quantized_dtype", quantized_dtype, "auto", "int8", "uint8")
+    check_choice("quantized_dtype", quantized_dtype, ("auto", "int8", "uint8"))
     if not hasattr(qsym, "_quantizer"):
         raise BadValue("qsym must be the very symbol that quantize_graph returned")
     quantizer: Quantizer = copy(vars(qsym)["_quantizer"])
@@ -141,7 +141,7 @@ def checked_mode(calib_mode: str | None, collector: Any) -> str:
 
 def _as_mode(calib_mode: str | None, *other_modes: str) -> str:
     mode = calib_mode or "none"
-    check_choice("calib_mode", mode, "none", "naive", "entropy", *other_modes)
+    check_choice("calib_mode", mode, ("none", "naive", "entropy", *other_modes))
     return mode
 
 
